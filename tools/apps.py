@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+
+class ToolsConfig(AppConfig):
+    name = "tools"
+    label = "tools"
+    verbose_name = _("Herramientas")

@@ -1,0 +1,60 @@
+"""One stored form for each way of typing a phone number, e-mail address or Instagram name."""
+
+import re
+
+import phonenumbers
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+# WhatsApp still reports Mexican mobiles with the 1 that left the numbering plan in 2019.
+_OLD_MEXICAN_MOBILE = re.compile(r"^521(\d{10})$")
+_INSTAGRAM = re.compile(r"(?:(?:https?://)?(?:www\.)?instagram\.com/|@)?([a-z0-9._]{1,30})/?(?:\?.*)?")
+
+
+def normalize_identity(field: str, text: str, country: str) -> str:
+    """The stored form of a built-in field's value."""
+    if not text:
+        return text
+    if field in ("whatsapp_number", "phone_number"):
+        return _phone(text, country)
+    if field == "instagram_username":
+        return _instagram(text)
+    return text.lower() if field == "email" else text
+
+
+def _phone(text: str, country: str) -> str:
+    digits = phonenumbers.normalize_digits_only(text)
+    if any(char.isalpha() for char in text):
+        raise ValidationError(_("Un teléfono solo lleva números, como +54 9 11 5555-0100."), code="invalid")
+    if "+" in text or digits.startswith("00"):
+        number = _international(digits.removeprefix("00"))
+        readings = [number] if number and phonenumbers.is_possible_number(number) else []
+    else:
+        candidates = [_international(digits), _parse(digits, country) if country else None]
+        readings = [number for number in candidates if number and phonenumbers.is_valid_number(number)]
+    found = sorted({phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164) for number in readings})
+    if not found:
+        raise ValidationError(_("Escribe el número con su código de país, como +54 9 11 5555-0100."), code="invalid")
+    if len(found) > 1:
+        message = _("Este número puede ser %(first)s o %(second)s. Escríbelo con + y el código de país.")
+        raise ValidationError(message % {"first": found[0], "second": found[1]}, code="ambiguous")
+    return found[0]
+
+
+def _international(digits: str) -> phonenumbers.PhoneNumber | None:
+    return _parse("+" + _OLD_MEXICAN_MOBILE.sub(r"52\1", digits), None)
+
+
+def _parse(text: str, country: str | None) -> phonenumbers.PhoneNumber | None:
+    try:
+        return phonenumbers.parse(text, country)
+    except phonenumbers.NumberParseException:
+        return None
+
+
+def _instagram(text: str) -> str:
+    match = _INSTAGRAM.fullmatch(text.lower())
+    if not match:
+        message = _("Un usuario de Instagram lleva hasta 30 letras, números, puntos o guiones bajos.")
+        raise ValidationError(message, code="invalid")
+    return match[1]

@@ -1,0 +1,99 @@
+import re
+
+from django.db import models
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from workspaces.models import WorkspaceOwned
+from workspaces.text import snake_case
+from workspaces.validation import Problems, refusal
+
+# The name used in placeholders and the API, and the column that holds it.
+BUILT_IN_FIELDS = {
+    "firstName": "first_name",
+    "lastName": "last_name",
+    "whatsappNumber": "whatsapp_number",
+    "phoneNumber": "phone_number",
+    "email": "email",
+    "instagramUsername": "instagram_username",
+}
+# A channel finds its customer by these, so no two contacts may share one.
+IDENTITY_FIELDS = ("whatsapp_number", "email", "instagram_username")
+
+_CODENAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
+
+
+class PropertyType(models.TextChoices):
+    TEXT = "text", _("Texto")
+    NUMBER = "number", _("Número")
+    BOOLEAN = "boolean", _("Sí o no")
+    DATE = "date", _("Fecha")
+
+
+class PropertyDefinition(WorkspaceOwned):
+    codename = models.CharField(_("código"), max_length=64)
+    label = models.CharField(_("etiqueta"), max_length=100)
+    type = models.CharField(_("tipo"), max_length=10, choices=PropertyType, default=PropertyType.TEXT)
+
+    class Meta:
+        verbose_name = _("propiedad")
+        verbose_name_plural = _("propiedades")
+        constraints = [models.UniqueConstraint(fields=["workspace", "codename"], name="unique_property_codename")]
+
+    def __str__(self) -> str:
+        return self.label
+
+    def clean(self) -> None:
+        if not self.codename:
+            return
+        if not _CODENAME.fullmatch(self.codename):
+            message = gettext("Usa solo letras sin acentos, números y guiones bajos. Por ejemplo: %(suggestion)s")
+            raise refusal("codename", "invalid", message % {"suggestion": snake_case(self.codename) or "dni"})
+        if self.codename in BUILT_IN_FIELDS:
+            raise refusal("codename", "reserved", gettext("Todos los contactos ya tienen este campo."))
+        if self.has_twin(codename=self.codename):
+            raise refusal("codename", "unique", gettext("Ya existe una propiedad con este código."))
+
+
+class Contact(WorkspaceOwned):
+    first_name = models.CharField(_("nombre"), max_length=150, blank=True)
+    last_name = models.CharField(_("apellido"), max_length=150, blank=True)
+    whatsapp_number = models.CharField(_("WhatsApp"), max_length=40, blank=True)
+    phone_number = models.CharField(_("teléfono"), max_length=40, blank=True)
+    email = models.EmailField(_("correo electrónico"), blank=True)
+    instagram_username = models.CharField(_("usuario de Instagram"), max_length=150, blank=True)
+    properties = models.JSONField(_("propiedades"), default=dict, blank=True)
+    search_text = models.TextField(blank=True, editable=False)
+    updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
+
+    class Meta:
+        verbose_name = _("contacto")
+        indexes = [models.Index(fields=["workspace", "-created_at"], name="contact_recent")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["workspace", name], condition=~models.Q(**{name: ""}), name=f"unique_{name}"
+            )
+            for name in IDENTITY_FIELDS
+        ]
+
+    def __str__(self) -> str:
+        return (
+            f"{self.first_name} {self.last_name}".strip()
+            or self.whatsapp_number
+            or self.email
+            or self.instagram_username
+            or self.phone_number
+            or gettext("Contacto sin nombre")
+        )
+
+    def clean(self) -> None:
+        problems = Problems()
+        for name in IDENTITY_FIELDS:
+            if getattr(self, name) and self.has_twin(**{name: getattr(self, name)}):
+                problems.add(name, "unique", gettext("Otro contacto ya tiene este dato."))
+        problems.raise_if_any()
+
+    def values_by_codename(self) -> dict[str, str | float | bool]:
+        """Built-in and custom values together; an empty one is left out."""
+        built_in = {codename: getattr(self, column) for codename, column in BUILT_IN_FIELDS.items()}
+        return {**self.properties, **{codename: value for codename, value in built_in.items() if value}}

@@ -1,0 +1,144 @@
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db.models import Q
+from django.utils.translation import gettext as _
+
+from workspaces.actors import Actor
+from workspaces.contacts.identities import normalize_identity
+from workspaces.contacts.models import BUILT_IN_FIELDS, IDENTITY_FIELDS, Contact, PropertyDefinition
+from workspaces.contacts.search import search_text_of
+from workspaces.contacts.signals import contact_changed
+from workspaces.contacts.values import parse_value
+from workspaces.models import Workspace
+from workspaces.scoping import locked, writing_in
+from workspaces.validation import Problems, assign, refusal, save_valid
+
+MAX_PROPERTIES = 100
+
+
+def contact_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> Contact:
+    with writing_in(workspace.pk):
+        return _save_contact(Contact(workspace=workspace), values, actor)
+
+
+def contact_update(*, contact: Contact, changes: Mapping[str, Any], actor: Actor) -> Contact:
+    """`changes["properties"]` merges codename by codename; an empty value removes one."""
+    with writing_in(contact.workspace_id):
+        return _save_contact(locked(contact), changes, actor)
+
+
+def contact_find_or_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> tuple[Contact, bool]:
+    """Find the contact with this WhatsApp number, e-mail or Instagram name, untouched, or else create it."""
+    wanted = Contact(workspace=workspace)
+    with writing_in(workspace.pk):
+        problems = Problems()
+        _apply(wanted, values, problems)
+        problems.raise_if_any()
+        identities = {name: getattr(wanted, name) for name in IDENTITY_FIELDS if getattr(wanted, name)}
+        if not identities:
+            raise refusal(NON_FIELD_ERRORS, "required", _("Indica un WhatsApp, un correo o un usuario de Instagram."))
+        if found := _find(identities):
+            return found, False
+        try:
+            return _save_contact(Contact(workspace=workspace), values, actor), True
+        except ValidationError:
+            # A customer's first two messages can arrive together.
+            if found := _find(identities):
+                return found, False
+            raise
+
+
+def contact_delete(*, contact: Contact, actor: Actor) -> None:
+    """The contact's conversations and logged calls go with it."""
+    with writing_in(contact.workspace_id):
+        locked(contact).delete()
+
+
+def property_definition_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> PropertyDefinition:
+    definition = PropertyDefinition(workspace=workspace)
+    problems = Problems()
+    assign(definition, values, ("codename", "label", "type"), problems)
+    with writing_in(workspace.pk):
+        if PropertyDefinition.objects.count() >= MAX_PROPERTIES:
+            message = _("Un espacio de trabajo admite hasta %(limit)s propiedades.") % {"limit": MAX_PROPERTIES}
+            raise refusal(NON_FIELD_ERRORS, "too_many", message)
+        save_valid(definition, problems)
+    return definition
+
+
+def property_definition_update(
+    *, definition: PropertyDefinition, changes: Mapping[str, Any], actor: Actor
+) -> PropertyDefinition:
+    with writing_in(definition.workspace_id):
+        definition = locked(definition)
+        codename, old_type = definition.codename, definition.type
+        problems = Problems()
+        assign(definition, changes, ("codename", "label", "type"), problems)
+        if definition.codename != codename:
+            problems.add("codename", "immutable", _("El código no se puede cambiar: las herramientas lo usan."))
+        if definition.type != old_type and Contact.objects.filter(properties__has_key=codename).exists():
+            problems.add("type", "in_use", _("El tipo no se puede cambiar mientras haya contactos con un valor."))
+        save_valid(definition, problems)
+    return definition
+
+
+def property_definition_delete(*, definition: PropertyDefinition, actor: Actor) -> None:
+    with writing_in(definition.workspace_id):
+        holders = Contact.objects.filter(properties__has_key=definition.codename).select_for_update(no_key=True)
+        contacts = list(holders)
+        for contact in contacts:
+            del contact.properties[definition.codename]
+            contact.search_text = search_text_of(contact)
+        Contact.objects.bulk_update(contacts, ["properties", "search_text"], batch_size=200)
+        definition.delete()
+
+
+def _find(identities: Mapping[str, str]) -> Contact | None:
+    matches = list(Contact.objects.filter(Q(**identities, _connector=Q.OR))[:2])
+    # A match that differs on another identity may be somebody else, such as a relative who shares the e-mail.
+    differs = any(getattr(match, name) not in ("", value) for match in matches for name, value in identities.items())
+    if len(matches) > 1 or differs:
+        raise refusal(NON_FIELD_ERRORS, "ambiguous", _("Estos datos corresponden a contactos distintos."))
+    return matches[0] if matches else None
+
+
+def _save_contact(contact: Contact, changes: Mapping[str, Any], actor: Actor) -> Contact:
+    before = contact.values_by_codename()
+    problems = Problems()
+    _apply(contact, changes, problems)
+    contact.search_text = search_text_of(contact)
+    save_valid(contact, problems)
+    after = contact.values_by_codename()
+    changed = {
+        name: (before.get(name), after.get(name)) for name in before | after if before.get(name) != after.get(name)
+    }
+    if changed:
+        contact_changed.send(sender=Contact, contact=contact, changes=changed, actor=actor)
+    return contact
+
+
+def _apply(contact: Contact, changes: Mapping[str, Any], problems: Problems) -> None:
+    fields = {name: value for name, value in changes.items() if name != "properties"}
+    assign(contact, fields, BUILT_IN_FIELDS.values(), problems)
+    for name in fields:
+        if name not in problems:
+            with problems.at(name):
+                setattr(contact, name, normalize_identity(name, getattr(contact, name), contact.workspace.country))
+    properties = changes.get("properties") or {}
+    if not isinstance(properties, Mapping):
+        problems.add("properties", "invalid", _("Debe ser un objeto con un valor por código."))
+    elif properties:
+        _apply_properties(contact, properties, problems)
+
+
+def _apply_properties(contact: Contact, properties: Mapping[str, Any], problems: Problems) -> None:
+    types = dict(PropertyDefinition.objects.values_list("codename", "type"))
+    merged = dict(contact.properties)
+    for codename, raw in properties.items():
+        with problems.at(f"properties.{codename}"):
+            if codename not in types:
+                raise ValidationError(_("No existe una propiedad con este código."), code="unknown")
+            merged[codename] = parse_value(types[codename], raw)
+    contact.properties = {codename: value for codename, value in merged.items() if value is not None}

@@ -1,0 +1,36 @@
+"""History rows that say who changed something and through which door."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import models
+from django.dispatch import receiver
+from simple_history.models import HistoricalRecords
+from simple_history.signals import pre_create_historical_record
+
+from workspaces.actors import SYSTEM, Actor, Door
+
+
+class Attribution(models.Model):
+    history_door = models.CharField(max_length=20, choices=Door, default=Door.SYSTEM)
+    history_actor = models.CharField(max_length=254, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+def attributed_history(*, exclude: Sequence[str] = ()) -> HistoricalRecords:
+    """History rows are not scoped: reach them only through an object that is."""
+    return HistoricalRecords(bases=[Attribution], excluded_fields=list(exclude))
+
+
+def attribute(instance: models.Model, actor: Actor) -> None:
+    """Name the actor of the instance's next save or delete."""
+    vars(instance).update(_history_actor=actor, _history_user=actor.user)
+
+
+@receiver(pre_create_historical_record)
+def _copy_actor(instance: models.Model, history_instance: Attribution, **kwargs: Any) -> None:
+    actor: Actor = getattr(instance, "_history_actor", SYSTEM)
+    history_instance.history_door = actor.door
+    history_instance.history_actor = actor.label

@@ -1,0 +1,139 @@
+import uuid
+from functools import cache
+from typing import Any, ClassVar, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+import phonenumbers
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.models import PermissionsMixin
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django_scopes import ScopedManager
+
+MAX_RETENTION_DAYS = 3650
+
+
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        return self.get(email=(username or "").strip().lower())
+
+    def create_user(self, email: str, password: str | None = None, **fields: Any) -> "User":
+        user = self.model(email=email.strip().lower(), **fields)
+        user.set_password(password)
+        user.save()
+        return user
+
+    def create_superuser(self, email: str, password: str | None = None) -> "User":
+        return self.create_user(email, password, is_staff=True, is_superuser=True)
+
+
+class User(AbstractBaseUser, PermissionsMixin):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    email = models.EmailField(_("correo electrónico"), unique=True)
+    is_active = models.BooleanField(_("activo"), default=True)
+    is_staff = models.BooleanField(_("personal de soporte"), default=False)
+    date_joined = models.DateTimeField(_("alta"), default=timezone.now, editable=False)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    USERNAME_FIELD = "email"
+
+    class Meta:
+        verbose_name = _("usuario")
+
+    def clean(self) -> None:
+        self.email = self.email.strip().lower()
+
+
+@cache
+def time_zone_names() -> frozenset[str]:
+    return frozenset(available_timezones())
+
+
+def validate_time_zone(name: str) -> None:
+    if name not in time_zone_names():
+        raise ValidationError(_("Elige una zona horaria de la lista, como America/Bogota."), code="invalid")
+
+
+def validate_country(code: str) -> None:
+    if code not in phonenumbers.SUPPORTED_REGIONS:
+        raise ValidationError(_("Usa el código de dos letras del país, como MX."), code="invalid")
+
+
+class Workspace(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    name = models.CharField(_("nombre"), max_length=100)
+    time_zone = models.CharField(_("zona horaria"), max_length=64, default="UTC", validators=[validate_time_zone])
+    # Completes phone numbers typed without a country code.
+    country = models.CharField(_("país"), max_length=2, blank=True, validators=[validate_country])
+    retention_days = models.PositiveIntegerField(
+        _("días de conservación"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_RETENTION_DAYS)],
+    )
+    created_at = models.DateTimeField(_("creación"), default=timezone.now, editable=False)
+
+    class Meta:
+        verbose_name = _("espacio de trabajo")
+        verbose_name_plural = _("espacios de trabajo")
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.time_zone)
+
+
+class WorkspaceOwned(models.Model):
+    """A row of one workspace. `objects` sees only the workspace whose scope is open (see `scoping`)."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    workspace = models.ForeignKey(Workspace, on_delete=models.CASCADE, verbose_name=_("espacio de trabajo"))
+    created_at = models.DateTimeField(_("creación"), default=timezone.now, editable=False)
+
+    objects: ClassVar[models.Manager[Self]] = ScopedManager(workspace="workspace")
+
+    class Meta:
+        abstract = True
+
+    def has_twin(self, **values: Any) -> bool:
+        """Whether another row of the workspace holds these values."""
+        return type(self).objects.filter(workspace=self.workspace_id, **values).exclude(pk=self.pk).exists()
+
+
+class Role(models.TextChoices):
+    ADMIN = "admin", _("Administrador")
+    VIEWER = "viewer", _("Lector")
+
+
+class Membership(WorkspaceOwned):
+    user = models.ForeignKey(User, on_delete=models.CASCADE, verbose_name=_("usuario"))
+    role = models.CharField(_("rol"), max_length=10, choices=Role, default=Role.ADMIN)
+
+    class Meta:
+        verbose_name = _("miembro")
+        constraints = [models.UniqueConstraint(fields=["workspace", "user"], name="one_membership_per_user")]
+
+    def __str__(self) -> str:
+        return f"{self.user} · {self.workspace}"
+
+
+class ApiKey(WorkspaceOwned):
+    name = models.CharField(_("nombre"), max_length=100)
+    prefix = models.CharField(_("prefijo"), max_length=16, editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    can_write = models.BooleanField(_("puede escribir"), default=True)
+    last_used_at = models.DateTimeField(_("último uso"), null=True, blank=True, editable=False)
+    revoked_at = models.DateTimeField(_("revocación"), null=True, blank=True, editable=False)
+
+    class Meta:
+        verbose_name = _("clave de API")
+        verbose_name_plural = _("claves de API")
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.prefix}…)"

@@ -1,0 +1,40 @@
+"""Text helpers shared by every layer."""
+
+import re
+import unicodedata
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+# PostgreSQL stores neither NUL nor a lone surrogate.
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+
+
+def storable(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def is_storable(text: str) -> bool:
+    return not _UNSTORABLE.search(text)
+
+
+def validate_storable(text: str) -> None:
+    if not is_storable(text):
+        raise ValidationError(_("El texto contiene caracteres no válidos."), code="invalid_characters")
+
+
+def tidy(text: str) -> str:
+    """Trim, and undo the CRLF that browsers submit, so that lengths and differences are the same from every door."""
+    return text.replace("\r\n", "\n").strip()
+
+
+def fold(text: str) -> str:
+    """Lower case without accents, for searching."""
+    return "".join(char for char in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(char))
+
+
+def snake_case(text: str) -> str:
+    """The nearest valid identifier: `Consultar Pedido` gives `consultar_pedido`, and `año` gives `anio`."""
+    spaced = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", unicodedata.normalize("NFC", text[:200]))
+    plain = fold(re.sub(r"(?<![^\W_])año", "anio", spaced.lower()))
+    return re.sub(r"[^a-z0-9]+", "_", plain).lstrip("0123456789_")[:64].rstrip("_")
