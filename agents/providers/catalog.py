@@ -1,0 +1,20 @@
+"""The providers and models that Studio offers."""
+
+from typing import Any
+
+from django.utils.translation import gettext_lazy as _
+
+PROVIDER_LABELS: dict[str, Any] = {
+    "openai": "OpenAI",
+    "anthropic": "Anthropic",
+    "compatible": _("Servidor compatible con OpenAI"),
+    "simulator": _("Simulador (sin IA)"),
+}
+
+# The first is the default. Only its operator knows which models a compatible server has.
+SUGGESTED_MODELS: dict[str, tuple[str, ...]] = {
+    "openai": ("gpt-6.1-terra", "gpt-6-luna", "gpt-6.2-sol", "gpt-6.3-astra", "gpt-5.4-mini"),
+    "anthropic": ("claude-sonnet-5-6", "claude-haiku-5-5", "claude-opus-5-6"),
+    "compatible": (),
+    "simulator": ("simulator",),
+}

@@ -1,0 +1,102 @@
+"""Why a model gave no usable answer, in words for an admin."""
+
+import re
+
+from django.utils.translation import gettext_lazy as _
+
+from .protocol import ModelChoice
+
+MAX_REASON_CHARACTERS = 300
+KEY_FRAGMENT_LENGTH = 4
+MASK = "[…]"
+
+MESSAGES = {
+    "unknown_provider": _("Ese proveedor de IA no existe. Elige uno de la lista en la configuración del modelo."),
+    "missing_key": _("Falta la clave de API del proveedor. Agrégala en la configuración del modelo."),
+    "missing_model": _("Falta el nombre del modelo. Escríbelo en la configuración del agente."),
+    "bad_base_url": _(
+        "La dirección del servidor de modelos falta o no es correcta. Pide a quien administra la instalación que la "
+        "revise."
+    ),
+    "bad_key": _("El proveedor no aceptó la clave de API. Revisa que esté completa y vigente, y guárdala de nuevo."),
+    "forbidden": _(
+        "La clave de API no tiene permiso para usar el modelo «%(model)s». Revisa sus permisos o elige otro modelo. "
+        "El proveedor respondió: %(reason)s"
+    ),
+    "no_quota": _(
+        "La cuenta del proveedor no tiene saldo o llegó a su límite de gasto. Revisa la facturación en su sitio."
+    ),
+    "unknown_model": _(
+        "El proveedor no encuentra el modelo «%(model)s». Revisa el nombre y que tu cuenta tenga acceso a él."
+    ),
+    "rate_limited": _(
+        "El proveedor recibió demasiadas solicitudes de esta cuenta. Espera un momento e inténtalo de nuevo."
+    ),
+    "unavailable": _("El proveedor de IA no está disponible en este momento. Inténtalo de nuevo en unos minutos."),
+    "unreachable": _(
+        "No se pudo conectar con el proveedor de IA. Inténtalo de nuevo; si sigue igual, revisa la red y la dirección "
+        "del servidor de modelos."
+    ),
+    "timeout": _("El modelo no respondió a tiempo. Inténtalo de nuevo o elige un modelo más rápido."),
+    "context_too_long": _(
+        "La conversación es demasiado larga para este modelo. Empieza una nueva, acorta el prompt o desactiva "
+        "algunas herramientas."
+    ),
+    "refusal": _("El modelo se negó a responder por sus normas de contenido. Prueba con otro mensaje."),
+    "cut_off": _(
+        "La respuesta del modelo quedó incompleta y se descartó sin ejecutar sus llamadas. Inténtalo de nuevo con un "
+        "pedido más breve."
+    ),
+    "malformed_answer": _(
+        "El proveedor envió una respuesta que no se puede leer. Inténtalo de nuevo; si usas un servidor compatible, "
+        "revisa su dirección."
+    ),
+    "empty_answer": _("El modelo envió una respuesta vacía. Inténtalo de nuevo o elige otro modelo."),
+    "request_refused": _(
+        "El proveedor rechazó la solicitud. Revisa el modelo y las herramientas del agente. Motivo: %(reason)s"
+    ),
+    "no_tool_calling": _(
+        "El modelo «%(model)s» respondió, pero no llamó a la herramienta de prueba. Elige un modelo que admita "
+        "herramientas o actívalas en tu servidor."
+    ),
+}
+
+
+class ProviderError(Exception):
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class AttemptFailed(Exception):
+    """Stays inside this package: `reason` is the provider's own text, which may quote the key."""
+
+    def __init__(self, code: str, reason: str = "", *, transient: bool = False, wait: float | None = None) -> None:
+        super().__init__(code)
+        self.code = code
+        self.reason = reason
+        self.transient = transient
+        self.wait = wait
+
+
+def provider_error(code: str, choice: ModelChoice, reason: str = "") -> ProviderError:
+    key = choice.api_key.strip()
+    model = choice.model.replace(key, MASK) if key else choice.model
+    return ProviderError(code, str(MESSAGES[code]) % {"model": model, "reason": _without_key(reason, key)})
+
+
+def _without_key(reason: str, key: str) -> str:
+    """Providers quote a key whole or as `sk-ab***wxyz`, so drop every word that shares a piece with it."""
+    size = min(KEY_FRAGMENT_LENGTH, len(key))
+    fragments = {key[start : start + size] for start in range(len(key) - size + 1)} if key else set()
+    printable = "".join(character if character.isprintable() else " " for character in reason[:MAX_REASON_CHARACTERS])
+    words = printable.split()
+    if len(reason) > MAX_REASON_CHARACTERS:
+        words[-1:] = ["…"]
+    return " ".join(
+        MASK if re.search(r"\*{3}", word) or any(fragment in word for fragment in fragments) else word for word in words
+    )

@@ -1,0 +1,178 @@
+"""A scripted model on loopback that speaks OpenAI Responses, Anthropic Messages and Chat Completions.
+
+    with ModelServer() as server:
+        server.script(call("consultar_pedido", {"numero": "1042"}), say("Ya salió."))
+
+It answers 400 to a request that a real provider would refuse, without using up a step.
+"""
+
+import contextlib
+import json
+import socket
+import threading
+from collections import deque
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.model_formats import FORMATS, Refused
+
+
+@dataclass(frozen=True)
+class Step:
+    text: str = ""
+    calls: tuple = ()
+    status: int = 200
+    body: object = None
+    headers: dict = field(default_factory=dict)
+    hang_seconds: float | None = None
+    drip: str | None = None
+
+
+def say(text):
+    return Step(text=text)
+
+
+def call(name, arguments=None):
+    """`arguments` is a dict, or raw text. Anthropic's format has no raw text: what is not JSON arrives as a string."""
+    return calls((name, arguments))
+
+
+def calls(*pairs):
+    return Step(calls=tuple((name, {} if arguments is None else arguments) for name, arguments in pairs))
+
+
+def fail(status, body=None, headers=None):
+    """`headers={"Retry-After": "0"}` spares a test the backoff."""
+    if body is None:
+        body = {"type": "error", "error": {"type": "api_error", "message": f"Scripted failure {status}"}}
+    return Step(status=status, body=body, headers=headers or {})
+
+
+def raw(body, headers=None):
+    """A 200 with exactly this body: JSON data, text or bytes."""
+    return Step(body=body, headers=headers or {})
+
+
+def hang(seconds):
+    """Sends nothing for that long, then closes the connection."""
+    return Step(hang_seconds=seconds)
+
+
+def drip(part):
+    """Sends the "headers" or the "body" of an answer a byte at a time, for some ten seconds."""
+    return Step(text="gota " * 40, drip=part)
+
+
+def repeat_last_result(request):
+    return say("Resultado: " + request.results[-1] if request.ends_with_result else "Hola")
+
+
+@dataclass
+class ModelRequest:
+    path: str
+    headers: object
+    json: dict
+    client_port: int
+    system: str = ""
+    function_names: list = field(default_factory=list)
+    results: list = field(default_factory=list)
+    customer_texts: list = field(default_factory=list)
+    calls_allowed: bool = True
+    ends_with_result: bool = False
+    refusal: str | None = None
+
+
+class ModelServer:
+    def __init__(self):
+        self.requests = []
+        self.default = repeat_last_result
+        self._steps = deque()
+        self._lock = threading.Lock()
+        self._released = threading.Event()
+        self._http = _HttpServer(("127.0.0.1", 0), _Handler)
+        self._http.model = self
+        self._http.connections = set()
+        origin = f"http://127.0.0.1:{self._http.server_port}"
+        self.openai_url = f"{origin}/openai/v1"
+        self.anthropic_url = f"{origin}/anthropic"
+        self.compatible_url = f"{origin}/compatible/v1"
+
+    def __enter__(self):
+        threading.Thread(target=self._http.serve_forever, args=(0.02,), daemon=True).start()
+        return self
+
+    def __exit__(self, *exception):
+        self._released.set()
+        self._http.shutdown()
+        self._http.server_close()
+        for connection in self._http.connections.copy():
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    def script(self, *steps):
+        self._steps.extend(steps)
+
+    def reset(self):
+        with self._lock:
+            self._steps.clear()
+            self.requests.clear()
+            self.default = repeat_last_result
+            released, self._released = self._released, threading.Event()
+        released.set()
+
+    def _step_for(self, request, wire):
+        try:
+            if wire is None:
+                return fail(404, {"error": {"message": "Unknown path"}})
+            wire.inspect(request)
+        except (Refused, LookupError, TypeError) as error:
+            request.refusal = repr(error)
+            return fail(400, {"type": "error", "error": {"type": "invalid_request_error", "message": request.refusal}})
+        finally:
+            self.requests.append(request)
+        with self._lock:
+            step = self._steps.popleft() if self._steps else self.default
+        return step(request) if callable(step) else step
+
+
+class _HttpServer(ThreadingHTTPServer):
+    request_queue_size = 2048
+    block_on_close = False
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def handle(self):
+        self.server.connections.add(self.connection)
+        try:
+            with contextlib.suppress(ConnectionError):
+                super().handle()
+        finally:
+            self.server.connections.discard(self.connection)
+
+    def do_POST(self):
+        model = self.server.model
+        released = model._released
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = ModelRequest(self.path, self.headers, body, self.client_address[1])
+        wire = FORMATS.get(self.path)
+        step = model._step_for(request, wire)
+        if step.hang_seconds is not None:
+            released.wait(step.hang_seconds)
+            self.close_connection = True
+            return
+
+        payload = wire.answer(request, step.text, step.calls) if step.body is None else step.body
+        if not isinstance(payload, bytes):
+            payload = (payload if isinstance(payload, str) else json.dumps(payload)).encode()
+        headers = {"Content-Type": "application/json", "Content-Length": len(payload)} | step.headers
+        lines = [f"HTTP/1.1 {step.status} Scripted", *(f"{name}: {value}" for name, value in headers.items()), "", ""]
+        head = "\r\n".join(lines).encode()
+        response = head + payload
+        at_once = {None: len(response), "body": len(head), "headers": 0}[step.drip]
+        self.wfile.write(response[:at_once])
+        for position in range(at_once, len(response)):
+            released.wait(0.02)
+            self.wfile.write(response[position : position + 1])
