@@ -1,0 +1,77 @@
+import os
+import signal
+from pathlib import Path
+
+import hypothesis
+import pytest
+from django.core.cache import cache
+
+from tests.support.endpoint import Endpoint, ca_file
+from tests.support.model_server import ModelServer
+
+pytest_plugins = [
+    "tests.support.skips",
+    "tests.support.database",
+    "tests.support.people",
+]
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
+)
+hypothesis.settings.load_profile("seeded")
+
+# A run that is told to end still stops its servers and removes its folders.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache():
+    """Rate limits count in the cache."""
+    cache.clear()
+
+
+@pytest.fixture(scope="session")
+def _shared_endpoint():
+    with Endpoint() as server:
+        yield server
+
+
+@pytest.fixture
+def endpoint(_shared_endpoint, settings):
+    """A customer's HTTPS endpoint, exempt from the address rule and trusted."""
+    _shared_endpoint.reset()
+    settings.EGRESS_ALLOW = [_shared_endpoint.host_port]
+    settings.EGRESS_CA_FILE = ca_file()
+    yield _shared_endpoint
+    _shared_endpoint.reset()
+
+
+@pytest.fixture(scope="session")
+def _shared_model_server():
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def model_server(_shared_model_server, settings):
+    """A scripted model that stands for every provider."""
+    server = _shared_model_server
+    server.reset()
+    settings.PROVIDER_URLS = {
+        "openai": server.openai_url,
+        "anthropic": server.anthropic_url,
+        "compatible": server.compatible_url,
+    }
+    settings.OPERATOR_PROVIDER_KEYS = {provider: f"operator-{provider}-key" for provider in settings.PROVIDER_URLS}
+    settings.DEFAULT_MODEL = "compatible:test"
+    yield server
+    server.reset()
+
+
+@pytest.fixture(scope="session")
+def conformance_data():
+    if not (folder := os.environ.get("STUDIO_CONFORMANCE_DATA")):
+        pytest.skip("STUDIO_CONFORMANCE_DATA names no folder of conformance data")
+    if not Path(folder).is_dir():
+        pytest.fail(f"STUDIO_CONFORMANCE_DATA is {folder}, which is not a folder")
+    return Path(folder)

@@ -1,0 +1,27 @@
+"""The fixtures that other tests lean on to catch faults."""
+
+import pytest
+from django.db import connection
+from django.http import HttpResponse
+from django.urls import path
+from django_scopes import ScopeError
+
+from workspaces.models import Membership
+
+urlpatterns = [path("forgetful/", lambda request: HttpResponse(Membership.objects.count()))]
+
+
+def test_the_suite_runs_on_the_database_asked_for(db, settings):
+    connection.ensure_connection()
+    assert connection.vendor == settings.TEST_DATABASE
+
+
+def test_a_test_sees_only_its_workspace(workspace, owner, viewer, outsider):
+    assert {membership.user for membership in Membership.objects.all()} == {owner, viewer}
+
+
+def test_a_view_that_opens_no_scope_fails(studio, settings):
+    settings.ROOT_URLCONF = __name__
+    with pytest.raises(ScopeError):
+        studio.get("/forgetful/")
+    assert Membership.objects.count() == 1

@@ -1,0 +1,16 @@
+"""Which environment variables would carry a developer's own configuration into a test."""
+
+import os
+
+_PRODUCT = ("STUDIO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "OPENAI_", "ANTHROPIC_", "CELERY_", "PG")
+_HARNESS = ("STUDIO_TEST_", "STUDIO_CONFORMANCE_DATA")
+
+
+def is_configuration(name):
+    return name.upper().endswith("_PROXY") or (name.startswith(_PRODUCT) and not name.startswith(_HARNESS))
+
+
+def clean_environment():
+    """For a child process: no configuration, no `.env` file and the product's own settings."""
+    kept = {name: value for name, value in os.environ.items() if not is_configuration(name)}
+    return kept | {"STUDIO_ENV_FILE": os.devnull, "DJANGO_SETTINGS_MODULE": "studio.settings"}
