@@ -25,13 +25,15 @@ for _module in ("connection", "connectionpool", "response", "util.retry"):
 
 
 class _PinnedPool(HTTPSConnectionPool):
-    ConnectionCls = PinnedConnection
+    ConnectionCls = PinnedConnection  # type: ignore[assignment]
 
 
 def _tls_context(ca_file: str | None) -> ssl.SSLContext:
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.minimum_version = ssl.TLSVersion.TLSv1_2
     context.hostname_checks_common_name = False
+    # Many servers end a body of unstated length with a plain TCP close. A reset still counts as a cut.
+    context.options |= getattr(ssl, "OP_IGNORE_UNEXPECTED_EOF", 0)
     context.sslsocket_class = DeadlineSocket
     context.set_alpn_protocols(["http/1.1"])
     context.load_verify_locations(requests.utils.DEFAULT_CA_BUNDLE_PATH)
@@ -63,3 +65,10 @@ class PinnedAdapter(HTTPAdapter):
         response = requests.Response()
         response.raw = resp
         return response
+
+    def close(self) -> None:
+        # urllib3 leaves this to the garbage collector, and a kept exception keeps its pool alive.
+        pools = self.poolmanager.pools
+        for key in pools.keys():  # noqa: SIM118 (the container refuses plain iteration)
+            if pool := pools.pop(key, None):
+                pool.close()

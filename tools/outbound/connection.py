@@ -91,7 +91,9 @@ class PinnedConnection(HTTPSConnection):
             plain.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             plain.settimeout(attempt.seconds_left())
             try:
-                self.sock = self.ssl_context.wrap_socket(plain, server_hostname=attempt.host)
+                self.sock = self.ssl_context.wrap_socket(
+                    plain, server_hostname=attempt.host, suppress_ragged_eofs=False
+                )
             except ssl.SSLCertVerificationError:
                 raise OutboundError(
                     Failure.TLS, "The endpoint's TLS certificate is expired, untrusted or for another host"

@@ -1,15 +1,16 @@
 """What goes into a call, and the two things that can come out."""
 
 import codecs
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from email.message import Message
 from enum import StrEnum
 
 from requests.structures import CaseInsensitiveDict
 
 # Python codecs that are no charset: they can yield lone surrogates, which cannot be stored, or take quadratic time.
 _UNUSABLE_CODECS = frozenset({"idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"})
+_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([a-z0-9._:-]{1,40})""", re.ASCII | re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,9 @@ class Response:
 
     @property
     def text(self) -> str:
-        parsed = Message()
-        parsed["Content-Type"] = self.headers.get("Content-Type", "")
+        named = _CHARSET.search(self.headers.get("Content-Type", ""))
         try:
-            charset = codecs.lookup(parsed.get_content_charset("utf-8")).name
+            charset = codecs.lookup(named[1] if named else "utf-8").name
             return self.body.decode("utf-8" if charset in _UNUSABLE_CODECS else charset, "replace")
         except (LookupError, ValueError):
             return self.body.decode("utf-8", "replace")
