@@ -104,5 +104,10 @@ class _DeadlineBackend(httpcore2.NetworkBackend):
         try:
             return _DeadlineStream(connected.result(left))
         except TimeoutError:
-            connected.add_done_callback(lambda late: late.exception() or late.result().close())
+            connected.add_done_callback(_close_unwanted)
             raise httpcore2.ConnectTimeout from None
+
+
+def _close_unwanted(connected: Future[httpcore2.NetworkStream]) -> None:
+    if connected.exception() is None:
+        connected.result().close()

@@ -1,3 +1,4 @@
+import ssl
 import subprocess
 import sys
 import threading
@@ -8,12 +9,13 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
+import trustme
 from anthropic.types import Model
 from openai.types import ChatModel
 
-from agents.providers import SUGGESTED_MODELS, CustomerText
+from agents.providers import SUGGESTED_MODELS, CustomerText, ProviderError, clients, transport
 from tests.providers.helpers import ask_with, choice_for
-from tests.support.model_server import fail, say
+from tests.support.model_server import ModelServer, drip, fail, say
 
 
 @pytest.fixture
@@ -44,6 +46,23 @@ def test_connections_are_kept_and_cookies_are_not(server, choice):
     first, second = server.requests
     assert first.client_port == second.client_port
     assert "Cookie" not in second.headers
+
+
+def test_https_is_verified_and_keeps_the_deadline(server, monkeypatch):
+    authority = trustme.CA()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    with ModelServer(tls=context) as secure, authority.cert_pem.tempfile() as trusted:
+        with pytest.raises(ProviderError, match="No se pudo conectar"):
+            ask_with(choice_for(secure, "openai", key="antes"))
+
+        monkeypatch.setenv("SSL_CERT_FILE", trusted)
+        with transport.http_client.__wrapped__() as trusting:
+            monkeypatch.setattr(clients, "http_client", lambda: trusting)
+            secure.script(say("Seguro"), drip("body"))
+            assert ask_with(choice_for(secure, "openai")).text == "Seguro"
+            with pytest.raises(ProviderError, match="no respondió a tiempo"):
+                ask_with(choice_for(secure, "openai"), seconds=0.2)
 
 
 def test_many_requests_wait_at_once_and_each_gets_its_own_answer(server):

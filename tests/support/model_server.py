@@ -83,7 +83,8 @@ class ModelRequest:
 
 
 class ModelServer:
-    def __init__(self):
+    def __init__(self, tls=None):
+        """Plain HTTP, unless given a server `SSLContext`."""
         self.requests = []
         self.default = repeat_last_result
         self._steps = deque()
@@ -92,7 +93,9 @@ class ModelServer:
         self._http = _HttpServer(("127.0.0.1", 0), _Handler)
         self._http.model = self
         self._http.connections = set()
-        origin = f"http://127.0.0.1:{self._http.server_port}"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}"
         self.openai_url = f"{origin}/openai/v1"
         self.anthropic_url = f"{origin}/anthropic"
         self.compatible_url = f"{origin}/compatible/v1"
@@ -147,7 +150,7 @@ class _Handler(BaseHTTPRequestHandler):
     def handle(self):
         self.server.connections.add(self.connection)
         try:
-            with contextlib.suppress(ConnectionError):
+            with contextlib.suppress(OSError):
                 super().handle()
         finally:
             self.server.connections.discard(self.connection)
