@@ -1,7 +1,95 @@
+"""Signing in and out, and passwords: allauth's views under our addresses and in our words."""
+
+from typing import Any
+from urllib.parse import urlsplit
+
+from allauth.account import forms as account_forms
+from allauth.account import views
 from allauth.account.adapter import DefaultAccountAdapter
+from django import forms
+from django.conf import settings
 from django.http import HttpRequest
+from django.urls import path, re_path, reverse_lazy
+from django.utils.translation import gettext_lazy as _
+
+_LABELS = {
+    "login": _("Correo electrónico"),
+    "email": _("Correo electrónico"),
+    "password": _("Contraseña"),
+    "remember": _("Mantener la sesión iniciada"),
+    "oldpassword": _("Contraseña actual"),
+    "password1": _("Contraseña nueva"),
+    "password2": _("Repite la contraseña nueva"),
+}
+_HELP = {"password1": _("Usa 8 caracteres o más. Evita las contraseñas comunes y las que solo llevan números.")}
 
 
 class AccountAdapter(DefaultAccountAdapter):
+    error_messages = {
+        **DefaultAccountAdapter.error_messages,
+        "email_password_mismatch": _("El correo o la contraseña no son correctos."),
+        "enter_current_password": _("Esa no es tu contraseña actual."),
+        "too_many_login_attempts": _("Demasiados intentos fallidos. Espera unos minutos y vuelve a intentarlo."),
+    }
+
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def get_reset_password_from_key_url(self, key: str) -> str:
+        url = super().get_reset_password_from_key_url(key)
+        return settings.SITE_URL + urlsplit(url).path if settings.SITE_URL else url
+
+
+class _Reworded(forms.Form):
+    """allauth's Spanish addresses people as "usted", and repeats each label as a placeholder."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, field in self.fields.items():
+            field.label = _LABELS[name]
+            field.help_text = _HELP.get(name, "")
+            field.widget.attrs.pop("placeholder", None)
+
+    def clean(self) -> dict[str, Any] | None:
+        cleaned = super().clean()
+        if self.has_error("password2") and not self.has_error("password2", "required"):
+            del self.errors["password2"]
+            self.add_error("password2", _("Las dos contraseñas no coinciden."))
+        return cleaned
+
+
+class SignInForm(_Reworded, account_forms.LoginForm):
+    pass
+
+
+class ChangePasswordForm(_Reworded, account_forms.ChangePasswordForm):
+    pass
+
+
+class ResetRequestForm(_Reworded, account_forms.ResetPasswordForm):
+    pass
+
+
+class NewPasswordForm(_Reworded, account_forms.ResetPasswordKeyForm):
+    pass
+
+
+urlpatterns = [
+    path("cuenta/entrar/", views.LoginView.as_view(form_class=SignInForm), name="account_login"),
+    path("cuenta/salir/", views.logout, name="account_logout"),
+    path("cuenta/inactiva/", views.account_inactive, name="account_inactive"),
+    path(
+        "cuenta/contrasena/",
+        views.PasswordChangeView.as_view(form_class=ChangePasswordForm, success_url=reverse_lazy("home")),
+        name="account_change_password",
+    ),
+    path(
+        "cuenta/recuperar/", views.PasswordResetView.as_view(form_class=ResetRequestForm), name="account_reset_password"
+    ),
+    path("cuenta/recuperar/enviado/", views.password_reset_done, name="account_reset_password_done"),
+    re_path(
+        r"^cuenta/recuperar/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$",
+        views.PasswordResetFromKeyView.as_view(form_class=NewPasswordForm, success_url=reverse_lazy("account_login")),
+        name="account_reset_password_from_key",
+    ),
+]

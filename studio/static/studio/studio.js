@@ -1,0 +1,73 @@
+// Behaviour shared by every page. Listeners sit on the document, so they also serve what htmx swaps in.
+"use strict";
+
+(() => {
+  const COPIED_MS = 1800;
+  const openMenus = () => document.querySelectorAll("details.menu[open]");
+
+  async function copy(button) {
+    const source = button.closest(".code")?.querySelector("pre");
+    try {
+      await navigator.clipboard.writeText(button.dataset.copy || source.textContent);
+    } catch {
+      // Browsers give no clipboard to a page served over plain HTTP, so leave the text ready for Ctrl+C.
+      getSelection().selectAllChildren(source ?? button.parentElement);
+      return;
+    }
+    const announcer = document.getElementById("announcer");
+    const icon = button.querySelector("use[href='#icon-copy']");
+    announcer.textContent = announcer.dataset.copiedText;
+    button.toggleAttribute("data-copied", true);
+    icon?.setAttribute("href", "#icon-check");
+    setTimeout(() => {
+      announcer.textContent = "";
+      button.removeAttribute("data-copied");
+      icon?.setAttribute("href", "#icon-copy");
+    }, COPIED_MS);
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    for (const menu of openMenus()) if (!menu.contains(target)) menu.open = false;
+    const toggle = target.closest(".sidebar-toggle");
+    toggle?.setAttribute("aria-expanded", toggle.getAttribute("aria-expanded") === "false");
+    const copyButton = target.closest("[data-copy]");
+    if (copyButton) copy(copyButton);
+  });
+
+  document.addEventListener("keydown", ({ key }) => {
+    if (key !== "Escape") return;
+    const [menu] = openMenus();
+    const toggle = document.querySelector(".sidebar-toggle[aria-expanded='true']");
+    if (menu) {
+      menu.open = false;
+      menu.querySelector("summary").focus();
+    } else if (toggle) {
+      toggle.setAttribute("aria-expanded", "false");
+      toggle.focus();
+    }
+  });
+
+  document.addEventListener("change", ({ target }) => {
+    if (target.matches("[data-autosubmit]")) target.form.requestSubmit();
+  });
+
+  // An expired session answers with the sign-in page, which must not land inside a fragment.
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (new URL(detail.xhr.responseURL).pathname === document.body.dataset.signInUrl) {
+      detail.shouldSwap = false;
+      location.reload();
+    }
+  });
+
+  for (const [name, failed] of [["sendError", true], ["responseError", true], ["afterSwap", false]]) {
+    document.addEventListener(`htmx:${name}`, () => {
+      document.getElementById("request-failed").hidden = !failed;
+    });
+  }
+
+  const firstInvalid = document.querySelector("[aria-invalid='true']");
+  for (let box = firstInvalid?.closest("details"); box; box = box.parentElement.closest("details")) box.open = true;
+  firstInvalid?.focus();
+  const tab = document.querySelector(".tabs [aria-current]");
+  if (tab) tab.parentElement.scrollLeft = tab.getBoundingClientRect().right - tab.parentElement.clientWidth;
+})();

@@ -1,0 +1,47 @@
+"""Tags that every Studio template has without loading them."""
+
+from typing import Any
+
+from django import template
+from django.template import Context
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from studio.web.access import workspace_url
+from studio.web.navigation import section_tabs, sidebar_links
+from studio.web.workspaces import can_create_workspaces
+from workspaces.members import workspaces_of
+
+register = template.Library()
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    return format_html('<svg class="icon" aria-hidden="true"><use href="#icon-{}"></use></svg>', name)
+
+
+@register.simple_tag(takes_context=True)
+def ws_url(context: Context, name: str, *args: Any) -> str:
+    return workspace_url(context["request"], name, *args)
+
+
+@register.inclusion_tag("partials/sidebar.html", takes_context=True)
+def sidebar(context: Context) -> dict[str, Any]:
+    request = context["request"]
+    return {
+        "request": request,
+        "links": sidebar_links(request),
+        "workspaces": workspaces_of(request.user),
+        "can_create_workspaces": can_create_workspaces(request.user),
+    }
+
+
+@register.inclusion_tag("partials/tabs.html", takes_context=True)
+def tabs(context: Context) -> dict[str, Any]:
+    """The tabs of the sidebar section that the page is in."""
+    return {"links": section_tabs(context["request"])}
+
+
+@register.inclusion_tag("partials/code.html")
+def code_block(text: str) -> dict[str, Any]:
+    return {"text": text}

@@ -1,0 +1,53 @@
+"""What Studio's forms and lists share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest, QueryDict
+
+PAGE_SIZE = 25
+
+
+class FormRenderer(TemplatesSetting):
+    form_template_name = "partials/form.html"
+    field_template_name = "partials/field.html"
+
+
+class SegmentedRadio(forms.RadioSelect):
+    """A few short choices side by side."""
+
+    template_name = "partials/segmented.html"
+
+
+def submitted(request: HttpRequest) -> QueryDict | None:
+    """The data to bind a form to. Unlike `request.POST or None`, an empty submission still counts as one."""
+    return request.POST if request.method == "POST" else None
+
+
+def make_read_only(form: forms.BaseForm) -> None:
+    for field in form.fields.values():
+        field.disabled = True
+
+
+def add_service_errors(form: forms.BaseForm, error: ValidationError, fields: Mapping[str, str] | None = None) -> None:
+    """Show a service's refusals on a validated form.
+
+    `fields` maps the service's names to the form's where they differ. A dotted name such as `settings.headers.0`
+    goes to the field for its longest known prefix, and a name with no visible field goes to the top of the form.
+    """
+    targets = {field.name: field.name for field in form.visible_fields()} | dict(fields or {})
+    by_name = error.error_dict if hasattr(error, "error_dict") else {"": error.error_list}
+    for name, errors in by_name.items():
+        while name and name not in targets:
+            name = name.rpartition(".")[0]
+        form.add_error(targets.get(name), ValidationError(errors))
+
+
+def page_of(request: HttpRequest, rows: QuerySet[Any] | list[Any], size: int = PAGE_SIZE) -> "Page[Any]":
+    """The page that `?pagina=` names, or the nearest one."""
+    return Paginator(rows, size).get_page(request.GET.get("pagina"))
