@@ -11,6 +11,7 @@ from cryptography.fernet import Fernet
 from csp.constants import NONE, SELF
 
 from studio.keys import stored_key
+from studio.runtime.logs import hide_url_secrets
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 IS_CHECKOUT = (PACKAGE_DIR.parent / "manage.py").exists()
@@ -61,6 +62,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
 ]
 
 MIDDLEWARE = [
@@ -75,6 +77,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "studio.web.home.remember_workspace",
 ]
 
 ROOT_URLCONF = "studio.urls"
@@ -86,7 +89,7 @@ TEMPLATES = [
         "DIRS": [(PACKAGE_DIR.parent if IS_CHECKOUT else PACKAGE_DIR) / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["django.templatetags.i18n", "django.templatetags.static"],
+            "builtins": ["django.templatetags.i18n", "django.templatetags.static", "studio.templatetags.studio"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
@@ -95,6 +98,7 @@ TEMPLATES = [
         },
     }
 ]
+FORM_RENDERER = "studio.web.forms.FormRenderer"
 
 STATIC_URL = "/static/"
 # Files are served from the installed packages, so no install needs `collectstatic`.
@@ -134,6 +138,11 @@ CACHES = {
     if REDIS_URL
     else {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
 }
+
+# Tasks that one worker runs at once. A thread is made only when a task needs one.
+WORKER_CONCURRENCY = int(env.str("STUDIO_WORKER_CONCURRENCY", "") or (1000 if REDIS_URL else 200))
+# Every worker may run a scheduler, so each job must be safe to run twice.
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {}
 
 AUTH_USER_MODEL = "workspaces.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -179,5 +188,10 @@ LOGGING = {
     "disable_existing_loggers": False,
     "handlers": {"console": {"class": "logging.StreamHandler"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "django.request": {"filters": [hide_url_secrets]},
+        "django.server": {"filters": [hide_url_secrets], "handlers": [], "level": "INFO", "propagate": True},
+        "uvicorn.access": {"filters": [hide_url_secrets], "level": "INFO"},
+    },
 }

@@ -13,6 +13,8 @@ pytest_plugins = [
     "tests.support.skips",
     "tests.support.database",
     "tests.support.people",
+    "tests.support.runtime",
+    "tests.support.browser",
 ]
 
 hypothesis.settings.register_profile(

@@ -1,0 +1,28 @@
+import asyncio
+import os
+from typing import Any
+
+from django.core.asgi import get_asgi_application
+
+from studio.runtime import embedded
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studio.settings")
+_django = get_asgi_application()
+
+
+async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
+    # On any first event, since not every server sends lifespan events.
+    if embedded.is_due():
+        await asyncio.to_thread(embedded.start)
+    if scope["type"] == "lifespan":
+        await _lifespan(receive, send)
+    else:
+        await _django(scope, receive, send)
+
+
+async def _lifespan(receive: Any, send: Any) -> None:
+    await receive()
+    await send({"type": "lifespan.startup.complete"})
+    await receive()
+    await asyncio.to_thread(embedded.stop)
+    await send({"type": "lifespan.shutdown.complete"})

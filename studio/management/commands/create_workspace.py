@@ -1,0 +1,60 @@
+import json
+from typing import Any
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import transaction
+from django.utils import translation
+
+from studio.runtime.database import migrate
+from workspaces.actors import SYSTEM
+from workspaces.api_keys import api_key_create
+from workspaces.models import User
+from workspaces.services import workspace_create
+from workspaces.text import storable
+from workspaces.validation import Problems, assign, save_valid
+
+
+class Command(BaseCommand):
+    help = "Add a workspace, its admin and an API key."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", help="the workspace's name")
+        parser.add_argument("--email", required=True, help="the admin's e-mail address")
+        parser.add_argument("--password", default="", help="the admin's password; an existing user keeps their own")
+        parser.add_argument("--json", action="store_true", dest="as_json", help='print {"workspaceId", "apiKey"}')
+
+    def handle(self, *args: Any, name: str, email: str, password: str, as_json: bool, **options: Any) -> None:
+        migrate()
+        with translation.override("en"):
+            try:
+                with transaction.atomic():
+                    existing = self._find_user(email)
+                    admin = existing or self._create_user(email, password)
+                    workspace = workspace_create(values={"name": name}, admin=admin, actor=SYSTEM)
+                    _, token = api_key_create(workspace=workspace, name="create_workspace", actor=SYSTEM)
+            except ValidationError as error:
+                reasons = (f"{field}: {' '.join(messages)}" for field, messages in error.message_dict.items())
+                raise CommandError("\n".join(["Nothing was created.", *reasons])) from error
+
+        if existing:
+            self.stderr.write(f"{admin.email} already has an account, and keeps its password.")
+        if as_json:
+            self.stdout.write(json.dumps({"workspaceId": str(workspace.pk), "apiKey": token}))
+        else:
+            self.stdout.write(f"Created {workspace.name} ({workspace.pk}), with {admin.email} as its admin.")
+            self.stdout.write(f"API key, shown only now: {token}")
+
+    def _find_user(self, email: str) -> User | None:
+        return User.objects.filter(email=storable(email).strip().lower()).first()
+
+    def _create_user(self, email: str, password: str) -> User:
+        user = User()
+        problems = Problems()
+        assign(user, {"email": email}, ["email"], problems)
+        with problems.at("password"):
+            validate_password(password, user)
+            user.set_password(password)
+        save_valid(user, problems)
+        return user

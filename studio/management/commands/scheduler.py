@@ -1,0 +1,19 @@
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from studio.management.options import require_redis
+from studio.runtime.scheduler import Scheduler
+from studio.runtime.supervisor import Supervisor
+
+
+class Command(BaseCommand):
+    help = "Queue the periodic jobs, for workers that run with --no-scheduler."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        require_redis()
+        Supervisor(Scheduler()).run(announce=self._announce)
+
+    def _announce(self) -> None:
+        self.stdout.write("Scheduler ready")
+        self.stdout.flush()

@@ -1,0 +1,35 @@
+"""Bringing the database up to date, one process at a time."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.files import locks
+from django.core.management import CommandError, call_command
+from django.db import OperationalError, connection
+
+_LOCK_ID = zlib.crc32(b"puente-studio migrations")
+
+
+def migrate() -> None:
+    try:
+        with _exclusive():
+            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+    except OperationalError as error:
+        raise CommandError(f"Cannot prepare the database ({error}). Check DATABASE_URL.") from error
+
+
+@contextmanager
+def _exclusive() -> Iterator[None]:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [_LOCK_ID])
+            try:
+                yield
+            finally:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [_LOCK_ID])
+    else:
+        with (settings.DATA_DIR / "migrate.lock").open("w") as file:
+            locks.lock(file, locks.LOCK_EX)
+            yield

@@ -1,0 +1,34 @@
+"""The worker and scheduler that run inside the server process when there is no Redis."""
+
+import threading
+
+from django.conf import settings
+
+from studio.runtime.scheduler import Scheduler
+from studio.runtime.worker import Worker
+
+_lock = threading.Lock()
+_running: list[Scheduler | Worker] = []
+
+
+def is_due() -> bool:
+    return not settings.REDIS_URL and not _running
+
+
+def start(*, scheduler: bool = True) -> None:
+    with _lock:
+        if _running:
+            return
+        _running.extend([Scheduler(), Worker()] if scheduler else [Worker()])
+        for thread in _running:
+            thread.start()
+        # A WSGI server gives no notice of its end, and plain `atexit` comes after Python has closed the thread pools
+        # that a running turn needs.
+        threading._register_atexit(stop)  # type: ignore[attr-defined]
+
+
+def stop() -> None:
+    with _lock:
+        for thread in _running:
+            thread.stop()
+        _running.clear()

@@ -1,0 +1,39 @@
+"""Celery beat in a thread. It keeps no file: the jobs are idempotent, so any number of schedulers may run."""
+
+import logging
+import threading
+from typing import Any
+
+from celery import beat
+
+from studio.celery import app
+
+logger = logging.getLogger(__name__)
+
+
+class _Beat(beat.Scheduler):
+    # Publish through the app's pool: beat's own connection would wait for Redis for ever, and could not be stopped.
+    producer = None
+
+    def apply_entry(self, entry: beat.ScheduleEntry, producer: Any = None) -> None:
+        try:
+            self.apply_async(entry, advance=False)
+        except beat.SchedulingError as error:
+            logger.warning("%s", error)
+
+
+class Scheduler(threading.Thread):
+    def __init__(self) -> None:
+        super().__init__(name="scheduler", daemon=True)
+        # A job goes to the queue that its task declares.
+        app.loader.import_default_modules()
+        self._beat = _Beat(app)
+        self._stopping = threading.Event()
+
+    def run(self) -> None:
+        while not self._stopping.wait(self._beat.tick()):
+            pass
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.join()

@@ -1,0 +1,58 @@
+"""The main thread of a long-running command."""
+
+import os
+import signal
+import time
+from collections.abc import Callable
+from types import FrameType
+from typing import Protocol
+
+from django.core.management import CommandError
+
+
+class Service(Protocol):
+    name: str
+
+    def start(self) -> None: ...
+
+    def is_alive(self) -> bool: ...
+
+    def stop(self) -> None: ...
+
+
+class Supervisor:
+    """Runs services until SIGTERM or Ctrl-C, then stops them in order. A second Ctrl-C does not wait."""
+
+    def __init__(self, *services: Service) -> None:
+        self._services = services
+        self._stopping = False
+
+    def run(self, *, announce: Callable[[], object], ready: Callable[[], bool] = lambda: True) -> None:
+        signal.signal(signal.SIGINT, self._on_signal)
+        signal.signal(signal.SIGTERM, self._on_signal)
+        for service in reversed(self._services):
+            service.start()
+        try:
+            self._wait_until(ready)
+            if not self._stopping:
+                announce()
+            self._wait_until(lambda: False)
+        finally:
+            for service in self._services:
+                service.stop()
+
+    def _wait_until(self, condition: Callable[[], bool]) -> None:
+        while not self._stopping:
+            for service in self._services:
+                if not service.is_alive():
+                    raise CommandError(f"The {service.name} thread has stopped; the reason is logged above.")
+            if condition():
+                return
+            time.sleep(0.1)
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        if self._stopping and number == signal.SIGINT:
+            os._exit(128 + number)
+        self._stopping = True
+        # Not print(): a signal can arrive in the middle of one.
+        os.write(2, b"Stopping once the running work is done. Ctrl-C again stops at once.\n")

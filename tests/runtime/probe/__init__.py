@@ -1,0 +1,1 @@
+"""An app whose tasks let a test watch a worker from outside its process."""
