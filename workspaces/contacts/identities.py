@@ -28,7 +28,7 @@ def _phone(text: str, country: str) -> str:
         raise ValidationError(_("Un teléfono solo lleva números, como +54 9 11 5555-0100."), code="invalid")
     if "+" in text or digits.startswith("00"):
         number = _international(digits.removeprefix("00"))
-        readings = [number] if number and phonenumbers.is_possible_number(number) else []
+        readings = [number] if number and _is_complete(number) else []
     else:
         candidates = [_international(digits), _parse(digits, country) if country else None]
         readings = [number for number in candidates if number and phonenumbers.is_valid_number(number)]
@@ -39,6 +39,11 @@ def _phone(text: str, country: str) -> str:
         message = _("Este número puede ser %(first)s o %(second)s. Escríbelo con + y el código de país.")
         raise ValidationError(message % {"first": found[0], "second": found[1]}, code="ambiguous")
     return found[0]
+
+
+def _is_complete(number: phonenumbers.PhoneNumber) -> bool:
+    # `is_possible_number` also accepts a number that lacks its area code.
+    return phonenumbers.is_possible_number_with_reason(number) == phonenumbers.ValidationResult.IS_POSSIBLE
 
 
 def _international(digits: str) -> phonenumbers.PhoneNumber | None:

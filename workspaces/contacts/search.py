@@ -5,6 +5,7 @@ import re
 from django.db.models import QuerySet
 
 from workspaces.contacts.models import Contact
+from workspaces.contacts.values import plain_text
 from workspaces.text import fold, storable
 
 _MAX_WORDS = 8
@@ -12,7 +13,8 @@ _PHONE_LIKE = re.compile(r"[+(\d][\d\s().+-]+")
 
 
 def search_text_of(contact: Contact) -> str:
-    return fold(" ".join(value for value in contact.values_by_codename().values() if isinstance(value, str)))
+    values = contact.values_by_codename().values()
+    return fold(" ".join(plain_text(value) for value in values if not isinstance(value, bool)))
 
 
 def search_contacts(contacts: QuerySet[Contact], query: str) -> QuerySet[Contact]:

@@ -126,8 +126,8 @@ def _apply(contact: Contact, changes: Mapping[str, Any], problems: Problems) -> 
         if name not in problems:
             with problems.at(name):
                 setattr(contact, name, normalize_identity(name, getattr(contact, name), contact.workspace.country))
-    properties = changes.get("properties") or {}
-    if not isinstance(properties, Mapping):
+    properties = changes.get("properties")
+    if not isinstance(properties, Mapping | None):
         problems.add("properties", "invalid", _("Debe ser un objeto con un valor por código."))
     elif properties:
         _apply_properties(contact, properties, problems)

@@ -93,7 +93,8 @@ def _number(raw: object) -> int | float:
 def _typed_number(text: str) -> Decimal:
     if _AMBIGUOUS_NUMBER.fullmatch(text):
         message = _("«%(text)s» puede tener miles o decimales. Escribe %(whole)s o %(decimal)s.")
-        choices = {"text": text, "whole": re.sub("[.,]", "", text), "decimal": text.replace(".", ",") + "0"}
+        decimal = display_value(PropertyType.NUMBER, _number(float(text.replace(",", "."))))
+        choices = {"text": text, "whole": re.sub("[.,]", "", text), "decimal": decimal}
         raise ValidationError(message % choices, code="ambiguous")
     if _PLAIN_NUMBER.fullmatch(text):
         return Decimal(text.replace(",", "."))

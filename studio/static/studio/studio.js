@@ -3,6 +3,7 @@
 
 (() => {
   const COPIED_MS = 1800;
+  const RESUBMIT_MS = 1500;
   const openMenus = () => document.querySelectorAll("details.menu[open]");
 
   async function copy(button) {
@@ -49,6 +50,16 @@
 
   document.addEventListener("change", ({ target }) => {
     if (target.matches("[data-autosubmit]")) target.form.requestSubmit();
+  });
+
+  // A double click must not create something twice. htmx has already prevented the forms that it sends.
+  const justSent = new WeakSet();
+  document.addEventListener("submit", (event) => {
+    const form = event.target;
+    if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
+    if (justSent.has(form)) return event.preventDefault();
+    justSent.add(form);
+    setTimeout(() => justSent.delete(form), RESUBMIT_MS);
   });
 
   // An expired session answers with the sign-in page, which must not land inside a fragment.

@@ -1,0 +1,43 @@
+import pytest
+from django.core.exceptions import ValidationError
+
+from workspaces.contacts.identities import normalize_identity
+
+
+@pytest.mark.parametrize(
+    ("typed", "country", "stored"),
+    [
+        ("+54 9 11 5555-0100", "", "+5491155550100"),
+        ("5491155550100", "", "+5491155550100"),
+        ("0054 9 11 5555 0100", "", "+5491155550100"),
+        ("\u202a+54 9 11 5555\u20110100\u202c", "", "+5491155550100"),
+        ("011 15 5555-0100", "AR", "+5491155550100"),
+        ("+52 1 55 1234 5678", "", "+525512345678"),
+        ("(55) 1234-5678", "MX", "+525512345678"),
+        ("612 34 56 78", "ES", "+34612345678"),
+    ],
+)
+def test_each_way_of_typing_a_phone_gives_one_number(typed, country, stored):
+    assert normalize_identity("whatsapp_number", typed, country) == stored
+
+
+@pytest.mark.parametrize(
+    ("field", "typed", "country", "code"),
+    [
+        ("phone_number", "5555-0100", "", "invalid"),
+        ("phone_number", "+54 5555-0100", "AR", "invalid"),
+        ("phone_number", "+54 11 5555-0100 int. 2", "", "invalid"),
+        ("phone_number", "+", "", "invalid"),
+        ("phone_number", "656 123 4567", "MX", "ambiguous"),
+        ("instagram_username", "ana pérez", "", "invalid"),
+    ],
+)
+def test_incomplete_or_ambiguous_identities_are_refused(field, typed, country, code):
+    with pytest.raises(ValidationError) as refused:
+        normalize_identity(field, typed, country)
+    assert refused.value.code == code
+
+
+@pytest.mark.parametrize("typed", ["Ana.P", "@ana.p", "https://www.instagram.com/ana.p/?igsh=abc"])
+def test_each_way_of_typing_an_instagram_name_gives_one_name(typed):
+    assert normalize_identity("instagram_username", typed, "") == "ana.p"
