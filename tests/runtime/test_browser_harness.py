@@ -4,11 +4,13 @@ from django.http import HttpResponse
 from django.urls import path
 from playwright.sync_api import expect
 
+from studio import urls
 from workspaces.models import User
 
 urlpatterns = [
     path("who/", lambda request: HttpResponse(f"<h1>{request.user}</h1>")),
     path("inline/", lambda request: HttpResponse("<script>document.title = 'ran'</script>")),
+    *urls.urlpatterns,
 ]
 
 

@@ -6,9 +6,10 @@ from django.http import HttpResponse
 from django.urls import path
 from django_scopes import ScopeError
 
+from studio import urls
 from workspaces.models import Membership
 
-urlpatterns = [path("forgetful/", lambda request: HttpResponse(Membership.objects.count()))]
+urlpatterns = [path("forgetful/", lambda request: HttpResponse(Membership.objects.count())), *urls.urlpatterns]
 
 
 def test_the_suite_runs_on_the_database_asked_for(db, settings):

@@ -22,8 +22,11 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         server = self._listen(host, port)
-        migrate()
-        companions = self.prepare()
+        try:
+            migrate()
+            companions = self.prepare()
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted before the server started.", returncode=130) from None
         connections.close_all()
         Supervisor(server, *companions).run(announce=lambda: self.announce(server))
 

@@ -1,3 +1,6 @@
+import subprocess
+
+import pytest
 import requests
 
 from tests.support.processes import wait_until
@@ -26,5 +29,9 @@ def wait_for_marks(stack, name, count=1):
     return marks(stack, name)
 
 
-def release(stack):
+def release_and_wait(stack, process):
+    """Check that a process told to stop waits for the `hold` task, then let the task end and return the exit code."""
+    with pytest.raises(subprocess.TimeoutExpired):
+        process.wait(timeout=1.5)
     (stack.folder / "data" / "release").touch()
+    return process.wait()
