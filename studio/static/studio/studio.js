@@ -28,6 +28,7 @@
   }
 
   document.addEventListener("click", ({ target }) => {
+    document.getElementById("request-failed").hidden = true;
     for (const menu of openMenus()) if (!menu.contains(target)) menu.open = false;
     const toggle = target.closest(".sidebar-toggle");
     toggle?.setAttribute("aria-expanded", toggle.getAttribute("aria-expanded") === "false");
