@@ -10,7 +10,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studio.settings")
 _django = get_asgi_application()
 
 
-async def application(scope: dict[str, Any], receive: Any, send: Any) -> None:
+async def application(scope: Any, receive: Any, send: Any) -> None:
     # On any first event, since not every server sends lifespan events.
     if embedded.is_due():
         await asyncio.to_thread(embedded.start)

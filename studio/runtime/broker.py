@@ -24,7 +24,8 @@ class Channel(memory.Channel):
 class Transport(memory.Transport):
     Channel = Channel
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **kwargs: Any) -> None:
+        assert self.cycle is not None
         activity.clear()
         try:
             self.cycle.get(self._deliver, timeout=timeout)
