@@ -31,6 +31,14 @@ class Secret:
     def seal(cls, value: Any) -> "Secret":
         return cls(_cipher(*settings.ENCRYPTION_KEYS).encrypt(json.dumps(value).encode()).decode())
 
+    @staticmethod
+    def holds(secret: "Secret | None", value: Any) -> bool:
+        """Whether storing `value` would change nothing. Sealing twice never gives the same ciphertext."""
+        try:
+            return bool((secret.reveal() if secret else None) == value)
+        except UnreadableSecret:
+            return False
+
     def reveal(self) -> Any:
         try:
             return json.loads(_cipher(*settings.ENCRYPTION_KEYS).decrypt(self.ciphertext))

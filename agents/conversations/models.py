@@ -1,0 +1,95 @@
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from agents.models import Agent
+from workspaces.contacts.models import Contact
+from workspaces.fields import VerbatimJSONField
+from workspaces.models import WorkspaceOwned
+
+
+class Conversation(WorkspaceOwned):
+    # Empty once the agent is deleted or moved to another workspace; the transcript stays.
+    agent = models.ForeignKey(Agent, null=True, blank=True, on_delete=models.SET_NULL, verbose_name=_("agente"))
+    agent_name = models.CharField(_("nombre del agente"), max_length=100)
+    contact = models.ForeignKey(Contact, null=True, blank=True, on_delete=models.CASCADE, verbose_name=_("contacto"))
+    is_test = models.BooleanField(_("de prueba"), default=False)
+    turn_count = models.PositiveIntegerField(_("turnos"), default=0)
+    last_message_at = models.DateTimeField(_("último mensaje"), default=timezone.now)
+
+    class Meta:
+        verbose_name = _("conversación")
+        verbose_name_plural = _("conversaciones")
+        indexes = [models.Index(fields=["workspace", "-last_message_at"], name="conversation_recent")]
+
+    def __str__(self) -> str:
+        return f"{self.agent_name} · {self.created_at:%Y-%m-%d %H:%M}"
+
+
+class TurnStatus(models.TextChoices):
+    QUEUED = "queued", _("En cola")
+    RUNNING = "running", _("En curso")
+    DONE = "done", _("Respondido")
+    FAILED = "failed", _("Fallido")
+
+
+class Turn(WorkspaceOwned):
+    """A customer's message and everything done to answer it."""
+
+    conversation = models.ForeignKey(Conversation, on_delete=models.CASCADE, related_name="turns", db_index=False)
+    sequence = models.PositiveIntegerField()
+    external_id = models.CharField(_("id externo"), max_length=255, blank=True)
+    status = models.CharField(_("estado"), max_length=10, choices=TurnStatus, default=TurnStatus.QUEUED)
+    reply = models.TextField(_("respuesta"), blank=True)
+    error_code = models.CharField(max_length=40, blank=True)
+    error = models.TextField(_("error"), blank=True)
+    model = models.CharField(_("modelo"), max_length=250, blank=True)
+    # Characters in its messages and results, so that history is trimmed without loading what it drops.
+    size = models.PositiveIntegerField(default=0)
+    # When the recovery sweep steps in: to queue it again, or to fail it if its worker stopped renewing this.
+    # Empty once the turn has ended.
+    recover_at = models.DateTimeField(null=True, blank=True)
+    started_at = models.DateTimeField(_("inicio"), null=True, blank=True)
+    finished_at = models.DateTimeField(_("fin"), null=True, blank=True)
+
+    class Meta:
+        verbose_name = _("turno")
+        indexes = [
+            models.Index(fields=["recover_at"], condition=models.Q(finished_at=None), name="turn_to_recover"),
+            models.Index(fields=["conversation", "sequence"], condition=models.Q(finished_at=None), name="turn_open"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "sequence"], name="unique_turn_sequence"),
+            models.UniqueConstraint(
+                fields=["conversation", "external_id"], condition=~models.Q(external_id=""), name="unique_external_id"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"#{self.sequence} · {self.get_status_display()}"
+
+    @property
+    def has_ended(self) -> bool:
+        return self.finished_at is not None
+
+
+class Author(models.TextChoices):
+    CUSTOMER = "customer", _("Cliente")
+    AGENT = "agent", _("Agente")
+
+
+class Message(WorkspaceOwned):
+    turn = models.ForeignKey(Turn, on_delete=models.CASCADE, related_name="messages", db_index=False)
+    position = models.PositiveSmallIntegerField()
+    author = models.CharField(_("autor"), max_length=10, choices=Author)
+    text = models.TextField(_("texto"), blank=True)
+    # Each is {id, name, arguments, logId}. Its result is kept once, in the call log's row `logId`.
+    calls = VerbatimJSONField(_("llamadas"), default=list, blank=True)
+
+    class Meta:
+        verbose_name = _("mensaje")
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint(fields=["turn", "position"], name="unique_message_position")]
+
+    def __str__(self) -> str:
+        return f"{self.get_author_display()}: {self.text[:60]}"

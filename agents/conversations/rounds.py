@@ -1,0 +1,61 @@
+"""One round of tool calls: all at once, and exactly one result each."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from uuid import UUID
+
+from agents.limits import MAX_CALLS_PER_ROUND
+from agents.providers import FunctionCall, FunctionResult
+from tools.calls.calling import Function, call
+from tools.calls.context import CallContext
+from tools.calls.log import new_record, record_ending
+from tools.calls.results import CallRefused
+from tools.models import Outcome, ToolCall
+from tools.runtime.database import release_connection
+
+
+def run_round(
+    calls: Sequence[FunctionCall], log_ids: Sequence[UUID], functions: Mapping[str, Function], context: CallContext
+) -> list[FunctionResult]:
+    records, runnable = [], []
+    for index, (requested, log_id) in enumerate(zip(calls, log_ids, strict=True)):
+        function = functions.get(requested.name)
+        tool_id = function.tool_id if function else None
+        record = new_record(
+            context, pk=log_id, function_name=requested.name, arguments=requested.arguments, tool_id=tool_id
+        )
+        records.append(record)
+        if function is None:
+            _refuse(record, Outcome.UNKNOWN_FUNCTION, f"Unknown function '{record.function_name}': nothing was sent")
+        elif index >= MAX_CALLS_PER_ROUND:
+            _refuse(
+                record, Outcome.RATE_LIMITED, f"Nothing was sent: at most {MAX_CALLS_PER_ROUND} calls run in one round"
+            )
+        else:
+            runnable.append((function, requested.arguments, record, context))
+
+    if len(runnable) == 1:
+        call(*runnable[0])
+    elif runnable:
+        release_connection()
+        with ThreadPoolExecutor(len(runnable), thread_name_prefix="call") as pool:
+            # Each thread needs its own copy of the context, which holds the workspace's scope.
+            for future in [pool.submit(copy_context().run, _call_in_thread, *job) for job in runnable]:
+                future.result()
+    return [_result(requested, record) for requested, record in zip(calls, records, strict=True)]
+
+
+def _refuse(record: ToolCall, outcome: Outcome, sentence: str) -> None:
+    record_ending(record, CallRefused(outcome, sentence).ending, duration_ms=0)
+
+
+def _call_in_thread(function: Function, arguments: str, record: ToolCall, context: CallContext) -> None:
+    try:
+        call(function, arguments, record, context)
+    finally:
+        release_connection()
+
+
+def _result(requested: FunctionCall, record: ToolCall) -> FunctionResult:
+    return FunctionResult(requested.id, record.result, is_error=record.outcome != Outcome.SUCCESS)

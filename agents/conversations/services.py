@@ -1,0 +1,76 @@
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.conversations.models import Author, Conversation, Message, Turn
+from agents.conversations.tasks import run_turn
+from agents.conversations.turn_state import REQUEUE_AFTER
+from agents.limits import MAX_MESSAGE_CHARS
+from agents.models import Agent
+from tools.models import ToolCall
+from tools.rules.basics import clean_text
+from tools.runtime import completion
+from tools.runtime.queueing import enqueue
+from workspaces.actors import Actor
+from workspaces.contacts.models import Contact
+from workspaces.scoping import in_workspace, locked, writing_in
+from workspaces.validation import Problems, refusal
+
+
+def conversation_start(*, agent: Agent, contact: Contact | None, is_test: bool = False, actor: Actor) -> Conversation:
+    if contact and contact.workspace_id != agent.workspace_id:
+        raise refusal("contact_id", "not_found", _("No existe ese contacto."))
+    return Conversation.objects.create(
+        workspace_id=agent.workspace_id, agent=agent, agent_name=agent.name, contact=contact, is_test=is_test
+    )
+
+
+def conversation_delete(*, conversation: Conversation, actor: Actor) -> None:
+    with writing_in(conversation.workspace_id):
+        ToolCall.objects.filter(conversation_id=conversation.pk).delete()
+        locked(conversation).delete()
+
+
+def message_post(*, conversation: Conversation, text: str, external_id: str = "", actor: Actor) -> Turn:
+    """Accept a customer's message and queue its turn. A repeated `external_id` returns the first turn."""
+    problems = Problems()
+    with problems.at("text"):
+        text = clean_message(text)
+    with problems.at("external_id"):
+        external_id = clean_text(external_id, 255)
+    problems.raise_if_any()
+
+    workspace_id, now = conversation.workspace_id, timezone.now()
+    with writing_in(workspace_id):
+        conversation = locked(conversation)
+        if external_id and (first := Turn.objects.filter(conversation=conversation, external_id=external_id).first()):
+            return first
+        if conversation.agent_id is None:
+            raise refusal(NON_FIELD_ERRORS, "agent_gone", _("El agente de esta conversación ya no está aquí."))
+        conversation.turn_count += 1
+        conversation.last_message_at = now
+        conversation.save(update_fields=["turn_count", "last_message_at"])
+        turn = Turn.objects.create(
+            workspace_id=workspace_id,
+            conversation=conversation,
+            sequence=conversation.turn_count,
+            external_id=external_id,
+            size=len(text),
+            recover_at=now + REQUEUE_AFTER,
+        )
+        Message.objects.create(workspace_id=workspace_id, turn=turn, position=0, author=Author.CUSTOMER, text=text)
+        enqueue(run_turn, workspace_id, turn.pk)
+    return turn
+
+
+def clean_message(text: str) -> str:
+    if not (text := clean_text(text, MAX_MESSAGE_CHARS)):
+        raise ValidationError(_("Escribe un mensaje."), code="required")
+    return text
+
+
+def turn_wait(turn: Turn, seconds: float) -> Turn:
+    """The turn as soon as it ends, or as it stands after `seconds`."""
+    with in_workspace(turn.workspace_id):
+        row = Turn.objects.filter(pk=turn.pk)
+        return completion.wait(turn.pk, load=row.get, is_done=lambda current: current.has_ended, seconds=seconds)

@@ -1,0 +1,114 @@
+"""Answering one claimed turn: ask the model, run its calls, and ask again."""
+
+import logging
+import time
+import uuid
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.conversations import turn_state
+from agents.conversations.memory import recall
+from agents.conversations.models import Turn
+from agents.conversations.rounds import run_round
+from agents.conversations.toolbox import load_functions, spec_of
+from agents.limits import MAX_LOADED_TOOLS, MAX_TOOL_ROUNDS, MAX_TURN_TIME
+from agents.model_access import choose_model, model_label
+from agents.models import Agent
+from agents.providers import Answer, Prompt, ProviderError, ask
+from tools.calls.context import CallContext
+from tools.models import Source
+from tools.runtime.database import release_connection
+from workspaces.models import Workspace
+from workspaces.text import storable
+
+logger = logging.getLogger(__name__)
+
+
+def answer_turn(turn: Turn) -> None:
+    """End the turn as done or failed. `turn` comes with its workspace, conversation, agent and contact."""
+    agent = turn.conversation.agent
+    try:
+        if agent is None or agent.workspace_id != turn.workspace_id:
+            raise ProviderError("agent_gone", _("El agente de esta conversación ya no está aquí."))
+        _converse(turn, agent)
+    except turn_state.TurnLost:
+        logger.warning("Turn %s was ended or deleted elsewhere while it ran.", turn.pk)
+    except ProviderError as error:
+        turn_state.fail(turn, error.code, error.message)
+    except Exception:
+        logger.exception("Turn %s failed unexpectedly.", turn.pk)
+        release_connection()
+        turn_state.fail(turn, "internal_error", _("Un error interno interrumpió la respuesta. Escribe de nuevo."))
+
+
+def _converse(turn: Turn, agent: Agent) -> None:
+    deadline = time.monotonic() + MAX_TURN_TIME.total_seconds()
+    context = _call_context(turn, agent)
+    choice = choose_model(agent.model)
+    label = model_label(choice.provider, choice.model)
+    # Fixed for the whole turn: some models tie their reasoning to the exact instructions and tools.
+    functions = load_functions(agent)
+    if len(functions) > MAX_LOADED_TOOLS:
+        message = _("El agente tiene más de %(limit)s herramientas activas. Desactiva algunas.")
+        raise ProviderError("too_many_tools", message % {"limit": MAX_LOADED_TOOLS})
+    system, specs = _instructions(agent, turn.workspace), [spec_of(function) for function in functions.values()]
+    entries, size = recall(turn), turn.size
+
+    for position in range(1, MAX_TOOL_ROUNDS + 2):
+        allow_calls = position <= MAX_TOOL_ROUNDS
+        release_connection()
+        try:
+            answer = ask(choice, Prompt(system, entries, specs, allow_calls), deadline=deadline)
+        except ProviderError:
+            turn_state.record_size(turn, size)
+            raise
+        if not (answer.calls and allow_calls):
+            break
+        log_ids = [uuid.uuid4() for _call in answer.calls]
+        size += len(answer.text) + sum(len(call.arguments) for call in answer.calls)
+        calls = _stored_calls(answer, log_ids)
+        turn_state.record_answer(
+            turn, position=position, text=storable(answer.text), calls=calls, size=size, model=label
+        )
+        # Loaded again, so that a tool switched off while the model was thinking sends nothing.
+        still_loaded = {name: function for name, function in load_functions(agent).items() if name in functions}
+        results = run_round(answer.calls, log_ids, still_loaded, context)
+        size += sum(len(result.content) for result in results)
+        entries = [*entries, answer, *results]
+
+    # Some servers call tools even when calls are forbidden, and then say nothing.
+    reply = storable(answer.text).strip() or _(
+        "Lo siento, no pude completar tu solicitud. ¿Puedes intentarlo de nuevo?"
+    )
+    turn_state.finish(turn, position=position, reply=reply, size=size + len(reply), model=label)
+
+
+def _call_context(turn: Turn, agent: Agent) -> CallContext:
+    conversation = turn.conversation
+    return CallContext(
+        workspace=turn.workspace,
+        source=Source.TEST_CHAT if conversation.is_test else Source.CHAT,
+        deadline=timezone.now() + MAX_TURN_TIME,
+        contact=conversation.contact,
+        agent_id=agent.pk,
+        conversation_id=conversation.pk,
+        turn_id=turn.pk,
+    )
+
+
+def _instructions(agent: Agent, workspace: Workspace) -> str:
+    today = timezone.localdate(timezone=workspace.zone)
+    return f"{agent.prompt}\n\nToday is {today:%A}, {today.isoformat()} (time zone {workspace.time_zone}).".strip()
+
+
+def _stored_calls(answer: Answer, log_ids: list[uuid.UUID]) -> list[dict[str, str]]:
+    return [
+        {
+            "id": storable(call.id),
+            "name": storable(call.name),
+            "arguments": storable(call.arguments),
+            "logId": str(log_id),
+        }
+        for call, log_id in zip(answer.calls, log_ids, strict=True)
+    ]

@@ -1,0 +1,87 @@
+"""A turn's changes of state. Each is a conditional update, so a duplicate task or a lost worker does nothing."""
+
+from datetime import timedelta
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from agents.conversations.models import Author, Message, Turn, TurnStatus
+from tools.runtime import completion
+from tools.runtime.database import insist
+
+REQUEUE_AFTER = timedelta(seconds=10)
+# A running turn is lost when its worker has not renewed it for this long.
+LEASE = timedelta(seconds=30)
+
+
+class TurnLost(Exception):
+    """The turn was failed by the recovery sweep, or deleted, while this worker ran it."""
+
+
+def first_in_line(turns: QuerySet[Turn]) -> QuerySet[Turn]:
+    earlier = Turn._base_manager.filter(
+        conversation=OuterRef("conversation"), sequence__lt=OuterRef("sequence"), finished_at=None
+    )
+    return turns.filter(~Exists(earlier), status=TurnStatus.QUEUED)
+
+
+def claim(turn_id: UUID) -> bool:
+    """Start the turn, unless it was started already or an earlier one of its conversation has not ended."""
+    now = timezone.now()
+    waiting = first_in_line(Turn.objects.filter(pk=turn_id))
+    return bool(waiting.update(status=TurnStatus.RUNNING, started_at=now, recover_at=now + LEASE))
+
+
+def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str, str]], **changes: Any) -> None:
+    """Store one answer of the model, with changes to the turn, if the turn is still ours."""
+
+    def write() -> None:
+        with transaction.atomic():
+            if not _running(turn).update(**changes):
+                raise TurnLost
+            message = Message(
+                workspace_id=turn.workspace_id,
+                turn=turn,
+                position=position,
+                author=Author.AGENT,
+                text=text,
+                calls=calls,
+            )
+            # A commit whose acknowledgement was lost is repeated by `insist`.
+            Message.objects.bulk_create([message], ignore_conflicts=True)
+
+    insist(write)
+
+
+def record_size(turn: Turn, size: int) -> None:
+    _running(turn).update(size=size)
+
+
+def finish(turn: Turn, *, position: int, reply: str, size: int, model: str) -> None:
+    record_answer(
+        turn, position=position, text=reply, calls=[], reply=reply, size=size, model=model, **_ended(TurnStatus.DONE)
+    )
+    completion.announce(turn.pk)
+
+
+def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
+    changes = {"error_code": code, "error": error, **_ended(TurnStatus.FAILED)}
+    failed = insist(lambda: _running(turn).filter(**only_if).update(**changes))
+    completion.announce(turn.pk)
+    return bool(failed)
+
+
+def next_turn_id(turn: Turn) -> UUID | None:
+    later = Turn.objects.filter(conversation=turn.conversation_id, finished_at=None).order_by("sequence")
+    return later.values_list("pk", flat=True).first()
+
+
+def _running(turn: Turn) -> QuerySet[Turn]:
+    return Turn.objects.filter(pk=turn.pk, status=TurnStatus.RUNNING)
+
+
+def _ended(status: TurnStatus) -> dict[str, Any]:
+    return {"status": status, "finished_at": timezone.now(), "recover_at": None}

@@ -1,0 +1,15 @@
+"""Limits on an agent and its conversations. docs/endpoints.md lists them."""
+
+from datetime import timedelta
+
+MAX_PROMPT_CHARS = 50_000
+MAX_LOADED_TOOLS = 128
+
+MAX_MESSAGE_CHARS = 16_000
+MAX_TURN_TIME = timedelta(minutes=5)
+MAX_TOOL_ROUNDS = 5
+MAX_CALLS_PER_ROUND = 16
+
+# How much of a conversation the model is shown again.
+MAX_REMEMBERED_TURNS = 40
+MAX_REMEMBERED_CHARS = 120_000

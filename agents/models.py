@@ -1,0 +1,73 @@
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxLengthValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from agents.limits import MAX_PROMPT_CHARS
+from agents.providers import PROVIDER_LABELS
+from tools.models import Tool
+from workspaces.encryption import SecretField
+from workspaces.history import attributed_history
+from workspaces.models import WorkspaceOwned
+
+SIMULATOR = "simulator"
+KEYED_PROVIDERS = tuple(name for name in PROVIDER_LABELS if name != SIMULATOR)
+
+
+def split_model(text: str) -> tuple[str, str]:
+    """`provider:model`. The model may hold colons of its own, as in `compatible:llama3.1:8b`."""
+    provider, _colon, model = text.partition(":")
+    return provider.strip().lower(), model.strip()
+
+
+def validate_model(text: str) -> None:
+    provider, model = split_model(text)
+    if provider not in PROVIDER_LABELS:
+        message = _("Escribe el modelo como proveedor:modelo. Proveedores: %(providers)s.")
+        raise ValidationError(message, code="invalid", params={"providers": ", ".join(PROVIDER_LABELS)})
+    if provider != SIMULATOR and not model:
+        raise ValidationError(_("Falta el nombre del modelo."), code="required")
+
+
+class Agent(WorkspaceOwned):
+    name = models.CharField(_("nombre"), max_length=100)
+    prompt = models.TextField(_("prompt"), blank=True, validators=[MaxLengthValidator(MAX_PROMPT_CHARS)])
+    # Empty means the installation's default.
+    model = models.CharField(_("modelo"), max_length=200, blank=True, validators=[validate_model])
+    version = models.PositiveIntegerField(default=1, editable=False)
+    updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
+
+    history = attributed_history()
+
+    class Meta:
+        verbose_name = _("agente")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class AgentTool(WorkspaceOwned):
+    agent = models.ForeignKey(Agent, on_delete=models.CASCADE, related_name="links", verbose_name=_("agente"))
+    tool = models.ForeignKey(Tool, on_delete=models.CASCADE, related_name="links", verbose_name=_("herramienta"))
+
+    class Meta:
+        verbose_name = _("vínculo de herramienta")
+        verbose_name_plural = _("vínculos de herramientas")
+        constraints = [models.UniqueConstraint(fields=["agent", "tool"], name="one_link_per_agent_and_tool")]
+
+    def __str__(self) -> str:
+        return f"{self.agent} · {self.tool}"
+
+
+class ProviderKey(WorkspaceOwned):
+    provider = models.CharField(_("proveedor"), max_length=20, choices=[(name, name) for name in KEYED_PROVIDERS])
+    key = SecretField()
+    updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
+
+    class Meta:
+        verbose_name = _("clave de proveedor")
+        verbose_name_plural = _("claves de proveedores")
+        constraints = [models.UniqueConstraint(fields=["workspace", "provider"], name="one_key_per_provider")]
+
+    def __str__(self) -> str:
+        return self.provider

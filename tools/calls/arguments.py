@@ -1,0 +1,136 @@
+"""From the text that a model wrote to the arguments that are sent."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+from jsonschema import ValidationError
+from referencing.exceptions import Unresolvable
+
+from tools import bounded_json
+from tools.calls.mending import WrittenFloat, mend
+from tools.calls.results import CallRefused
+from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH
+from tools.models import Outcome
+from tools.rules.names import METADATA_KEY
+from tools.rules.urls import own_query_keys
+from tools.schema_validation import TooCostly, bounded_validator
+from tools.shape import Schema, declared_schema, model_schema
+from workspaces.contacts.placeholders import PLACEHOLDER, fill
+
+Arguments = dict[str, Any]
+
+_MAX_REPORTED_ERRORS = 5
+_FORMAT_HINTS = {
+    "date": "an ISO 8601 date, such as 2026-12-25",
+    "date-time": "ISO 8601, such as 2026-12-25T10:30:00-03:00",
+}
+
+
+def tool_arguments(text: str, settings: Mapping[str, Any], contact_values: Mapping[str, str]) -> Arguments:
+    """The model's arguments, filled in and checked, with the bound parameters on top."""
+    bound = _bound_arguments(settings, contact_values)
+    schema = model_schema(settings)
+    structured = "jsonSchema" not in settings
+    # Many servers match names without regard to case, or read `telefono[]` as `telefono`.
+    protected = [METADATA_KEY, *own_query_keys(settings["endpointUrl"])]
+    protected += [row["name"] for row in settings.get("boundParameters", [])]
+    protected_stems = set(map(_stem, protected))
+    allowed = {
+        name: value
+        for name, value in parse_arguments(text).items()
+        if name in schema["properties"] or not (structured or _stem(name) in protected_stems)
+    }
+    return checked_arguments(allowed, schema, contact_values, dates_may_have_time=structured) | bound
+
+
+def parse_arguments(text: str) -> Arguments:
+    try:
+        # Some model servers send no text at all for a function without parameters.
+        arguments = bounded_json.load(text, WrittenFloat) if text.strip() else {}
+    except ValueError as error:
+        raise _unreadable(error) from None
+    if not isinstance(arguments, dict):
+        raise _invalid("they must be a JSON object")
+    return arguments
+
+
+def checked_arguments(
+    arguments: Arguments, schema: Schema, contact_values: Mapping[str, str], *, dates_may_have_time: bool = False
+) -> Arguments:
+    """Fill placeholders, mend lossless slips and validate. The refusal never quotes a value."""
+    filled = fill(arguments, contact_values)
+    try:
+        bounded_json.check(filled)
+        with bounded_validator(schema, dates_may_have_time=dates_may_have_time) as validator:
+            if validator.is_valid(filled):
+                return filled
+            mended = mend(filled, schema, validator)
+            errors = list(islice(validator.iter_errors(mended), _MAX_REPORTED_ERRORS))
+    except (TooCostly, Unresolvable):
+        raise _invalid("they could not be checked against this tool's schema") from None
+    except ValueError as error:
+        raise _unreadable(error) from None
+    if errors:
+        raise _invalid("; ".join(dict.fromkeys(map(_describe, errors))))
+    return mended
+
+
+def _bound_arguments(settings: Mapping[str, Any], contact_values: Mapping[str, str]) -> Arguments:
+    bound: Arguments = {}
+    for row in settings.get("boundParameters", []):
+        missing = [name for name in PLACEHOLDER.findall(str(row["value"])) if not contact_values.get(name)]
+        if missing and row["required"]:
+            sentence = (
+                f"Nothing was sent: '{row['name']}' comes from the customer's contact record, which has no "
+                f"{' or '.join(missing)}. It cannot be passed as an argument; the record must be completed first"
+            )
+            raise CallRefused(Outcome.MISSING_CONTACT_DATA, sentence)
+        bound[row["name"]] = fill(row["value"], contact_values)
+    if not bound:
+        return bound
+    # Declaring a bound parameter as well is how it gets a type other than text.
+    schema = declared_schema(settings)
+    with bounded_validator(schema, dates_may_have_time=True) as validator:
+        return {name: mend(value, schema.get("properties", {}).get(name), validator) for name, value in bound.items()}
+
+
+def _stem(name: str) -> str:
+    return name.partition("[")[0].strip().casefold()
+
+
+def _invalid(reason: str) -> CallRefused:
+    return CallRefused(Outcome.INVALID_ARGUMENTS, f"Invalid arguments, so nothing was sent: {reason}")
+
+
+def _unreadable(error: ValueError) -> CallRefused:
+    if isinstance(error, bounded_json.TooLarge):
+        return _invalid(f"they exceed {MAX_JSON_BYTES // 1024} KB")
+    if isinstance(error, bounded_json.TooDeep):
+        return _invalid(f"they are nested deeper than {MAX_JSON_DEPTH} levels")
+    return _invalid("they are not valid JSON")
+
+
+def _describe(error: ValidationError) -> str:
+    """Built from the schema and the keys alone: a value may hold contact data."""
+    path = [str(step)[:64] for step in error.absolute_path]
+    rule: Any = error.validator_value
+    instance: Any = error.instance
+    schema: Any = error.schema
+    if error.validator == "required":
+        return "; ".join(f"'{'.'.join([*path, name])}' is required" for name in rule if name not in instance)
+    if error.validator == "additionalProperties":
+        extra = [name[:64] for name in instance if name not in schema.get("properties", {})]
+        return "; ".join(f"'{'.'.join([*path, name])}' is not allowed" for name in extra[:_MAX_REPORTED_ERRORS])
+    subject = f"'{'.'.join(path)}'" if path else "the arguments"
+    shown_rule = bounded_json.compact(rule)[:300]
+    match error.validator:
+        case "type":
+            return f"{subject} must be of type {rule if isinstance(rule, str) else ' or '.join(rule)}"
+        case "enum":
+            return f"{subject} must be one of {shown_rule}"
+        case "format":
+            return f"{subject} must be {_FORMAT_HINTS[rule]}"
+        case None:
+            return f"{subject} is not allowed"
+    return f"{subject} must satisfy {error.validator}: {shown_rule}"

@@ -1,0 +1,51 @@
+"""Running one call, of a custom tool or a native one, to exactly one logged result."""
+
+import logging
+import time
+from dataclasses import replace
+from typing import Any, Protocol
+from uuid import UUID
+
+from tools.calls.context import CallContext
+from tools.calls.log import AlreadyHandled, record_ending
+from tools.calls.results import CallRefused, Ending, ending_of_interruption, error_result
+from tools.models import Outcome, ToolCall
+from workspaces.encryption import UnreadableSecret
+
+logger = logging.getLogger(__name__)
+
+
+class Function(Protocol):
+    """Something that a model can call."""
+
+    @property
+    def function_name(self) -> str: ...
+
+    @property
+    def description(self) -> str: ...
+
+    @property
+    def tool_id(self) -> UUID | None: ...
+
+    def schema(self) -> dict[str, Any]: ...
+
+    def perform(self, arguments: str, record: ToolCall, context: CallContext) -> Ending:
+        """Call `log.record_sending` before sending anything; raise CallRefused to send nothing."""
+
+
+def call(function: Function, arguments: str, record: ToolCall, context: CallContext) -> None:
+    """Complete `record` with the outcome and the text for the model. A tool's failure is a result, never raised."""
+    started = time.monotonic()
+    try:
+        ending = function.perform(arguments, record, context)
+    except AlreadyHandled:
+        return
+    except CallRefused as refusal:
+        ending = replace(refusal.ending, sent=record.sent)
+    except UnreadableSecret:
+        logger.error("Call %s needs a secret that the configured encryption keys do not open.", record.pk)
+        ending = Ending(Outcome.CREDENTIAL_ERROR, error_result("The tool's stored credentials cannot be read"))
+    except Exception:
+        logger.exception("Call %s failed unexpectedly.", record.pk)
+        ending = ending_of_interruption(sent=record.sent, writes=record.method != "GET")
+    record_ending(record, ending, round((time.monotonic() - started) * 1000))

@@ -1,0 +1,108 @@
+"""A call's log row: committed before anything is sent, completed afterwards."""
+
+import uuid
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from tools.calls.context import CallContext
+from tools.calls.results import CallRefused, Ending, cut, ending_of_interruption
+from tools.limits import MAX_JSON_BYTES
+from tools.models import Outcome, Source, ToolCall
+from tools.runtime import completion
+from tools.runtime.database import insist
+from workspaces.scoping import across_workspaces
+from workspaces.text import storable
+
+# Time for a live worker to write a call's ending after its deadline.
+_ENDING_GRACE = timedelta(seconds=10)
+_ABANDONED_BATCH = 500
+
+
+class AlreadyHandled(Exception):
+    """Another delivery of the task took this call, or its caller gave up on it."""
+
+
+def new_record(
+    context: CallContext, *, function_name: str, arguments: str, tool_id: uuid.UUID | None, pk: uuid.UUID | None = None
+) -> ToolCall:
+    """An unsaved row."""
+    return ToolCall(
+        pk=pk or uuid.uuid4(),
+        workspace=context.workspace,
+        contact=context.contact,
+        tool_id=tool_id,
+        agent_id=context.agent_id,
+        conversation_id=context.conversation_id,
+        turn_id=context.turn_id,
+        source=context.source,
+        function_name=storable(function_name[:128]),
+        arguments=storable(arguments[: 2 * MAX_JSON_BYTES]),
+        deadline=context.deadline,
+    )
+
+
+def too_late() -> CallRefused:
+    return CallRefused(Outcome.EXPIRED, "Nothing was sent: the time for this call ran out before it could start")
+
+
+def record_sending(record: ToolCall, *, method: str, url: str, headers: Mapping[str, str], body: str = "") -> None:
+    """Store the masked request just before it is sent. Only one caller gets past this for a given call."""
+    if timezone.now() >= record.deadline:
+        raise too_late()
+    request = {"method": method, "url": url, "request_headers": dict(headers), "request_body": storable(body)}
+    if not _write(
+        record,
+        {**request, "outcome": Outcome.SENDING, "sent": True, "deadline": record.deadline},
+        only_if=record.outcome,
+    ):
+        raise AlreadyHandled
+
+
+def record_ending(record: ToolCall, ending: Ending, duration_ms: int) -> None:
+    # A test keeps the whole body, so that a filter can be tried on it.
+    body = ending.response_body if record.source == Source.TEST else cut(ending.response_body)
+    values = {
+        "outcome": ending.outcome,
+        "result": ending.result,
+        "sent": ending.sent,
+        "status_code": ending.status_code,
+        "response_body": "" if body == ending.result else body,
+        "duration_ms": duration_ms,
+        "draft": None,
+    }
+    # The sender's answer replaces anything, even the "unknown" written when it was given up for lost.
+    only_if = None if record.outcome == Outcome.SENDING else record.outcome
+    insist(lambda: _write(record, values, only_if=only_if))
+
+
+def end_abandoned(record: ToolCall) -> None:
+    """End a pending call whose worker is gone, without ever sending it again."""
+    sending = record.outcome == Outcome.SENDING
+    ending = ending_of_interruption(sent=True, writes=record.method != "GET") if sending else too_late().ending
+    elapsed = min(timezone.now(), record.deadline) - record.created_at
+    values = {"outcome": ending.outcome, "result": ending.result, "draft": None}
+    _write(record, {**values, "duration_ms": max(0, elapsed // timedelta(milliseconds=1))}, only_if=record.outcome)
+    completion.announce(record.pk)
+
+
+def end_overdue_calls() -> None:
+    with across_workspaces():
+        overdue = ToolCall.objects.filter(duration_ms=None, deadline__lt=timezone.now() - _ENDING_GRACE)
+        for record in overdue[:_ABANDONED_BATCH]:
+            end_abandoned(record)
+
+
+def _write(record: ToolCall, values: dict[str, Any], *, only_if: str | None) -> bool:
+    """Insert or update in one statement. `record` changes only if the row did."""
+    if record._state.adding:
+        columns = {field.attname: getattr(record, field.attname) for field in ToolCall._meta.concrete_fields}
+        ToolCall(**columns | values).save(force_insert=True)
+        record._state.adding = False
+    elif not ToolCall.objects.filter(pk=record.pk, **({"outcome": only_if} if only_if else {})).update(**values):
+        return False
+    for name, value in values.items():
+        setattr(record, name, value)
+    return True

@@ -1,0 +1,101 @@
+"""Wording what the model gets back, as pure functions."""
+
+from dataclasses import dataclass
+
+from tools.bounded_json import compact
+from tools.calls.masking import Masker
+from tools.filters import FilterFailed, apply_filter
+from tools.limits import MAX_RESULT_CHARS
+from tools.models import Outcome
+from tools.outbound import Failure, OutboundError, Response
+from workspaces.text import storable
+
+CUT_MARK = "\n[Response cut: it was too long to show in full]"
+MAY_HAVE_ARRIVED = "It may have been received and carried out, so do not repeat it without checking"
+
+_OUTCOME_OF_FAILURE = {
+    Failure.BLOCKED: Outcome.BLOCKED,
+    Failure.DNS: Outcome.DNS_ERROR,
+    Failure.TLS: Outcome.TLS_ERROR,
+    Failure.CONNECTION: Outcome.CONNECTION_ERROR,
+    Failure.TIMEOUT: Outcome.TIMEOUT,
+}
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a call ended. `result` is the exact text for the model."""
+
+    outcome: Outcome
+    result: str
+    sent: bool = False
+    status_code: int | None = None
+    response_body: str = ""
+
+
+class CallRefused(Exception):
+    """Ends a call before anything is sent."""
+
+    def __init__(self, outcome: Outcome, sentence: str) -> None:
+        super().__init__(sentence)
+        self.ending = Ending(outcome, error_result(sentence))
+
+
+def error_result(sentence: str) -> str:
+    return compact({"status": "error", "error": storable(sentence)})
+
+
+def cut(text: str, *, already_cut: bool = False, limit: int = MAX_RESULT_CHARS) -> str:
+    if len(text) <= limit and not already_cut:
+        return text
+    return text[: limit - len(CUT_MARK)] + CUT_MARK
+
+
+def ending_of_response(response: Response, masker: Masker, response_filter: str | None = None) -> Ending:
+    body = storable(masker.mask(response.text, was_cut=response.truncated))
+    if not 200 <= response.status < 300:
+        outcome, result = Outcome.HTTP_ERROR, _status_error(response, body)
+    else:
+        outcome, result = _success(response, body, masker, response_filter)
+    return Ending(outcome, result, sent=True, status_code=response.status, response_body=body)
+
+
+def ending_of_failure(error: OutboundError, *, writes: bool, timeout_ms: int) -> Ending:
+    unknown = writes and error.maybe_delivered
+    if error.kind is Failure.TIMEOUT:
+        result = f"Request timed out after {timeout_ms}ms"
+    else:
+        result = error_result(f"{error.message}. {MAY_HAVE_ARRIVED}" if unknown else error.message)
+    return Ending(Outcome.UNKNOWN if unknown else _OUTCOME_OF_FAILURE[error.kind], result, sent=error.maybe_delivered)
+
+
+def ending_of_interruption(*, sent: bool, writes: bool) -> Ending:
+    """For a call that a crash or a fault of ours cut short."""
+    if sent and writes:
+        return Ending(Outcome.UNKNOWN, error_result(f"The call was interrupted. {MAY_HAVE_ARRIVED}"), sent=True)
+    return Ending(Outcome.INTERNAL_ERROR, error_result("The call was interrupted by an internal error"), sent=sent)
+
+
+def _success(response: Response, body: str, masker: Masker, response_filter: str | None) -> tuple[Outcome, str]:
+    if not response_filter or not body:
+        return Outcome.SUCCESS, cut(body, already_cut=response.truncated)
+    try:
+        if response.truncated:
+            raise FilterFailed("the response is too large")
+        # Masked again, since parsing undoes whatever escaping the endpoint used.
+        return Outcome.SUCCESS, cut(storable(masker.mask(apply_filter(response_filter, body))))
+    except FilterFailed as failure:
+        sentence = f"The request succeeded with status {response.status}, but the response filter failed: {failure}"
+        return Outcome.FILTER_ERROR, error_result(sentence)
+
+
+def _status_error(response: Response, body: str) -> str:
+    """The body is cut inside the envelope, which stays valid JSON however much escaping adds."""
+    limit = MAX_RESULT_CHARS
+    while True:
+        result = error_result(
+            f"Endpoint returned {response.status}: {cut(body, already_cut=response.truncated, limit=limit)}"
+        )
+        if len(result) <= MAX_RESULT_CHARS:
+            return result
+        limit = min(limit, len(body)) * MAX_RESULT_CHARS // len(result) - len(CUT_MARK)

@@ -1,0 +1,113 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from workspaces.contacts.models import Contact
+from workspaces.encryption import SecretField
+from workspaces.fields import VerbatimJSONField
+from workspaces.models import Workspace, WorkspaceOwned
+
+
+class Source(models.TextChoices):
+    CHAT = "chat", _("Conversación")
+    TEST_CHAT = "test_chat", _("Chat de prueba")
+    TEST = "test", _("Probar")
+    API = "api", _("API")
+
+
+class Outcome(models.TextChoices):
+    QUEUED = "queued", _("En cola")
+    SENDING = "sending", _("En curso")
+    SUCCESS = "success", _("Correcta")
+    HTTP_ERROR = "http_error", _("Error del endpoint")
+    TIMEOUT = "timeout", _("Tiempo agotado")
+    UNKNOWN = "unknown", _("Resultado desconocido")
+    CONNECTION_ERROR = "connection_error", _("Error de conexión")
+    DNS_ERROR = "dns_error", _("Dominio no encontrado")
+    TLS_ERROR = "tls_error", _("Error de certificado")
+    BLOCKED = "blocked", _("Dirección bloqueada")
+    INVALID_ARGUMENTS = "invalid_arguments", _("Argumentos no válidos")
+    UNKNOWN_FUNCTION = "unknown_function", _("Función no cargada")
+    URL_TOO_LONG = "url_too_long", _("URL demasiado larga")
+    MISSING_CONTACT_DATA = "missing_contact_data", _("Falta un dato del contacto")
+    RATE_LIMITED = "rate_limited", _("Límite de llamadas")
+    CREDENTIAL_ERROR = "credential_error", _("Error de credencial")
+    FILTER_ERROR = "filter_error", _("Error del filtro")
+    EXPIRED = "expired", _("No se envió a tiempo")
+    INTERNAL_ERROR = "internal_error", _("Error interno")
+
+
+PENDING_OUTCOMES = (Outcome.QUEUED, Outcome.SENDING)
+TEST_SOURCES = (Source.TEST, Source.TEST_CHAT)
+
+
+class ToolCall(WorkspaceOwned):
+    """One call's log row. Every value in it is already masked.
+
+    Tool, agent, conversation and turn are plain ids: the log outlives the first two, and `tools` knows no agents.
+    """
+
+    # Every index below starts with a column that narrows it, so the foreign keys need none of their own.
+    workspace = models.ForeignKey(
+        Workspace, on_delete=models.CASCADE, db_index=False, verbose_name=_("espacio de trabajo")
+    )
+    contact = models.ForeignKey(
+        Contact, null=True, blank=True, on_delete=models.CASCADE, db_index=False, verbose_name=_("contacto")
+    )
+    tool_id = models.UUIDField(null=True, blank=True)
+    agent_id = models.UUIDField(null=True, blank=True)
+    conversation_id = models.UUIDField(null=True, blank=True)
+    turn_id = models.UUIDField(null=True, blank=True)
+    source = models.CharField(_("origen"), max_length=10, choices=Source)
+    function_name = models.CharField(_("función"), max_length=128)
+    # As the model wrote them: before placeholders are filled, and maybe not JSON.
+    arguments = models.TextField(_("argumentos"), blank=True)
+    # The unsaved tool that a test runs, kept only until the call ends.
+    draft = SecretField(null=True, blank=True)
+    deadline = models.DateTimeField()
+
+    method = models.CharField(_("método"), max_length=10, blank=True)
+    url = models.TextField(_("URL"), blank=True)
+    request_headers = VerbatimJSONField(_("headers enviados"), default=dict, blank=True)
+    request_body = models.TextField(_("cuerpo enviado"), blank=True)
+    # The request left, or may have.
+    sent = models.BooleanField(_("enviada"), default=False)
+
+    outcome = models.CharField(_("resultado"), max_length=24, choices=Outcome, default=Outcome.QUEUED)
+    status_code = models.PositiveSmallIntegerField(_("código HTTP"), null=True, blank=True)
+    # Empty when the result is the body itself; read `response_text`.
+    response_body = models.TextField(blank=True)
+    result = models.TextField(_("lo que recibió el modelo"), blank=True)
+    duration_ms = models.PositiveIntegerField(_("duración (ms)"), null=True, blank=True)
+
+    class Meta:
+        verbose_name = _("llamada")
+        indexes = [
+            models.Index(fields=["-created_at"], name="call_recent"),
+            models.Index(fields=["workspace", "-created_at"], name="call_by_workspace"),
+            models.Index(fields=["workspace", "outcome", "-created_at"], name="call_by_outcome"),
+            models.Index(fields=["workspace", "function_name", "-created_at"], name="call_by_function"),
+            models.Index(fields=["tool_id", "-created_at"], name="call_by_tool"),
+            models.Index(fields=["agent_id", "-created_at"], name="call_by_agent"),
+            models.Index(fields=["contact", "-created_at"], name="call_by_contact"),
+            models.Index(fields=["conversation_id", "-created_at"], name="call_by_conversation"),
+            models.Index(fields=["deadline"], condition=models.Q(duration_ms=None), name="call_pending"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.function_name} · {self.get_outcome_display()}"
+
+    @property
+    def is_pending(self) -> bool:
+        return self.outcome in PENDING_OUTCOMES
+
+    @property
+    def failed(self) -> bool:
+        return not self.is_pending and self.outcome != Outcome.SUCCESS
+
+    @property
+    def is_test(self) -> bool:
+        return self.source in TEST_SOURCES
+
+    @property
+    def response_text(self) -> str:
+        return self.response_body or (self.result if self.outcome == Outcome.SUCCESS else "")

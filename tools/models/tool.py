@@ -1,0 +1,67 @@
+from django.core.validators import MaxLengthValidator, MinLengthValidator
+from django.db import models
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from tools.limits import DEFAULT_TIMEOUT_MS, MAX_DESCRIPTION_CHARS, MIN_DESCRIPTION_CHARS
+from tools.models.credential import Credential
+from tools.rules.names import validate_function_name
+from workspaces.encryption import SecretField
+from workspaces.fields import VerbatimJSONField
+from workspaces.history import attributed_history
+from workspaces.models import WorkspaceOwned
+from workspaces.validation import refusal
+
+
+class Tool(WorkspaceOwned):
+    TYPE = "CUSTOM_HTTP"
+
+    name = models.CharField(_("nombre de la herramienta"), max_length=100)
+    function_name = models.CharField(_("nombre de la función"), max_length=64, validators=[validate_function_name])
+    description = models.TextField(
+        _("descripción"),
+        validators=[
+            MinLengthValidator(
+                MIN_DESCRIPTION_CHARS, _("Describe la herramienta con al menos %(limit_value)s caracteres.")
+            ),
+            MaxLengthValidator(MAX_DESCRIPTION_CHARS, _("Admite hasta %(limit_value)s caracteres.")),
+        ],
+    )
+    enabled = models.BooleanField(_("activa"), default=True)
+    # Exactly what the doors read, so header values are masked here and kept in `header_values`.
+    settings = VerbatimJSONField(_("configuración"), default=dict, blank=True)
+    header_values = SecretField(null=True, blank=True)
+    # Mirrors `settings.credentialId`, so that a credential in use cannot be deleted.
+    credential = models.ForeignKey(
+        Credential, null=True, blank=True, on_delete=models.RESTRICT, related_name="tools", editable=False
+    )
+    signing_secret = SecretField(null=True, blank=True)
+    previous_signing_secret = SecretField(null=True, blank=True)
+    # These two let history say that a secret changed without holding it.
+    signing_secret_changed_at = models.DateTimeField(null=True, blank=True, editable=False)
+    header_values_changed_at = models.DateTimeField(null=True, blank=True, editable=False)
+    dropped_settings = VerbatimJSONField(default=dict, blank=True, editable=False)
+    version = models.PositiveIntegerField(default=1, editable=False)
+    updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
+
+    history = attributed_history(exclude=["header_values", "signing_secret", "previous_signing_secret"])
+
+    class Meta:
+        verbose_name = _("herramienta")
+        constraints = [models.UniqueConstraint(fields=["workspace", "function_name"], name="unique_function_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def clean(self) -> None:
+        if self.function_name and self.has_twin(function_name=self.function_name):
+            message = gettext("Otra herramienta de este espacio de trabajo ya usa este nombre de función.")
+            raise refusal("function_name", "unique", message)
+
+    @property
+    def timeout_ms(self) -> int:
+        return self.settings.get("timeoutMs", DEFAULT_TIMEOUT_MS)
+
+    @property
+    def writes(self) -> bool:
+        return self.settings["method"] != "GET"

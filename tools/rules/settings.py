@@ -1,0 +1,159 @@
+"""A tool's `settings`: merging a change into them, and checking the whole."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from tools.filters import clean_filter
+from tools.limits import MAX_CALLS_PER_CONTACT_PER_HOUR, MAX_PARAMETERS, MAX_TIMEOUT_MS, MIN_TIMEOUT_MS
+from tools.rules.basics import (
+    clean_boolean,
+    clean_choice,
+    clean_integer,
+    clean_list,
+    clean_object,
+    clean_text,
+    refuse_unknown_keys,
+    shorten,
+)
+from tools.rules.headers import clean_headers, header_value
+from tools.rules.json_schema import clean_json_schema, within_limits
+from tools.rules.parameters import clean_bound_parameters, clean_parameters
+from tools.rules.urls import clean_url, origin_of, path_parameter_names
+from tools.shape import body_format, declared_schema
+from workspaces.encryption import MASK, Secret
+from workspaces.validation import Problems
+
+METHODS = ("POST", "GET", "PUT", "PATCH", "DELETE")
+BODY_FORMATS = ("json", "form")
+SETTING_NAMES = (
+    "endpointUrl",
+    "method",
+    "headers",
+    "parameters",
+    "jsonSchema",
+    "timeoutMs",
+    "metadataInBody",
+    "boundParameters",
+    "queryParameters",
+    "bodyFormat",
+    "credentialId",
+    "responseFilter",
+    "followRedirects",
+    "sign",
+    "maxCallsPerContactPerHour",
+)
+
+
+@dataclass(frozen=True)
+class CleanSettings:
+    public: dict[str, Any]
+    """What every door reads: header values are masked."""
+    header_values: dict[str, str] = field(repr=False)
+
+
+def clean_settings(
+    changes: Any, *, stored: Mapping[str, Any], stored_headers: Secret | None, allow: Iterable[str], problems: Problems
+) -> CleanSettings:
+    """Merge `changes` into `stored` key by key, null removing a key. Refusals go under `settings.<key>`."""
+    merged = {"endpointUrl": "", "method": "POST"}
+    with problems.at("settings"):
+        refuse_unknown_keys(clean_object(changes), SETTING_NAMES, "settings", problems)
+        merged |= {name: value for name, value in {**stored, **changes}.items() if value is not None}
+    if not isinstance(changes, Mapping):
+        return CleanSettings(dict(stored), {})
+
+    settings: dict[str, Any] = {}
+    for name, clean in _cleaners(allow, problems).items():
+        if name in merged:
+            with problems.at(f"settings.{name}"):
+                settings[name] = clean(merged[name])
+
+    old_url, url = stored.get("endpointUrl"), settings.get("endpointUrl")
+    headers = clean_headers(
+        merged.get("headers", {}),
+        stored=stored_headers,
+        host_changed=bool(old_url and url and origin_of(old_url) != origin_of(url)),
+        path="settings.headers",
+        problems=problems,
+    )
+    settings["headers"] = dict.fromkeys(headers, MASK)
+    _choose_parameter_mode(settings, merged, problems)
+    if not any(f"settings.{name}" in problems for name in ("parameters", "jsonSchema", "boundParameters")):
+        _check_parameter_uses(settings, problems)
+    _check_content_type(settings, headers, problems)
+    public = {name: settings[name] for name in SETTING_NAMES if settings.get(name, "") != ""}
+    return CleanSettings(public, headers)
+
+
+def _cleaners(allow: Iterable[str], problems: Problems) -> dict[str, Callable[[Any], Any]]:
+    return {
+        "endpointUrl": lambda value: clean_url(value, allow, path_parameters=True),
+        "method": lambda value: clean_choice(value, METHODS),
+        "parameters": lambda value: clean_parameters(value, "settings.parameters", problems),
+        "jsonSchema": clean_json_schema,
+        "timeoutMs": lambda value: clean_integer(value, MIN_TIMEOUT_MS, MAX_TIMEOUT_MS),
+        "metadataInBody": clean_boolean,
+        "boundParameters": lambda value: clean_bound_parameters(value, "settings.boundParameters", problems),
+        "queryParameters": _clean_names,
+        "bodyFormat": lambda value: clean_choice(value, BODY_FORMATS),
+        "credentialId": _clean_id,
+        "responseFilter": clean_filter,
+        "followRedirects": clean_boolean,
+        "sign": clean_boolean,
+        "maxCallsPerContactPerHour": lambda value: clean_integer(value, 1, MAX_CALLS_PER_CONTACT_PER_HOUR),
+    }
+
+
+def _clean_names(value: Any) -> list[str]:
+    names = (clean_text(name, 200) for name in clean_list(value, 2 * MAX_PARAMETERS))
+    return list(dict.fromkeys(name for name in names if name))
+
+
+def _clean_id(value: Any) -> str:
+    try:
+        return str(UUID(str(value).strip()))
+    except ValueError:
+        raise ValidationError(_("No existe esa credencial."), code="not_found") from None
+
+
+def _choose_parameter_mode(settings: dict[str, Any], merged: Mapping[str, Any], problems: Problems) -> None:
+    if "jsonSchema" not in merged:
+        settings.setdefault("parameters", [])
+    elif settings.pop("parameters", None):
+        message = _("Usa Estructurado (parameters) o JSON Schema (jsonSchema), no ambos. Para quitar uno, envía null.")
+        problems.add("settings.parameters", "both_modes", message)
+
+
+def _check_parameter_uses(settings: Mapping[str, Any], problems: Problems) -> None:
+    schema = declared_schema(settings)
+    if "jsonSchema" not in settings:
+        with problems.at("settings.parameters"):
+            within_limits(schema)
+    known = {*schema.get("properties", {}), *(row["name"] for row in settings.get("boundParameters", []))}
+    uses = {
+        "endpointUrl": path_parameter_names(settings.get("endpointUrl", "")),
+        "queryParameters": settings.get("queryParameters", []),
+    }
+    for setting, names in uses.items():
+        for name in names:
+            if name not in known:
+                message = _("«%(name)s» no es un parámetro de esta herramienta. Agrégalo o corrige el nombre.")
+                problems.add(f"settings.{setting}", "undeclared_parameter", message % {"name": shorten(name)})
+
+
+def _check_content_type(settings: Mapping[str, Any], headers: Mapping[str, str], problems: Problems) -> None:
+    """People paste `Content-Type` from API docs; it is welcome as long as it tells the truth about the body."""
+    typed = header_value(headers, "Content-Type")
+    sent_as = body_format(settings) if "method" in settings else None
+    if typed is None or sent_as is None:
+        return
+    media_type = typed.partition(";")[0].strip().lower()
+    if not media_type.endswith(("/json", "+json") if sent_as == "json" else "/x-www-form-urlencoded"):
+        name = next(name for name in headers if name.lower() == "content-type")
+        message = _("El cuerpo se envía como %(format)s. Quita este header o cambia el formato del cuerpo.")
+        problems.add(f"settings.headers.{name}", "content_type", message % {"format": sent_as})

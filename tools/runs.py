@@ -1,0 +1,62 @@
+"""Running one tool outside a chat, for Probar and the API. A worker makes the call, and the caller waits for it."""
+
+from datetime import timedelta
+
+from django.core import serializers
+from django.core.exceptions import ValidationError
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from tools.calls.context import CallContext
+from tools.calls.log import end_abandoned, new_record
+from tools.limits import MAX_JSON_BYTES
+from tools.models import Source, Tool, ToolCall
+from tools.runtime import completion
+from tools.runtime.queueing import enqueue
+from tools.tasks import run_tool
+from workspaces.contacts.models import Contact
+from workspaces.encryption import Secret
+from workspaces.models import Workspace
+from workspaces.scoping import in_workspace
+from workspaces.text import validate_storable
+from workspaces.validation import Problems
+
+# On top of the tool's own timeout: how long a run may wait for a free worker.
+QUEUE_ALLOWANCE = timedelta(seconds=10)
+_ENDING_SECONDS = 2.0
+
+
+def run_start(
+    *, workspace: Workspace, tool: Tool, arguments: str, contact: Contact | None, source: Source, draft: bool = False
+) -> ToolCall:
+    """Queue the call. `arguments` is JSON text, as a model would write it; with `draft`, `tool` need not be saved."""
+    problems = Problems()
+    with problems.at("arguments"):
+        validate_storable(arguments)
+        if len(arguments) > 2 * MAX_JSON_BYTES:
+            raise ValidationError(_("Admite hasta %(limit)s KB.") % {"limit": MAX_JSON_BYTES // 1024}, code="too_large")
+    if contact and contact.workspace_id != workspace.pk:
+        problems.add("contact_id", "not_found", _("No existe ese contacto."))
+    problems.raise_if_any()
+
+    deadline = timezone.now() + timedelta(milliseconds=tool.timeout_ms) + QUEUE_ALLOWANCE
+    context = CallContext(workspace, source, deadline, contact)
+    record = new_record(context, function_name=tool.function_name, arguments=arguments, tool_id=tool.pk)
+    if draft:
+        # In the row, encrypted, since a task's arguments sit in the broker as plain text.
+        record.draft = Secret.seal(serializers.serialize("json", [tool]))
+    record.save(force_insert=True)
+    enqueue(run_tool, workspace.pk, record.pk)
+    return record
+
+
+def run_wait(record: ToolCall) -> ToolCall:
+    """The ended call. One that no worker ended by its deadline is ended here, and will never be sent later."""
+    with in_workspace(record.workspace_id):
+        seconds = (record.deadline - timezone.now()).total_seconds() + _ENDING_SECONDS
+        row = ToolCall.objects.filter(pk=record.pk)
+        record = completion.wait(record.pk, load=row.get, is_done=lambda call: not call.is_pending, seconds=seconds)
+        while record.is_pending:
+            end_abandoned(record)
+            record = row.get()
+        return record

@@ -1,0 +1,86 @@
+"""Waking whoever waits for a turn or a call to end: within the process, and over Redis when there is one."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable
+from functools import cache
+from typing import TypeVar
+from uuid import UUID
+
+import redis
+from django.conf import settings
+
+from tools.runtime.database import release_connection
+
+Row = TypeVar("Row")
+
+_CHANNEL = "puente:ended"
+# An announcement can be lost, so a waiter also looks at the database this often.
+_RECHECK_SECONDS = 2.0
+_REDIS_TIMEOUT_SECONDS = 1.0
+
+_lock = threading.Lock()
+_waiters: dict[str, list[threading.Event]] = {}
+_listening: set[str] = set()
+
+
+def announce(row_id: UUID) -> None:
+    """Call after the ending is committed."""
+    _wake(str(row_id))
+    if settings.REDIS_URL:
+        with contextlib.suppress(redis.RedisError):
+            _redis(settings.REDIS_URL).publish(_CHANNEL, str(row_id))
+
+
+def wait(row_id: UUID, *, load: Callable[[], Row], is_done: Callable[[Row], bool], seconds: float) -> Row:
+    """The row once it is done, or as it stands after `seconds`. No database connection is held in between."""
+    key, event, deadline = str(row_id), threading.Event(), time.monotonic() + seconds
+    with _lock:
+        _waiters.setdefault(key, []).append(event)
+        if settings.REDIS_URL and settings.REDIS_URL not in _listening:
+            _listening.add(settings.REDIS_URL)
+            threading.Thread(target=_listen, args=[settings.REDIS_URL], name="completion", daemon=True).start()
+    try:
+        while not is_done(row := load()) and (left := deadline - time.monotonic()) > 0:
+            release_connection()
+            event.wait(min(left, _RECHECK_SECONDS))
+            event.clear()
+        return row
+    finally:
+        with _lock:
+            _waiters[key].remove(event)
+            if not _waiters[key]:
+                del _waiters[key]
+
+
+def _wake(*keys: str) -> None:
+    with _lock:
+        for key in keys:
+            for event in _waiters.get(key, []):
+                event.set()
+
+
+@cache
+def _redis(url: str) -> redis.Redis:
+    return redis.Redis.from_url(
+        url,
+        socket_connect_timeout=_REDIS_TIMEOUT_SECONDS,
+        socket_timeout=_REDIS_TIMEOUT_SECONDS,
+        health_check_interval=30,
+        decode_responses=True,
+    )
+
+
+def _listen(url: str) -> None:
+    while True:
+        with contextlib.suppress(redis.RedisError), _redis(url).pubsub() as subscription:
+            subscription.subscribe(_CHANNEL)
+            while True:
+                message = subscription.get_message(timeout=30)
+                if message and message["type"] == "message":
+                    _wake(message["data"])
+                elif message and message["type"] == "subscribe":
+                    # Whatever ended while nobody listened was missed.
+                    _wake(*list(_waiters))
+        time.sleep(_REDIS_TIMEOUT_SECONDS)

@@ -1,0 +1,133 @@
+"""The one write path for tools.
+
+`values` and `changes` hold any of `name`, `function_name`, `description`, `enabled` and `settings`.
+"""
+
+import copy
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from django.conf import settings as django_settings
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from tools.hooks import run_save_hook
+from tools.models import Credential, Tool
+from tools.rules.headers import header_value
+from tools.rules.settings import clean_settings
+from tools.rules.urls import origin_of
+from workspaces.actors import Actor
+from workspaces.encryption import Secret
+from workspaces.history import attribute
+from workspaces.models import Workspace
+from workspaces.scoping import in_workspace, locked, writing_in
+from workspaces.validation import Problems, assign, refuse_stale, save_valid, validate
+
+_PLAIN_FIELDS = ("name", "function_name", "description", "enabled")
+
+
+def tool_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> Tool:
+    tool = Tool(workspace=workspace)
+    with writing_in(workspace.pk):
+        problems = _apply(tool, values, actor)
+        attribute(tool, actor)
+        save_valid(tool, problems)
+    return tool
+
+
+def tool_update(*, tool: Tool, changes: Mapping[str, Any], actor: Actor, expected_version: int | None = None) -> Tool:
+    """`settings` merges key by key, and null removes a key."""
+    with writing_in(tool.workspace_id):
+        tool = locked(tool)
+        refuse_stale(tool.version, expected_version)
+        definition, state = _definition(tool), (tool.enabled, tool.dropped_settings)
+        problems = _apply(tool, changes, actor)
+        # The form has no `enabled`, so switching it does not make an open form stale.
+        if _definition(tool) != definition:
+            tool.version += 1
+        elif not problems and (tool.enabled, tool.dropped_settings) == state:
+            return tool
+        attribute(tool, actor)
+        save_valid(tool, problems)
+    return tool
+
+
+def tool_draft(*, workspace: Workspace, values: Mapping[str, Any], base: Tool | None = None, actor: Actor) -> Tool:
+    """The tool that these values describe, on top of `base` if given: validated, and not saved."""
+    tool = copy.copy(base) if base else Tool(workspace=workspace)
+    with in_workspace(workspace.pk):
+        validate(tool, _apply(tool, values, actor))
+    return tool
+
+
+def tool_delete(*, tool: Tool, actor: Actor) -> None:
+    with writing_in(tool.workspace_id):
+        tool = locked(tool)
+        attribute(tool, actor)
+        tool.delete()
+
+
+def tool_rotate_signing_secret(*, tool: Tool, actor: Actor) -> str:
+    """Return the new secret, which cannot be read again. The old one keeps signing beside it for a while."""
+    with writing_in(tool.workspace_id):
+        tool = locked(tool)
+        secret = _new_signing_secret(tool)
+        attribute(tool, actor)
+        tool.save()
+    return secret
+
+
+def _definition(tool: Tool) -> tuple[Any, ...]:
+    # repr, because the order of a schema's properties matters and dictionaries compare without it.
+    return tool.name, tool.function_name, tool.description, repr(tool.settings), tool.header_values
+
+
+def _apply(tool: Tool, changes: Mapping[str, Any], actor: Actor) -> Problems:
+    problems = Problems()
+    assign(tool, {name: value for name, value in changes.items() if name != "settings"}, _PLAIN_FIELDS, problems)
+    written = changes.get("settings", {})
+    # Untouched settings are not judged again, so a tool can always be switched off.
+    if "settings" in changes or tool._state.adding:
+        _apply_settings(tool, written, problems)
+    run_save_hook(tool, written if isinstance(written, Mapping) else (), actor)
+    return problems
+
+
+def _apply_settings(tool: Tool, changes: Any, problems: Problems) -> None:
+    clean = clean_settings(
+        changes,
+        stored=tool.settings,
+        stored_headers=tool.header_values,
+        allow=django_settings.EGRESS_ALLOW,
+        problems=problems,
+    )
+    tool.settings = clean.public
+    if not Secret.holds(tool.header_values, clean.header_values or None):
+        tool.header_values = Secret.seal(clean.header_values) if clean.header_values else None
+        tool.header_values_changed_at = timezone.now()
+    tool.credential = _usable_credential(tool.settings, problems)
+    if tool.settings.get("sign") and tool.signing_secret is None:
+        _new_signing_secret(tool)
+
+
+def _usable_credential(settings: Mapping[str, Any], problems: Problems) -> Credential | None:
+    if "credentialId" not in settings:
+        return None
+    credential = Credential.objects.filter(pk=settings["credentialId"]).first()
+    if credential is None:
+        problems.add("settings.credentialId", "not_found", _("No existe esa credencial."))
+    elif "endpointUrl" in settings and (host := origin_of(settings["endpointUrl"])) not in credential.hosts:
+        message = _("La credencial «%(name)s» no se puede enviar a %(host)s. Agrega ese dominio a la credencial.")
+        problems.add("settings.credentialId", "host_not_allowed", message % {"name": credential.name, "host": host})
+    elif credential.header_name and header_value(settings["headers"], credential.header_name):
+        message = _("La credencial ya envía el header %(name)s. Quítalo de los headers personalizados.")
+        problems.add("settings.credentialId", "header_clash", message % {"name": credential.header_name})
+    return credential
+
+
+def _new_signing_secret(tool: Tool) -> str:
+    secret = f"tsec_{secrets.token_urlsafe(32)}"
+    tool.previous_signing_secret, tool.signing_secret = tool.signing_secret, Secret.seal(secret)
+    tool.signing_secret_changed_at = timezone.now()
+    return secret

@@ -1,0 +1,32 @@
+from uuid import UUID
+
+from django.core import serializers
+
+from tools.calls.calling import call
+from tools.calls.context import CallContext
+from tools.calls.custom import CustomFunction
+from tools.calls.log import end_abandoned
+from tools.models import Outcome, Source, Tool, ToolCall
+from tools.runtime import completion
+from tools.runtime.queueing import workspace_task
+
+
+@workspace_task(name="tools.run", queue="chat")
+def run_tool(call_id: UUID) -> None:
+    record = ToolCall.objects.select_related("workspace", "contact").filter(pk=call_id, outcome=Outcome.QUEUED).first()
+    if record is None:
+        return
+    tool = _tool_of(record)
+    if tool is None:
+        end_abandoned(record)
+        return
+    context = CallContext(record.workspace, Source(record.source), record.deadline, record.contact)
+    call(CustomFunction(tool), record.arguments, record, context)
+    completion.announce(record.pk)
+
+
+def _tool_of(record: ToolCall) -> Tool | None:
+    if record.draft is None:
+        return Tool.objects.filter(pk=record.tool_id).first()
+    [draft] = serializers.deserialize("json", record.draft.reveal())
+    return draft.object if isinstance(draft.object, Tool) else None
