@@ -10,6 +10,7 @@ import platformdirs
 from cryptography.fernet import Fernet
 from csp.constants import NONE, SELF
 
+from studio.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
 from studio.keys import stored_key
 from studio.runtime.logs import hide_url_secrets
 
@@ -45,17 +46,25 @@ CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
 
 INSTALLED_APPS = [
     "studio",
+    "studio.support",
     "agents.conversations",
     "agents",
+    "tools.actions",
+    "tools.integrations",
+    "tools.stats",
     "tools",
     "workspaces.contacts",
     "workspaces",
     "allauth",
     "allauth.account",
     "csp",
+    "django_filters",
     "django_htmx",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "rest_framework",
     "simple_history",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -142,7 +151,9 @@ CACHES = {
 # Tasks that one worker runs at once. A thread is made only when a task needs one.
 WORKER_CONCURRENCY = int(env.str("STUDIO_WORKER_CONCURRENCY", "") or (1000 if REDIS_URL else 200))
 # Every worker may run a scheduler, so each job must be safe to run twice.
-CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {}
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
+    "conversations.recover": {"task": "conversations.recover", "schedule": 5},
+}
 
 AUTH_USER_MODEL = "workspaces.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -181,6 +192,21 @@ PROVIDER_URLS = {
     "openai": env.str("OPENAI_BASE_URL", "").strip() or None,
     "anthropic": env.str("ANTHROPIC_BASE_URL", "").strip() or None,
     "compatible": env.str("STUDIO_COMPATIBLE_URL", "").strip() or None,
+}
+
+API_RATE = env.str("STUDIO_API_RATE", "").strip() or "6000/min"
+
+GOHIGHLEVEL = {
+    "API_URL": env.str("STUDIO_GOHIGHLEVEL_API_URL", "").strip() or "https://services.leadconnectorhq.com",
+    "OAUTH_URL": env.str("STUDIO_GOHIGHLEVEL_OAUTH_URL", "").strip() or "https://marketplace.gohighlevel.com",
+    "CLIENT_ID": env.str("STUDIO_GOHIGHLEVEL_CLIENT_ID", "").strip(),
+    "CLIENT_SECRET": env.str("STUDIO_GOHIGHLEVEL_CLIENT_SECRET", "").strip(),
+}
+TIENDANUBE = {
+    "API_URL": env.str("STUDIO_TIENDANUBE_API_URL", "").strip() or "https://api.tiendanube.com",
+    "OAUTH_URL": env.str("STUDIO_TIENDANUBE_OAUTH_URL", "").strip() or "https://www.tiendanube.com",
+    "CLIENT_ID": env.str("STUDIO_TIENDANUBE_CLIENT_ID", "").strip(),
+    "CLIENT_SECRET": env.str("STUDIO_TIENDANUBE_CLIENT_SECRET", "").strip(),
 }
 
 LOGGING = {

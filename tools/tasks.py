@@ -27,6 +27,6 @@ def run_tool(call_id: UUID) -> None:
 
 def _tool_of(record: ToolCall) -> Tool | None:
     if record.draft is None:
-        return Tool.objects.filter(pk=record.tool_id).first()
+        return Tool.objects.filter(pk=record.tool_id).first() if record.tool_id else None
     [draft] = serializers.deserialize("json", record.draft.reveal())
     return draft.object if isinstance(draft.object, Tool) else None

@@ -72,4 +72,4 @@ class SecretField(models.Field):
         return None if value is None else value.ciphertext
 
     def value_to_string(self, obj: models.Model) -> str:
-        return self.value_from_object(obj).ciphertext
+        return getattr(obj, self.attname).ciphertext

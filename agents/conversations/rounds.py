@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from functools import partial
 from uuid import UUID
 
 from agents.limits import MAX_CALLS_PER_ROUND
@@ -41,7 +42,7 @@ def run_round(
         release_connection()
         with ThreadPoolExecutor(len(runnable), thread_name_prefix="call") as pool:
             # Each thread needs its own copy of the context, which holds the workspace's scope.
-            for future in [pool.submit(copy_context().run, _call_in_thread, *job) for job in runnable]:
+            for future in [pool.submit(copy_context().run, partial(_call_in_thread, *job)) for job in runnable]:
                 future.result()
     return [_result(requested, record) for requested, record in zip(calls, records, strict=True)]
 

@@ -26,15 +26,33 @@ class Section:
     tabs: tuple[Tab, ...] = ()
 
 
+TOOL_TABS = (
+    Tab(_("Herramientas"), "tool-list"),
+    Tab(_("Credenciales"), "credential-list"),
+)
+CALL_TABS = (
+    Tab(_("Resumen"), "call-overview"),
+    Tab(_("Registro"), "call-list"),
+)
 CONTACT_TABS = (
     Tab(_("Contactos"), "contact-list"),
     Tab(_("Propiedades"), "property-list"),
+    Tab(_("Acciones"), "action-list"),
 )
 SETTINGS_TABS = (
     Tab(_("General"), "workspace-settings"),
-)  # fmt: skip
+    Tab(_("Modelos"), "model-settings"),
+    Tab(_("Equipo"), "member-list"),
+    Tab(_("Claves de API"), "api-key-list", admins_only=True),
+    Tab(_("Conservación"), "retention-settings"),
+)
 # A workspace opens on the first section.
 SECTIONS = (
+    Section(_("Agentes"), "agent", "agent-list"),
+    Section(_("Herramientas"), "tool", "tool-list", TOOL_TABS),
+    Section(_("Integraciones"), "plug", "integration-list"),
+    Section(_("Conversaciones"), "chat", "conversation-list"),
+    Section(_("Llamadas"), "activity", "call-overview", CALL_TABS),
     Section(_("Contactos"), "contact", "contact-list", CONTACT_TABS),
     Section(_("Ajustes"), "settings", "workspace-settings", SETTINGS_TABS),
 )

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
-from jsonschema import Draft202012Validator, SchemaError
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError
 
 from tools import bounded_json
 from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_PARAMETERS
@@ -38,7 +38,7 @@ def clean_json_schema(value: Any) -> Schema:
     schema = parse_typed_json(value) if isinstance(value, str) else within_limits(value)
     _check_root(schema)
     try:
-        Draft202012Validator.check_schema(schema, format_checker=None)
+        Draft202012Validator.check_schema(schema, format_checker=FormatChecker(formats=()))
     except SchemaError as error:
         place = shorten("#/" + "/".join(map(str, error.absolute_path)))
         message = _("No es un JSON Schema válido en %(place)s: %(reason)s")

@@ -1,0 +1,4 @@
+from django.http import HttpResponse
+from django.urls import path
+
+urlpatterns = [path("ajustes/conservacion/", lambda request, workspace_id: HttpResponse(status=404), name="retention-settings")]

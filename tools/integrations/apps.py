@@ -1,0 +1,8 @@
+from django.apps import AppConfig
+from django.utils.translation import gettext_lazy as _
+
+
+class IntegrationsConfig(AppConfig):
+    name = "tools.integrations"
+    label = "integrations"
+    verbose_name = _("Integraciones")
