@@ -1,5 +1,9 @@
 """The fixtures that other tests lean on to catch faults."""
 
+import os
+import subprocess
+import sys
+
 import pytest
 from django.db import connection
 from django.http import HttpResponse
@@ -7,6 +11,7 @@ from django.urls import path
 from django_scopes import ScopeError
 
 from studio import urls
+from tests.support.stack import ROOT
 from workspaces.models import Membership
 
 urlpatterns = [path("forgetful/", lambda request: HttpResponse(Membership.objects.count())), *urls.urlpatterns]
@@ -26,3 +31,18 @@ def test_a_view_that_opens_no_scope_fails(studio, settings):
     with pytest.raises(ScopeError):
         studio.get("/forgetful/")
     assert Membership.objects.count() == 1
+
+
+@pytest.mark.stack
+@pytest.mark.parametrize(("options", "exit_code"), [([], 0), (["--no-skips"], 1)])
+def test_a_missing_program_skips_unless_skips_are_forbidden(options, exit_code):
+    needs_redis = "tests/runtime/test_worker.py::test_publishing_gives_up_on_a_frozen_redis"
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", needs_redis, *options],
+        env=os.environ | {"PATH": ""},
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == exit_code
+    assert "redis-server is not installed" in done.stdout
