@@ -218,6 +218,6 @@ LOGGING = {
         "django": {"handlers": [], "level": "ERROR"},
         "django.request": {"filters": [hide_url_secrets]},
         "django.server": {"filters": [hide_url_secrets], "handlers": [], "level": "INFO", "propagate": True},
-        "uvicorn.access": {"filters": [hide_url_secrets], "level": "INFO"},
+        "uvicorn.access": {"filters": [hide_url_secrets], "level": "INFO", "propagate": True},
     },
 }
