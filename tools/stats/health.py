@@ -1,0 +1,60 @@
+"""How a tool's latest calls went."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from tools.models import Outcome, Source, ToolCall
+from tools.models.call import PENDING_OUTCOMES
+
+HEALTH_CALLS = 20
+HEALTH_WINDOW = timedelta(days=7)
+MIN_FAILURES = 3
+SUCCESSES_TO_RECOVER = 3
+# SQLite joins at most 500 selects in one query.
+_TOOLS_PER_QUERY = 400
+
+
+@dataclass(frozen=True)
+class Health:
+    calls: int
+    failures: int
+    last_failure_id: UUID | None
+    successes_since_failure: int
+
+    @property
+    def mostly_fails(self) -> bool:
+        recovered = self.successes_since_failure >= SUCCESSES_TO_RECOVER
+        return self.failures >= MIN_FAILURES and 2 * self.failures > self.calls and not recovered
+
+
+def health_by_tool(tool_ids: Iterable[UUID]) -> dict[UUID, Health]:
+    """Needs the workspace's scope. A tool with no recent call is left out."""
+    wanted = list(set(tool_ids))
+    recent = (
+        ToolCall.objects.filter(created_at__gte=timezone.now() - HEALTH_WINDOW)
+        .exclude(source=Source.TEST)
+        .exclude(outcome__in=PENDING_OUTCOMES)
+        .order_by("-created_at")
+    )
+    # SQLite allows a limit in a subquery but not in a union's own parts. The subquery holds the scope.
+    rows = ToolCall._base_manager.values_list("created_at", "tool_id", "pk", "outcome")
+    calls: dict[UUID | None, list[tuple[UUID, str]]] = defaultdict(list)
+    for start in range(0, len(wanted), _TOOLS_PER_QUERY):
+        first, *others = (
+            rows.filter(pk__in=recent.filter(tool_id=tool_id).values("pk")[:HEALTH_CALLS])
+            for tool_id in wanted[start : start + _TOOLS_PER_QUERY]
+        )
+        for _created_at, tool_id, call_id, outcome in sorted(first.union(*others, all=True), reverse=True):
+            calls[tool_id].append((call_id, outcome))
+    return {tool_id: _health(calls[tool_id]) for tool_id in wanted if tool_id in calls}
+
+
+def _health(newest_first: Sequence[tuple[UUID, str]]) -> Health:
+    failed = [(index, pk) for index, (pk, outcome) in enumerate(newest_first) if outcome != Outcome.SUCCESS]
+    successes_since, last_failure_id = failed[0] if failed else (len(newest_first), None)
+    return Health(len(newest_first), len(failed), last_failure_id, successes_since)
