@@ -1,0 +1,110 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from workspaces.contacts.models import Contact
+from workspaces.encryption import SecretField
+from workspaces.fields import VerbatimJSONField
+from workspaces.models import WorkspaceOwned
+
+
+class PropertyAction(WorkspaceOwned):
+    """When this property of a contact changes, tell this URL."""
+
+    name = models.CharField(_("nombre"), max_length=100)
+    codename = models.CharField(_("propiedad"), max_length=64)
+    # In the property's stored form. None is any change; false and 0 are values.
+    when_value = models.JSONField(_("valor"), null=True, blank=True)
+    url = models.TextField(_("URL"))
+    # Exactly what the doors read, so the values are masked here and kept in `header_values`.
+    headers = VerbatimJSONField(_("headers"), default=dict, blank=True)
+    header_values = SecretField(null=True, blank=True)
+    enabled = models.BooleanField(_("activa"), default=True)
+    signing_secret = SecretField(null=True, blank=True)
+    previous_signing_secret = SecretField(null=True, blank=True)
+    # None while deliveries are signed with a secret that nobody has seen.
+    signing_secret_shown_at = models.DateTimeField(null=True, blank=True, editable=False)
+    updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
+
+    class Meta:
+        verbose_name = _("acción")
+        verbose_name_plural = _("acciones")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class DeliveryStatus(models.TextChoices):
+    PENDING = "pending", _("Pendiente")
+    SENDING = "sending", _("Enviando")
+    DELIVERED = "delivered", _("Entregado")
+    FAILED = "failed", _("Falló")
+    CANCELLED = "cancelled", _("Cancelado")
+
+
+class Delivery(WorkspaceOwned):
+    """One change, to be told to one action's URL.
+
+    It holds no URL or header: each attempt reads both from the action, so they always belong together.
+    """
+
+    action = models.ForeignKey(PropertyAction, on_delete=models.CASCADE, related_name="deliveries", db_index=False)
+    contact = models.ForeignKey(Contact, on_delete=models.CASCADE, related_name="+")
+    # The JSON text that every attempt signs and sends.
+    body = models.TextField(_("contenido"))
+    status = models.CharField(_("estado"), max_length=10, choices=DeliveryStatus, default=DeliveryStatus.PENDING)
+    # Pending: when to try. Sending: when to give the attempt up for lost. None once the delivery has ended.
+    due_at = models.DateTimeField(null=True, blank=True)
+    attempt_count = models.PositiveIntegerField(_("intentos"), default=0)
+    # A resend starts the retries afresh while the attempts keep their numbers.
+    attempts_before_resend = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        verbose_name = _("envío")
+        indexes = [
+            models.Index(fields=["action", "-created_at"], name="delivery_recent"),
+            models.Index(fields=["workspace", "created_at"], name="delivery_age"),
+            models.Index(
+                fields=["action", "status", "due_at"], condition=models.Q(due_at__isnull=False), name="delivery_due"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.webhook_id
+
+    @property
+    def webhook_id(self) -> str:
+        return f"msg_{self.pk.hex}"
+
+
+class AttemptOutcome(models.TextChoices):
+    SENDING = "sending", _("Esperando la respuesta")
+    SUCCESS = "success", _("Recibido")
+    HTTP_ERROR = "http_error", _("El servidor respondió con un error")
+    REDIRECT = "redirect", _("El servidor redirige a otra dirección: usa la URL final")
+    GONE = "gone", _("El servidor avisa que esta URL ya no existe")
+    BLOCKED = "blocked", _("Bloqueado: la dirección no es pública")
+    DNS = "dns", _("No se encontró el dominio")
+    TLS = "tls", _("No se pudo establecer una conexión segura: revisa el certificado")
+    CONNECTION = "connection", _("Falló la conexión")
+    TIMEOUT = "timeout", _("El servidor no respondió a tiempo")
+    INTERRUPTED = "interrupted", _("Se interrumpió: no se sabe si llegó")
+    UNREADABLE_SECRET = "unreadable_secret", _("No se pudieron descifrar los headers o el secreto de firma")
+
+
+class Attempt(WorkspaceOwned):
+    """One request of a delivery, committed before it is sent."""
+
+    delivery = models.ForeignKey(Delivery, on_delete=models.CASCADE, related_name="attempts", db_index=False)
+    number = models.PositiveIntegerField(_("número"))
+    host = models.TextField(_("destino"))
+    outcome = models.CharField(_("resultado"), max_length=20, choices=AttemptOutcome, default=AttemptOutcome.SENDING)
+    status_code = models.PositiveSmallIntegerField(_("código HTTP"), null=True, blank=True)
+    response = models.TextField(_("respuesta"), blank=True)
+    duration_ms = models.PositiveIntegerField(_("duración"), null=True, blank=True)
+
+    class Meta:
+        verbose_name = _("intento")
+        constraints = [models.UniqueConstraint(fields=["delivery", "number"], name="unique_attempt_number")]
+
+    def __str__(self) -> str:
+        return f"{self.delivery_id} #{self.number}"

@@ -1,0 +1,49 @@
+"""Sending one attempt, and writing down how it went."""
+
+import time
+
+from requests.structures import CaseInsensitiveDict
+
+from tools.actions.limits import ATTEMPT_TIMEOUT, MAX_KEPT_RESPONSE_CHARS
+from tools.actions.models import Attempt, AttemptOutcome, PropertyAction
+from tools.actions.signing import signature_headers, signing_secrets
+from tools.calls.masking import Masker, secrets_in_headers
+from tools.calls.sending import send
+from tools.outbound import OutboundError, Request
+from tools.rules.urls import encode_url
+from workspaces.encryption import UnreadableSecret
+from workspaces.text import storable
+
+
+def post(action: PropertyAction, attempt: Attempt) -> None:
+    """Fill in the attempt's result, without saving it."""
+    started = time.monotonic()
+    try:
+        _exchange(action, attempt, started + ATTEMPT_TIMEOUT.total_seconds())
+    except OutboundError as error:
+        attempt.outcome = AttemptOutcome(error.kind.value)
+    except UnreadableSecret:
+        attempt.outcome = AttemptOutcome.UNREADABLE_SECRET
+    attempt.duration_ms = round((time.monotonic() - started) * 1000)
+
+
+def _exchange(action: PropertyAction, attempt: Attempt, deadline: float) -> None:
+    custom = action.header_values.reveal() if action.header_values else {}
+    keys = signing_secrets(action)
+    headers = CaseInsensitiveDict({"Content-Type": "application/json"})
+    headers.update(custom | signature_headers(attempt.delivery, keys))
+    response = send(Request("POST", encode_url(action.url), headers, attempt.delivery.body.encode()), deadline)
+    masker = Masker([*secrets_in_headers(custom), *(key.removeprefix("whsec_") for key in keys)])
+    # Masked before it is shortened, or the cut could leave the start of a secret.
+    text = masker.mask(response.text, was_cut=response.truncated)
+    attempt.response = storable(text[:MAX_KEPT_RESPONSE_CHARS]) + ("…" if len(text) > MAX_KEPT_RESPONSE_CHARS else "")
+    attempt.status_code = response.status
+    attempt.outcome = _outcome_of(response.status)
+
+
+def _outcome_of(status: int) -> AttemptOutcome:
+    if 200 <= status < 300:
+        return AttemptOutcome.SUCCESS
+    if 300 <= status < 400:
+        return AttemptOutcome.REDIRECT
+    return AttemptOutcome.GONE if status == 410 else AttemptOutcome.HTTP_ERROR

@@ -1,0 +1,60 @@
+"""What actions do when contacts and their properties change. Each runs inside that write's transaction."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models.signals import post_delete, post_save, pre_delete
+from django.dispatch import receiver
+from django.utils import timezone
+
+from tools.actions.models import Delivery, PropertyAction
+from tools.actions.payloads import change_body
+from tools.actions.services import action_update
+from tools.actions.tasks import deliver
+from tools.actions.triggers import fires_on
+from tools.runtime.queueing import enqueue
+from workspaces.actors import SYSTEM
+from workspaces.contacts.models import Contact, PropertyDefinition
+from workspaces.contacts.signals import contact_changed
+from workspaces.contacts.values import Value
+from workspaces.models import Workspace
+from workspaces.scoping import in_workspace, writing_in
+
+
+@receiver(contact_changed)
+def record_deliveries(
+    contact: Contact, changes: Mapping[str, tuple[Value | None, Value | None]], **kwargs: Any
+) -> None:
+    # Locked, or an action deleted at this moment would make the contact's own save fail.
+    watching = PropertyAction.objects.filter(enabled=True, codename__in=changes).select_for_update(no_key=True)
+    now = timezone.now()
+    for action in watching.order_by("pk"):
+        old, new = changes[action.codename]
+        if fires_on(action, new):
+            body = change_body(action, contact, old, new, now)
+            Delivery.objects.create(
+                workspace_id=action.workspace_id, action=action, contact=contact, body=body, due_at=now
+            )
+            enqueue(deliver, action.workspace_id, action.pk)
+
+
+@receiver(pre_delete, sender=Contact)
+def hold_deliveries(instance: Contact, **kwargs: Any) -> None:
+    """An attempt that started halfway through the cascade would be left behind, and the deletion would fail."""
+    with in_workspace(instance.workspace_id):
+        list(Delivery.objects.filter(contact=instance, due_at__isnull=False).select_for_update().values_list("pk"))
+
+
+@receiver([post_save, post_delete], sender=PropertyDefinition)
+def follow_definition(instance: PropertyDefinition, **kwargs: Any) -> None:
+    """Read each value again under the property's type, and switch off an action that can no longer fire."""
+    # Neither a fixture being loaded nor a whole workspace being deleted changes what an action means.
+    if kwargs.get("raw") or isinstance(kwargs.get("origin"), Workspace):
+        return
+    with writing_in(instance.workspace_id):
+        for action in PropertyAction.objects.filter(codename=instance.codename).order_by("pk"):
+            try:
+                action_update(action=action, changes={"when_value": action.when_value}, actor=SYSTEM)
+            except ValidationError:
+                action_update(action=action, changes={"enabled": False}, actor=SYSTEM)

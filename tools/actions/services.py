@@ -1,0 +1,112 @@
+"""The one write path for property actions.
+
+`values` and `changes` hold any of `name`, `codename`, `when_value`, `url`, `headers` and `enabled`.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import NON_FIELD_ERRORS
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from tools.actions.limits import MAX_ACTIONS
+from tools.actions.models import Delivery, DeliveryStatus, PropertyAction
+from tools.actions.outbox import cancel_pending
+from tools.actions.signing import HEADER_PREFIX, new_signing_secret
+from tools.actions.tasks import deliver
+from tools.actions.triggers import clean_when_value
+from tools.rules.headers import clean_headers
+from tools.rules.urls import clean_url, origin_of
+from tools.runtime.queueing import enqueue
+from workspaces.actors import Actor
+from workspaces.encryption import MASK, Secret
+from workspaces.models import Workspace
+from workspaces.scoping import locked, writing_in
+from workspaces.validation import Problems, assign, refusal, save_valid
+
+
+def action_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> PropertyAction:
+    """Its deliveries are signed from the start; `action_rotate_secret` gives a secret to check them with."""
+    action = PropertyAction(workspace=workspace, signing_secret=Secret.seal(new_signing_secret()))
+    with writing_in(workspace.pk):
+        if PropertyAction.objects.count() >= MAX_ACTIONS:
+            message = _("Un espacio de trabajo admite hasta %(limit)s acciones.") % {"limit": MAX_ACTIONS}
+            raise refusal(NON_FIELD_ERRORS, "too_many", message)
+        return _save(action, {"codename": "", "url": "", **values})
+
+
+def action_update(*, action: PropertyAction, changes: Mapping[str, Any], actor: Actor) -> PropertyAction:
+    """`headers` replaces them all, and the mask keeps a value. Switching off cancels what is waiting to be sent."""
+    with writing_in(action.workspace_id):
+        action = _save(locked(action), changes)
+        if not action.enabled:
+            cancel_pending(action)
+    return action
+
+
+def action_delete(*, action: PropertyAction, actor: Actor) -> None:
+    """Its deliveries go with it."""
+    with writing_in(action.workspace_id):
+        locked(action).delete()
+
+
+def action_rotate_secret(*, action: PropertyAction, actor: Actor) -> str:
+    """Return the new secret, which cannot be read again. One shown earlier keeps signing beside it for a while."""
+    secret = new_signing_secret()
+    with writing_in(action.workspace_id):
+        action = locked(action)
+        action.previous_signing_secret = action.signing_secret if action.signing_secret_shown_at else None
+        action.signing_secret, action.signing_secret_shown_at = Secret.seal(secret), timezone.now()
+        action.save()
+    return secret
+
+
+def delivery_resend(*, delivery: Delivery, actor: Actor) -> Delivery:
+    """Send the same body under the same id now, to the action's present URL, with a fresh round of retries."""
+    with writing_in(delivery.workspace_id):
+        action, delivery = locked(delivery.action), locked(delivery)
+        if not action.enabled:
+            raise refusal(NON_FIELD_ERRORS, "disabled", _("Activa la acción para poder reenviar."))
+        if delivery.status == DeliveryStatus.SENDING:
+            raise refusal(NON_FIELD_ERRORS, "sending", _("Este envío está en curso. Espera a que termine."))
+        delivery.status, delivery.due_at = DeliveryStatus.PENDING, timezone.now()
+        delivery.attempts_before_resend = delivery.attempt_count
+        delivery.save(update_fields=["status", "due_at", "attempts_before_resend"])
+        enqueue(deliver, action.workspace_id, action.pk)
+    return delivery
+
+
+def _save(action: PropertyAction, changes: Mapping[str, Any]) -> PropertyAction:
+    problems = Problems()
+    plain = {name: value for name, value in changes.items() if name not in ("url", "headers")}
+    assign(action, plain, ("name", "codename", "when_value", "enabled"), problems)
+    # What is untouched is not judged again, so an action can always be switched off.
+    trigger_touched = "codename" in changes or "when_value" in changes or changes.get("enabled") is True
+    if trigger_touched and action.codename and "codename" not in problems:
+        with problems.at():
+            action.when_value = clean_when_value(action)
+    if "url" in changes or "headers" in changes:
+        _apply_destination(action, changes, problems)
+    save_valid(action, problems)
+    return action
+
+
+def _apply_destination(action: PropertyAction, changes: Mapping[str, Any], problems: Problems) -> None:
+    old_origin = origin_of(action.url)
+    with problems.at("url"):
+        action.url = clean_url(changes.get("url", action.url), settings.EGRESS_ALLOW)
+    typed = changes.get("headers", action.headers)
+    values = clean_headers(
+        {} if typed is None else typed,
+        stored=action.header_values,
+        host_changed=origin_of(action.url) != old_origin,
+        path="headers",
+        problems=problems,
+    )
+    for name in values:
+        if name.lower().startswith(HEADER_PREFIX):
+            problems.add(f"headers.{name}", "reserved", _("Puente Studio maneja el header %(name)s.") % {"name": name})
+    action.headers = dict.fromkeys(values, MASK)
+    action.header_values = Secret.seal(values) if values else None

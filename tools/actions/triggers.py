@@ -1,0 +1,37 @@
+"""What an action watches: a property, and perhaps one value of it."""
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from tools.actions.models import PropertyAction
+from workspaces.contacts.identities import normalize_identity
+from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
+from workspaces.contacts.values import Value, parse_value
+from workspaces.validation import refusal
+
+
+def property_types() -> dict[str, str]:
+    """The type of everything that the current workspace's actions can watch, by codename."""
+    custom = dict(PropertyDefinition.objects.values_list("codename", "type"))
+    return {**dict.fromkeys(BUILT_IN_FIELDS, PropertyType.TEXT), **custom}
+
+
+def clean_when_value(action: PropertyAction) -> Value | None:
+    """The action's value as a contact would store it, so that the two compare equal."""
+    property_type = property_types().get(action.codename)
+    if property_type is None:
+        raise refusal("codename", "not_found", _("No existe una propiedad con este código."))
+    try:
+        value = parse_value(property_type, action.when_value)
+        if value is None or action.codename not in BUILT_IN_FIELDS:
+            return value
+        [field] = [field for field in Contact._meta.fields if field.name == BUILT_IN_FIELDS[action.codename]]
+        value = normalize_identity(field.name, str(value), action.workspace.country)
+        field.run_validators(value)
+    except ValidationError as error:
+        raise ValidationError({"when_value": error.error_list}) from None
+    return value
+
+
+def fires_on(action: PropertyAction, new_value: Value | None) -> bool:
+    return action.when_value is None or action.when_value == new_value
