@@ -1,0 +1,161 @@
+"""Booking, cancelling and moving the appointments of the customer in the chat."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from tools.calls.arguments import Arguments
+from tools.calls.context import CallContext
+from tools.integrations.exchange import Exchange, ServiceError
+from tools.integrations.function import Answer
+from tools.integrations.gohighlevel.account import known_calendars
+from tools.integrations.gohighlevel.agenda import find_at, read_agenda
+from tools.integrations.gohighlevel.availability import calendar_id_of, slot_is_taken, taken_answer
+from tools.integrations.gohighlevel.client import Appointment, Calendar, Client
+from tools.integrations.gohighlevel.customers import is_vouched_for, sole_use_of_customer
+from tools.integrations.gohighlevel.times import local, parse_start, weekday
+from tools.integrations.models import Booking, Connection, Customer
+from tools.models import Outcome
+from tools.runtime.database import insist
+
+_NOT_IN_CHAT = "The business does not allow this in the chat, so nothing was changed. The customer must contact it"
+_RECOVERED = (
+    "An earlier booking that got no answer did go through, as shown. The new time was not booked: "
+    "reschedule this appointment, or book again if the customer wants both"
+)
+
+
+def book(connection: Connection, arguments: Arguments, exchange: Exchange, context: CallContext) -> Answer:
+    client, calendar_id = Client(connection, exchange), calendar_id_of(connection, arguments)
+    start = parse_start("startTime", arguments["startTime"], client.zone)
+    with sole_use_of_customer(client, context.contact) as customer:
+        if (calendar := _calendar(client, calendar_id)) is None:
+            return _error(Outcome.HTTP_ERROR, "That calendar is no longer active, so nothing was booked")
+        agenda = read_agenda(client, customer)
+        if existing := find_at(agenda.own, calendar_id, start):
+            return _about(client, "already_booked", existing)
+        if agenda.recovered:
+            return _about(client, "earlier_booking_found", agenda.recovered[0], note=_RECOVERED)
+        if find_at(agenda.others, calendar_id, start):
+            return taken_answer(client, calendar_id, start)
+        try:
+            return _about(client, "booked", _create(client, customer, calendar, start, arguments.get("notes")))
+        except ServiceError as error:
+            if not slot_is_taken(error):
+                raise
+        # What took the slot may be an earlier request of this customer's, arriving late.
+        in_doubt = customer.bookings.filter(appointment_id="", starts_at=start).exists()
+        if in_doubt and (existing := find_at(read_agenda(client, customer).own, calendar_id, start)):
+            return _about(client, "already_booked", existing)
+        return taken_answer(client, calendar_id, start)
+
+
+def cancel(connection: Connection, arguments: Arguments, exchange: Exchange, context: CallContext) -> Answer:
+    client = Client(connection, exchange)
+
+    def act(appointment: Appointment, calendar: Calendar) -> Answer:
+        if not calendar.allows_cancelling:
+            return _about(client, "not_allowed", appointment, note=_NOT_IN_CHAT)
+        client.cancel(appointment.id)
+        return _about(client, "cancelled", appointment)
+
+    return _on_own_appointment(client, context, arguments.get("appointmentId"), act)
+
+
+def reschedule(connection: Connection, arguments: Arguments, exchange: Exchange, context: CallContext) -> Answer:
+    client = Client(connection, exchange)
+    if "newStartTime" not in arguments:
+        with sole_use_of_customer(client, context.contact) as customer:
+            return _listing(client, "upcoming", _own_appointments(client, customer), "Nothing was changed")
+    start = parse_start("newStartTime", arguments["newStartTime"], client.zone)
+
+    def act(appointment: Appointment, calendar: Calendar) -> Answer:
+        if appointment.start == start:
+            return _about(client, "already_at_that_time", appointment)
+        if not calendar.allows_rescheduling:
+            return _about(client, "not_allowed", appointment, note=_NOT_IN_CHAT)
+        try:
+            client.move(appointment.id, start, appointment.end and start + (appointment.end - appointment.start))
+        except ServiceError as error:
+            if not slot_is_taken(error):
+                raise
+            return taken_answer(client, calendar.id, start)
+        previous = local(appointment.start, client.zone)
+        return _about(client, "rescheduled", replace(appointment, start=start), previousStartTime=previous)
+
+    return _on_own_appointment(client, context, arguments.get("appointmentId"), act)
+
+
+def _create(client: Client, customer: Customer, calendar: Calendar, start: datetime, notes: str | None) -> Appointment:
+    name = f"{customer.contact.first_name} {customer.contact.last_name}".strip()
+    texts = {key: text for key, text in {"title": name, "description": notes}.items() if text}
+    booking = Booking.objects.create(
+        workspace_id=customer.workspace_id, customer=customer, calendar_id=calendar.id, starts_at=start
+    )
+    try:
+        booking.appointment_id = client.book(calendar, customer.remote_id, start, texts)
+    finally:
+        if not client.exchange.may_have_written:
+            booking.delete()
+    insist(lambda: Booking.objects.filter(pk=booking.pk).update(appointment_id=booking.appointment_id))
+    return Appointment(booking.appointment_id, calendar.id, customer.remote_id, start, None, True, False)
+
+
+def _on_own_appointment(
+    client: Client, context: CallContext, wanted_id: str | None, act: Callable[[Appointment, Calendar], Answer]
+) -> Answer:
+    """GoHighLevel changes any appointment given its id, so an id counts only if it is on the customer's own list."""
+    with sole_use_of_customer(client, context.contact) as customer:
+        own = _own_appointments(client, customer)
+        if wanted_id is None and len(own) != 1:
+            note = "Nothing was changed. Ask the customer which one, then call again with its appointmentId"
+            return _listing(client, "choose", own, note)
+        listed = next((each for each in own if wanted_id in (None, each.id)), None)
+        # Read again by id, which gives exact times and says whether it is a series.
+        current = client.appointment(listed.id) if listed else None
+        if not (current and current.is_open and current.contact_id == customer.remote_id):
+            sentence = "The customer has no such upcoming appointment; it may already be cancelled. Nothing was changed"
+            rest = [_shown(client, each) for each in own if each is not listed]
+            return _error(Outcome.INVALID_ARGUMENTS, sentence, appointments=rest)
+        calendar = _calendar(client, current.calendar_id)
+        if calendar is None or current.leads_series:
+            return _about(client, "not_allowed", current, note=_NOT_IN_CHAT)
+        return act(current, calendar)
+
+
+def _own_appointments(client: Client, customer: Customer) -> list[Appointment]:
+    could_have_any = is_vouched_for(customer) or customer.bookings.exists()
+    return read_agenda(client, customer).own if could_have_any else []
+
+
+def _calendar(client: Client, calendar_id: str) -> Calendar | None:
+    """As it is now: the business may have changed its length or its rules."""
+    if calendar_id not in client.connection.calendar_ids:
+        return None
+    return next((calendar for calendar in client.calendars() if calendar.id == calendar_id), None)
+
+
+def _shown(client: Client, appointment: Appointment) -> dict[str, str]:
+    """No title or notes: the staff write those for themselves."""
+    return {
+        "appointmentId": appointment.id,
+        "calendar": known_calendars(client.connection).get(appointment.calendar_id, ""),
+        "startTime": local(appointment.start, client.zone),
+        "weekday": weekday(appointment.start.astimezone(client.zone)),
+    }
+
+
+def _about(client: Client, status: str, appointment: Appointment, **extra: str) -> Answer:
+    return Answer({"status": status, **_shown(client, appointment), "timeZone": client.zone.key, **extra})
+
+
+def _listing(client: Client, status: str, appointments: list[Appointment], note: str) -> Answer:
+    if not appointments:
+        return Answer({"status": "no_appointments", "note": "No upcoming appointment was found for this customer"})
+    shown = [_shown(client, appointment) for appointment in appointments]
+    return Answer({"status": status, "note": note, "timeZone": client.zone.key, "appointments": shown})
+
+
+def _error(outcome: Outcome, sentence: str, **extra: Any) -> Answer:
+    return Answer({"status": "error", "error": sentence, **extra}, outcome)

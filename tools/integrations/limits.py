@@ -1,0 +1,17 @@
+"""Limits on connections and native calls. docs/integrations.md lists them."""
+
+from datetime import timedelta
+
+CALL_TIMEOUT_MS = 30_000
+CHECK_TIMEOUT_MS = 15_000
+CONNECT_LINK_LIFETIME = timedelta(minutes=30)
+MAX_ACCOUNT_ID_CHARS = 64
+
+MAX_CHOSEN_CALENDARS = 20
+MAX_AVAILABILITY_DAYS = 31
+MAX_SLOTS_SHOWN = 120
+MAX_NOTES_CHARS = 1000
+
+MAX_QUERY_CHARS = 200
+MAX_PRODUCTS_SHOWN = 8
+MAX_VARIANTS_SHOWN = 25

@@ -1,0 +1,96 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from tools.integrations.limits import MAX_ACCOUNT_ID_CHARS
+from workspaces.contacts.models import Contact
+from workspaces.encryption import SecretField
+from workspaces.fields import VerbatimJSONField
+from workspaces.models import WorkspaceOwned
+
+
+class Provider(models.TextChoices):
+    GOHIGHLEVEL = "gohighlevel_booking", "GoHighLevel"
+    TIENDANUBE = "tiendanube", "Tienda Nube"
+
+
+class Problem(models.TextChoices):
+    TOKEN_REJECTED = "token_rejected", _("Token rechazado")
+    SCOPE_MISSING = "scope_missing", _("Falta un permiso")
+    UNPAID = "unpaid", _("Pago pendiente")
+
+
+class Connection(WorkspaceOwned):
+    """A workspace's access to one account of a service. Connecting another account makes a new row."""
+
+    provider = models.CharField(_("servicio"), max_length=24, choices=Provider)
+    # GoHighLevel's location id, or Tienda Nube's store id.
+    account_id = models.CharField(_("ID de la cuenta"), max_length=MAX_ACCOUNT_ID_CHARS)
+    account_name = models.TextField(_("cuenta"), blank=True)
+    # What the service said of the account when it was last checked; each provider's `account` module shapes it.
+    details = VerbatimJSONField(default=dict, blank=True)
+    checked_at = models.DateTimeField(_("última comprobación"))
+    problem = models.CharField(_("problema"), max_length=16, choices=Problem, blank=True)
+    connected_by = models.CharField(_("conectada por"), max_length=254, blank=True)
+
+    calendar_ids = models.JSONField(_("calendarios"), default=list, blank=True)
+    allow_chat_booking = models.BooleanField(_("agendar en el chat"), default=False)
+
+    access_token = SecretField()
+    refresh_token = SecretField(null=True, blank=True)
+    token_expires_at = models.DateTimeField(null=True, blank=True, editable=False)
+    # Goes up with each new token, so that news about an old one changes nothing.
+    token_version = models.PositiveIntegerField(default=0, editable=False)
+    refreshing_until = models.DateTimeField(null=True, blank=True, editable=False)
+
+    class Meta:
+        verbose_name = _("conexión")
+        verbose_name_plural = _("conexiones")
+        constraints = [models.UniqueConstraint(fields=["workspace", "provider"], name="one_connection_per_provider")]
+
+    def __str__(self) -> str:
+        return f"{self.get_provider_display()} · {self.account_name or self.account_id}"
+
+    def unless_token_changed(self) -> "models.QuerySet[Connection]":
+        return Connection.objects.filter(pk=self.pk, token_version=self.token_version)
+
+
+class ConnectLink(WorkspaceOwned):
+    """Lets whoever holds it connect one service, once. It is deleted when used."""
+
+    provider = models.CharField(max_length=24, choices=Provider)
+    digest = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+    created_by = models.CharField(max_length=254, blank=True)
+
+    def __str__(self) -> str:
+        return self.get_provider_display()
+
+
+class Customer(WorkspaceOwned):
+    """A contact as one GoHighLevel location knows them, for as long as `identity` is still theirs."""
+
+    connection = models.ForeignKey(Connection, on_delete=models.CASCADE)
+    contact = models.ForeignKey(Contact, on_delete=models.CASCADE)
+    identity = models.CharField(max_length=254)
+    remote_id = models.CharField(max_length=128, blank=True)
+    busy_until = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["connection", "contact", "identity"], name="one_customer_per_identity")
+        ]
+
+    def __str__(self) -> str:
+        return str(self.contact)
+
+
+class Booking(WorkspaceOwned):
+    """An appointment asked for in a chat. It is written before the request, and has no id until that is confirmed."""
+
+    customer = models.ForeignKey(Customer, on_delete=models.CASCADE, related_name="bookings")
+    calendar_id = models.CharField(max_length=128)
+    starts_at = models.DateTimeField()
+    appointment_id = models.CharField(max_length=128, blank=True, db_index=True)
+
+    def __str__(self) -> str:
+        return self.starts_at.isoformat()
