@@ -1,0 +1,79 @@
+"""The data that a cURL command sends, as the fields of a JSON object or of a form."""
+
+from typing import Any
+from urllib.parse import quote
+
+from django.utils.translation import gettext as _
+
+from tools.importers.curl.options import Options
+from tools.importers.curl.shell import Command
+from tools.importers.drafts import Unsupported, refusals_as_unsupported, too_many_parameters
+from tools.limits import MAX_PARAMETERS
+from tools.rules.basics import shorten
+from tools.rules.json_schema import parse_typed_json
+
+_DATA_OPTIONS = ("data", "data-ascii", "data-binary", "data-raw", "data-urlencode", "json")
+_FORM = "application/x-www-form-urlencoded"
+
+
+def sent_data(options: Options) -> str | None:
+    """The data options joined as cURL joins them, or None without any."""
+    pieces = []
+    for option, value in options.all(*_DATA_OPTIONS):
+        if option == "data-urlencode":
+            value = url_encoded(option, value)
+        elif option != "data-raw" and value.startswith("@"):
+            raise _reads_a_file(option)
+        pieces.append(value if option == "json" or not pieces else f"&{value}")
+    return "".join(pieces) if pieces else None
+
+
+def url_encoded(option: str, value: str) -> str:
+    name, equals, content = value.partition("=")
+    if not equals and "@" in value:
+        raise _reads_a_file(option)
+    if not equals or not name:
+        return quote(content if equals else value, safe="")
+    return f"{name}={quote(content, safe='${}<>')}"
+
+
+def split_pairs(text: str) -> list[str]:
+    pairs = [pair for pair in text.split("&") if pair]
+    if len(pairs) > MAX_PARAMETERS:
+        raise too_many_parameters()
+    return pairs
+
+
+def body_format(data: str, media_type: str, notes: list[str]) -> str:
+    if media_type.endswith(("/json", "+json")):
+        return "json"
+    if media_type not in ("", _FORM):
+        message = _("El cuerpo es %(type)s. Una herramienta envía JSON o un formulario.")
+        raise Unsupported(message % {"type": shorten(media_type)})
+    if data.lstrip().startswith(("{", "[")):
+        notes.append(_("El comando no declaraba el cuerpo como JSON. Se enviará como application/json."))
+        return "json"
+    if not all("=" in pair for pair in split_pairs(data)) or data.lstrip().startswith("<"):
+        raise Unsupported(_("El cuerpo es texto libre. Una herramienta envía un objeto JSON o campos nombre=valor."))
+    return "form"
+
+
+def json_fields(data: str, command: Command) -> dict[str, Any]:
+    try:
+        with refusals_as_unsupported(_("Cuerpo")):
+            fields = parse_typed_json(data)
+    except Unsupported:
+        if blanks := command.blanks_in(data):
+            message = _("El cuerpo no es JSON válido y lleva %(variable)s. Pon un valor de ejemplo en su lugar.")
+            raise Unsupported(message % {"variable": shorten(blanks[0])}) from None
+        raise
+    if not isinstance(fields, dict):
+        raise Unsupported(_("El cuerpo JSON es una lista o un valor suelto. Una herramienta envía un objeto."))
+    if len(fields) > MAX_PARAMETERS:
+        raise too_many_parameters()
+    return fields
+
+
+def _reads_a_file(option: str) -> Unsupported:
+    message = _("Lee los datos de un archivo o de la entrada estándar (--%(option)s @…). Escríbelos en el comando.")
+    return Unsupported(message % {"option": option})

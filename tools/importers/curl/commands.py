@@ -1,0 +1,48 @@
+"""Finding the cURL commands in pasted text."""
+
+import re
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from tools.importers.curl.request import CurlRequest
+from tools.importers.curl.shell import Command, split_commands
+from tools.importers.drafts import FunctionNames, ImportResult, Skipped, Unsupported
+from tools.importers.limits import MAX_CURL_COMMANDS, MAX_CURL_WORDS
+from tools.rules.basics import shorten
+
+_CURL = re.compile(r"(\S*/)?curl(\.exe)?", re.IGNORECASE)
+_BEFORE_A_PROGRAM = re.compile(r"sudo|\w+=.*", re.DOTALL)
+_OTHER_CLIENT = re.compile(r"^\s?(Invoke-WebRequest|Invoke-RestMethod|fetch(?=\()|wget)\b", re.MULTILINE)
+
+
+def import_curl(text: str) -> ImportResult:
+    if (other := _OTHER_CLIENT.search(text)) and not re.search(r"\bcurl(\.exe)?\s", text):
+        message = _("Esto es %(client)s, no cURL. En el navegador elige «Copiar como cURL (bash)».")
+        raise ValidationError(message % {"client": other[1]}, code="not_curl")
+    commands, notes = _curl_commands(text)
+    result, names = ImportResult(), FunctionNames()
+    for number, command in enumerate(commands, start=1):
+        try:
+            result.drafts.append(CurlRequest(command, list(notes)).draft(names))
+        except Unsupported as error:
+            # By number, because the URL may hold a key.
+            result.skipped.append(Skipped(_("Comando %(number)s") % {"number": number}, str(error)))
+    return result
+
+
+def _curl_commands(text: str) -> tuple[list[Command], list[str]]:
+    commands, others = [], []
+    for count, command in enumerate(split_commands(text), start=1):
+        if count > MAX_CURL_COMMANDS or len(command.words) > MAX_CURL_WORDS:
+            message = _("Se admiten hasta %(commands)s comandos, de hasta %(words)s opciones y valores cada uno.")
+            raise ValidationError(message % {"commands": MAX_CURL_COMMANDS, "words": MAX_CURL_WORDS}, code="too_many")
+        start = next((index for index, word in enumerate(command.words) if not _BEFORE_A_PROGRAM.fullmatch(word)), 0)
+        if _CURL.fullmatch(command.words[start]):
+            commands.append(Command(command.words[start:], command.variables))
+        else:
+            others.append(shorten(command.words[start].partition("=")[0]))
+    if not commands:
+        raise ValidationError(_("No hay ningún comando cURL: debe empezar con la palabra curl."), code="not_curl")
+    ignored = _("Se ignoró lo que no es cURL: %(names)s.") % {"names": ", ".join(dict.fromkeys(others))}
+    return commands, [ignored] if others else []

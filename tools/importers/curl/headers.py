@@ -1,0 +1,87 @@
+"""The headers that a cURL command sends, less those that a tool must not or need not have."""
+
+import base64
+import re
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from tools.importers.curl.options import Options
+from tools.importers.curl.shell import Command
+from tools.importers.drafts import Unsupported
+from tools.rules.basics import shorten
+from tools.rules.headers import clean_header_name, clean_header_value, header_value
+from workspaces.encryption import MASK
+
+# Matched against `name: value`.
+_BROWSER_NOISE = re.compile(
+    r"sec-|(origin|referer|priority|dnt|pragma|cache-control|upgrade-insecure-requests|authority|postman-token):"
+    r"|if-(none-match|modified-since):|user-agent: (mozilla|postman|insomnia|curl)|accept-language: .*q="
+    r"|accept: (?!application/json).*\*/\*|(accept-encoding|connection|content-length|te):",
+    re.IGNORECASE,
+)
+
+
+def read_headers(command: Command, options: Options, notes: list[str]) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    noise = []
+    for _option, line in options.all("header"):
+        if line.startswith("@"):
+            raise Unsupported(_("Lee los headers de un archivo (-H @…). Escríbelos en el comando."))
+        name, _colon, value = (part.strip() for part in line.partition(":"))
+        if _BROWSER_NOISE.match(f"{name}: {value}"):
+            noise.append(shorten(name))
+        else:
+            _add(headers, name, value, command, notes)
+    if noise:
+        notes.append(
+            _("Se quitaron headers propios del navegador o del cliente: %(names)s.") % {"names": ", ".join(noise)}
+        )
+    # As in cURL, a header written out wins over the option that would set it.
+    for name, value in _from_options(command, options, notes).items():
+        if value and header_value(headers, name) is None:
+            _add(headers, name, value, command, notes)
+    return headers
+
+
+def _from_options(command: Command, options: Options, notes: list[str]) -> dict[str, str | None]:
+    cookies = [value for _option, value in options.all("cookie")]
+    if any("=" not in cookie for cookie in cookies):
+        notes.append(_("No se importó el archivo de cookies (-b): aquí no se leen archivos."))
+    authorization = None
+    if token := options.last("oauth2-bearer"):
+        authorization = f"Bearer {token}"
+    elif user := options.last("user"):
+        # Once encoded, nobody would see that a part is missing.
+        if ":" not in user or command.blanks_in(user):
+            notes.append(_("No se importó -u: le falta la contraseña o usa variables. Crea una credencial Basic."))
+        else:
+            authorization = f"Basic {base64.b64encode(user.encode()).decode()}"
+    return {
+        "Authorization": authorization,
+        "Cookie": "; ".join(cookie for cookie in cookies if "=" in cookie),
+        "User-Agent": options.last("user-agent"),
+        "Referer": options.last("referer"),
+    }
+
+
+def _add(headers: dict[str, str], name: str, value: str, command: Command, notes: list[str]) -> None:
+    try:
+        name = clean_header_name(name)
+        value = clean_header_value("" if value == MASK else value)
+        if earlier := next((key for key in headers if key.lower() == name.lower()), None):
+            separator = "; " if name.lower() == "cookie" else ", "
+            repeated = headers[earlier] == value
+            name, value = earlier, value if repeated else clean_header_value(headers[earlier] + separator + value)
+    except ValidationError as error:
+        reason = (
+            _("Su valor es una variable: agrégalo con el valor real.")
+            if command.blanks_in(value)
+            else error.messages[0]
+        )
+        notes.append(_("No se importó el header «%(name)s». %(reason)s") % {"name": shorten(name), "reason": reason})
+        return
+    headers[name] = value
+    if blanks := command.blanks_in(value):
+        message = _("El header %(name)s lleva %(variable)s tal cual: reemplázalo por el valor real.")
+        notes.append(message % {"name": name, "variable": shorten(blanks[0])})
