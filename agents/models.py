@@ -34,10 +34,12 @@ class Agent(WorkspaceOwned):
     prompt = models.TextField(_("prompt"), blank=True, validators=[MaxLengthValidator(MAX_PROMPT_CHARS)])
     # Empty means the installation's default.
     model = models.CharField(_("modelo"), max_length=200, blank=True, validators=[validate_model])
+    # Functions that stayed in the workspace it was moved from; diagnosis reports them.
+    left_behind = models.JSONField(default=list, blank=True, editable=False)
     version = models.PositiveIntegerField(default=1, editable=False)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 
-    history = attributed_history()
+    history = attributed_history(exclude=["left_behind"])
 
     class Meta:
         verbose_name = _("agente")

@@ -89,6 +89,10 @@ MIDDLEWARE = [
     "studio.web.home.remember_workspace",
 ]
 
+# Room for a 5 MB OpenAPI document once a form has encoded it, and for a tick on each of its operations.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+
 ROOT_URLCONF = "studio.urls"
 WSGI_APPLICATION = "studio.wsgi.application"
 
@@ -153,6 +157,9 @@ WORKER_CONCURRENCY = int(env.str("STUDIO_WORKER_CONCURRENCY", "") or (1000 if RE
 # Every worker may run a scheduler, so each job must be safe to run twice.
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "conversations.recover": {"task": "conversations.recover", "schedule": 5},
+    "actions.deliver_due": {"task": "actions.deliver_due", "schedule": 5},
+    "stats.roll_up": {"task": "stats.roll_up", "schedule": 60},
+    "conversations.enforce_retention": {"task": "conversations.enforce_retention", "schedule": 60},
 }
 
 AUTH_USER_MODEL = "workspaces.User"

@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from typing import Any
+from uuid import UUID
 
 from django import forms
 from django.core.exceptions import ValidationError
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.forms.renderers import TemplatesSetting
-from django.http import HttpRequest, QueryDict
+from django.http import Http404, HttpRequest, QueryDict
 
 PAGE_SIZE = 25
 
@@ -27,6 +28,14 @@ class SegmentedRadio(forms.RadioSelect):
 def submitted(request: HttpRequest) -> QueryDict | None:
     """The data to bind a form to. Unlike `request.POST or None`, an empty submission still counts as one."""
     return request.POST if request.method == "POST" else None
+
+
+def query_id(request: HttpRequest, name: str) -> UUID | None:
+    """The id in a query parameter, if there is one. A malformed id names nothing, so it is a 404."""
+    try:
+        return UUID(request.GET[name]) if request.GET.get(name) else None
+    except ValueError:
+        raise Http404 from None
 
 
 def make_read_only(form: forms.BaseForm) -> None:

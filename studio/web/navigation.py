@@ -49,7 +49,7 @@ SETTINGS_TABS = (
 # A workspace opens on the first section.
 SECTIONS = (
     Section(_("Agentes"), "agent", "agent-list"),
-    Section(_("Herramientas"), "tool", "tool-list", TOOL_TABS),
+    Section(_("Biblioteca"), "tool", "tool-list", TOOL_TABS),
     Section(_("Integraciones"), "plug", "integration-list"),
     Section(_("Conversaciones"), "chat", "conversation-list"),
     Section(_("Llamadas"), "activity", "call-overview", CALL_TABS),

@@ -36,7 +36,9 @@
     if (copyButton) copy(copyButton);
   });
 
-  document.addEventListener("keydown", ({ key }) => {
+  document.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (key === "Enter" && target.matches("[data-no-submit]")) event.preventDefault();
     if (key !== "Escape") return;
     const [menu] = openMenus();
     const toggle = document.querySelector(".sidebar-toggle[aria-expanded='true']");
@@ -63,6 +65,15 @@
     setTimeout(() => justSent.delete(form), RESUBMIT_MS);
   });
 
+  // Leaving a long form by a link would lose what was typed. Sending it, or Cancelar, is a choice already made.
+  let hasUnsavedInput = false;
+  document.addEventListener("input", ({ target }) => {
+    hasUnsavedInput ||= Boolean(target.closest("[data-warn-unsaved]") && !target.closest("[data-not-saved]"));
+  });
+  document.addEventListener("submit", () => (hasUnsavedInput = false));
+  document.addEventListener("click", ({ target }) => (hasUnsavedInput &&= !target.closest("[data-leaves]")));
+  addEventListener("beforeunload", (event) => hasUnsavedInput && event.preventDefault());
+
   // An expired session answers with the sign-in page, which must not land inside a fragment.
   document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     if (new URL(detail.xhr.responseURL).pathname === document.body.dataset.signInUrl) {
@@ -77,9 +88,14 @@
     });
   }
 
-  const firstInvalid = document.querySelector("[aria-invalid='true']");
-  for (let box = firstInvalid?.closest("details"); box; box = box.parentElement.closest("details")) box.open = true;
-  firstInvalid?.focus();
+  function focusFirstInvalid(root) {
+    const field = root.querySelector("[aria-invalid='true']");
+    for (let box = field?.closest("details"); box; box = box.parentElement.closest("details")) box.open = true;
+    field?.focus();
+  }
+  focusFirstInvalid(document);
+  document.addEventListener("htmx:afterSettle", ({ target }) => target.matches("form") && focusFirstInvalid(target));
+
   const tab = document.querySelector(".tabs [aria-current]");
   if (tab) tab.parentElement.scrollLeft = tab.getBoundingClientRect().right - tab.parentElement.clientWidth;
 })();

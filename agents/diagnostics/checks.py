@@ -1,0 +1,173 @@
+"""Every check on an agent, most serious first."""
+
+import difflib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from agents.conversations.toolbox import load_functions
+from agents.diagnostics.mentions import Word, unknown_functions, words_of
+from agents.diagnostics.problems import Action, Place, Problem, Remedy
+from agents.limits import MAX_LOADED_TOOLS
+from agents.links import linked_tools
+from agents.model_access import choose_model
+from agents.models import SIMULATOR, Agent
+from agents.providers import ProviderError
+from tools.calls.calling import Function
+from tools.integrations.natives import PROVIDER_OF_FUNCTION
+from tools.models import Tool
+from tools.stats.health import health_by_tool
+from workspaces.contacts.placeholders import PLACEHOLDER, placeholder, placeholder_labels
+
+_MAX_UNKNOWN_PROPERTIES = 20
+
+
+@dataclass(frozen=True)
+class _Setup:
+    agent: Agent
+    words: list[Word]
+    loaded: Mapping[str, Function]
+    linked: Mapping[str, Tool]
+    library: Mapping[str, Tool]
+    """Every tool of the workspace, with only its name loaded."""
+    property_names: list[str]
+
+
+def diagnose(agent: Agent) -> list[Problem]:
+    """`agent` may carry a prompt and a model that are not saved yet."""
+    setup = _Setup(
+        agent=agent,
+        words=words_of(agent.prompt),
+        loaded=load_functions(agent),
+        linked={tool.function_name: tool for tool in linked_tools(agent)},
+        library={tool.function_name: tool for tool in Tool.objects.only("function_name")},
+        property_names=list(placeholder_labels()),
+    )
+    checks = (_model, _unknown, _not_loaded, _left_behind, _failing, _placeholders, _dropped, _not_mentioned)
+    return [problem for check in checks for problem in check(setup)]
+
+
+def _model(setup: _Setup) -> Iterator[Problem]:
+    remedy = Remedy(_("Ir a Modelos"), place=Place.MODELS)
+    try:
+        choice = choose_model(setup.agent.model)
+    except ProviderError as error:
+        yield Problem("no_model", error.message, remedy)
+    else:
+        if choice.provider == SIMULATOR and not (setup.agent.model or settings.DEFAULT_MODEL):
+            message = _(
+                "No hay ninguna clave de un proveedor de IA, así que responde el simulador, que no entiende texto."
+            )
+            yield Problem("no_model", message, remedy)
+    if len(setup.loaded) > MAX_LOADED_TOOLS:
+        message = _("El agente tiene más de %(limit)s herramientas activas y no podrá responder.")
+        remedy = Remedy(_("Ver herramientas"), place=Place.TOOLS)
+        yield Problem("too_many_tools", message % {"limit": MAX_LOADED_TOOLS}, remedy)
+
+
+def _unknown(setup: _Setup) -> Iterator[Problem]:
+    # Parameter names, allowed values and whatever else a definition spells out are the tool's data.
+    definitions = json.dumps(
+        [[function.schema() for function in setup.loaded.values()], [t.settings for t in setup.linked.values()]]
+    )
+    data_names = {*setup.property_names, *re.findall(r'"([\w-]+)"', definitions)}
+    functions = {*setup.library, *PROVIDER_OF_FUNCTION}
+    unknown = unknown_functions(setup.words, functions, data_names)
+    named = {word.text for word in setup.words if word.is_code}
+    unknown |= {name: None for name in setup.agent.left_behind if name in named and name not in functions}
+    for name, nearest in unknown.items():
+        message = _("El prompt nombra %(name)s, pero no existe ninguna función con ese nombre.") % {"name": name}
+        remedy = Remedy(_("Ver herramientas"), place=Place.TOOLS)
+        if nearest:
+            message += " " + _("¿Quisiste decir %(name)s?") % {"name": nearest}
+            remedy = Remedy(_("Corregir el nombre"), Action.RENAME_FUNCTION, old_text=name, new_text=nearest)
+        yield Problem("unknown_function", message, remedy, name, nearest)
+
+
+def _not_loaded(setup: _Setup) -> Iterator[Problem]:
+    for name in dict.fromkeys(word.text for word in setup.words if word.is_code and word.text not in setup.loaded):
+        if name in setup.linked:
+            message = _("El prompt nombra %(name)s, pero esa herramienta está desactivada.")
+            remedy = Remedy(_("Activarla"), Action.ENABLE, row_id=setup.linked[name].pk)
+            yield Problem("disabled", message % {"name": name}, remedy, name)
+        elif name in setup.library:
+            message = _("El prompt nombra %(name)s, pero esa herramienta no está vinculada a este agente.")
+            remedy = Remedy(_("Vincularla"), Action.LINK, row_id=setup.library[name].pk)
+            yield Problem("not_linked", message % {"name": name}, remedy, name)
+        elif name in PROVIDER_OF_FUNCTION:
+            message = _("El prompt nombra %(name)s, pero su integración no está conectada o tiene un paso pendiente.")
+            remedy = Remedy(_("Ir a Integraciones"), place=Place.INTEGRATIONS)
+            yield Problem("not_connected", message % {"name": name}, remedy, name)
+
+
+def _left_behind(setup: _Setup) -> Iterator[Problem]:
+    for name in setup.agent.left_behind:
+        if name in setup.loaded:
+            continue
+        message = _("El agente cambió de espacio de trabajo y ahora funciona sin %(name)s.") % {"name": name}
+        remedy = Remedy(_("Ya no la necesita"), Action.DISMISS)
+        if name in setup.linked:
+            message += " " + _("Su copia está desactivada: agrégale los headers o la credencial, y actívala.")
+            remedy = Remedy(_("Abrir la copia"), place=Place.TOOL, row_id=setup.linked[name].pk)
+        yield Problem("left_behind", message, remedy, name)
+
+
+def _failing(setup: _Setup) -> Iterator[Problem]:
+    names = {tool.pk: name for name, tool in setup.linked.items() if tool.enabled}
+    for tool_id, health in health_by_tool(names).items():
+        if health.mostly_fails:
+            message = _("%(name)s falló en %(failures)s de sus últimas %(calls)s llamadas.")
+            message %= {"name": names[tool_id], "failures": health.failures, "calls": health.calls}
+            remedy = Remedy(_("Ver el último fallo"), place=Place.CALL, row_id=health.last_failure_id)
+            yield Problem("failing_tool", message, remedy, names[tool_id])
+
+
+def _placeholders(setup: _Setup) -> Iterator[Problem]:
+    texts: list[tuple[Tool | None, str]] = [(None, setup.agent.prompt)]
+    texts += [
+        (tool, tool.description + json.dumps(tool.settings, ensure_ascii=False)) for tool in setup.linked.values()
+    ]
+    for tool, text in texts:
+        unknown = [name for name in dict.fromkeys(PLACEHOLDER.findall(text)) if name not in setup.property_names]
+        for name in unknown[:_MAX_UNKNOWN_PROPERTIES]:
+            yield _unknown_property(name, tool, setup.property_names)
+
+
+def _unknown_property(name: str, tool: Tool | None, known: list[str]) -> Problem:
+    nearest = next(iter(difflib.get_close_matches(name[:80], known, 1, 0.7)), None)
+    message = _("%(where)s usa %(placeholder)s, pero los contactos no tienen esa propiedad: siempre llegará vacía.")
+    message %= {"where": tool.function_name if tool else _("El prompt"), "placeholder": placeholder(name)}
+    if nearest is None:
+        remedy = Remedy(_("Crear la propiedad"), Action.CREATE_PROPERTY, old_text=name)
+    else:
+        message += " " + _("¿Quisiste decir %(name)s?") % {"name": placeholder(nearest)}
+        tool_id = tool.pk if tool else None
+        remedy = Remedy(_("Corregir el marcador"), Action.RENAME_PLACEHOLDER, None, tool_id, name, nearest)
+    return Problem("unknown_property", message, remedy, tool.function_name if tool else None, nearest)
+
+
+def _dropped(setup: _Setup) -> Iterator[Problem]:
+    for name, tool in setup.linked.items():
+        if tool.dropped_settings:
+            lost = _(" y ").join(f"{key}: {json.dumps(value)}" for key, value in tool.dropped_settings.items())
+            message = _("Al guardar %(name)s en Studio se descartó %(lost)s, y nadie lo volvió a aplicar.")
+            remedy = Remedy(_("Volver a aplicarlo"), Action.REAPPLY_SETTINGS, row_id=tool.pk)
+            yield Problem("dropped_settings", message % {"name": name, "lost": lost}, remedy, name)
+
+
+def _not_mentioned(setup: _Setup) -> Iterator[Problem]:
+    named = {word.text for word in setup.words}
+    for name in setup.loaded:
+        if name not in named:
+            tool = setup.linked.get(name)
+            sentence = _(
+                "Cuando el cliente necesite «%(purpose)s», llama a %(name)s y responde solo con lo que devuelva. "
+                "Si devuelve un error, díselo al cliente y no inventes el resultado."
+            ) % {"purpose": tool.name if tool else getattr(setup.loaded[name], "name", name), "name": name}
+            message = _("El prompt nunca nombra %(name)s, así que el modelo podría no llamarla.") % {"name": name}
+            remedy = Remedy(_("Agregar esta frase"), Action.ADD_SENTENCE, new_text=sentence)
+            yield Problem("not_mentioned", message, remedy, name, sentence)

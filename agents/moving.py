@@ -1,0 +1,96 @@
+"""Moving an agent to another workspace. Its tools, conversations and contacts stay behind."""
+
+from dataclasses import dataclass
+
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext as _
+
+from agents.conversations.models import Conversation
+from agents.links import linked_tools, tool_create_linked
+from agents.models import Agent, AgentTool
+from tools.integrations.natives import native_functions
+from tools.models import Tool
+from workspaces.actors import Actor
+from workspaces.history import attribute
+from workspaces.members import workspaces_administered_by
+from workspaces.models import ApiKey, Workspace
+from workspaces.scoping import in_workspace, locked, writing_in
+from workspaces.validation import refusal
+
+
+@dataclass(frozen=True)
+class LostTool:
+    function_name: str
+    name: str
+    is_native: bool
+
+
+@dataclass(frozen=True)
+class Move:
+    agent: Agent
+    lost: list[LostTool]
+    not_recreated: dict[str, str]
+    """By function name, why its definition could not be copied."""
+
+
+def tools_lost_by_moving(agent: Agent) -> list[LostTool]:
+    with in_workspace(agent.workspace_id):
+        custom = [LostTool(tool.function_name, tool.name, is_native=False) for tool in linked_tools(agent)]
+        return custom + [
+            LostTool(native.function_name, str(native.name), is_native=True) for native in native_functions()
+        ]
+
+
+def agent_move(
+    *, agent: Agent, target: Workspace, recreate_tools: bool = False, target_key: ApiKey | None = None, actor: Actor
+) -> Move:
+    """A person must administer both workspaces. A program, which has no user, shows a read-write key of the target."""
+    _check_right_to_move(agent, target, target_key, actor)
+    with writing_in(agent.workspace_id):
+        agent = locked(agent)
+        lost, tools = tools_lost_by_moving(agent), list(linked_tools(agent))
+        AgentTool.objects.filter(agent=agent).delete()
+        Conversation.objects.filter(agent=agent).update(agent=None)
+        agent.workspace = target
+        agent.left_behind = [tool.function_name for tool in lost]
+        agent.version += 1
+        attribute(agent, actor)
+        agent.save()
+        not_recreated = {
+            tool.function_name: reason for tool in tools if recreate_tools and (reason := _recreate(tool, agent, actor))
+        }
+    return Move(agent, lost, not_recreated)
+
+
+def agent_forget_left_behind(*, agent: Agent, function_name: str, actor: Actor) -> None:
+    with writing_in(agent.workspace_id):
+        remaining = [name for name in locked(agent).left_behind if name != function_name]
+        Agent.objects.filter(pk=agent.pk).update(left_behind=remaining)
+
+
+def _check_right_to_move(agent: Agent, target: Workspace, target_key: ApiKey | None, actor: Actor) -> None:
+    if target.pk == agent.workspace_id:
+        raise refusal("target", "same_workspace", _("El agente ya está en ese espacio de trabajo."))
+    if actor.user is None:
+        allowed = target_key is not None and target_key.workspace_id == target.pk and target_key.can_write
+    else:
+        administered = workspaces_administered_by(actor.user).filter(pk__in=[agent.workspace_id, target.pk])
+        allowed = actor.user.is_superuser or administered.count() == 2
+    if not allowed:
+        raise refusal("target", "not_admin", _("Para mover un agente hay que administrar los dos espacios de trabajo."))
+
+
+def _recreate(tool: Tool, agent: Agent, actor: Actor) -> str | None:
+    """Copy the definition, disabled and without secrets. Returns the reason if it is refused."""
+    settings = {name: value for name, value in tool.settings.items() if name not in ("headers", "credentialId")}
+    values = {"name": tool.name, "function_name": tool.function_name, "description": tool.description}
+    try:
+        tool_create_linked(
+            workspace=agent.workspace,
+            values={**values, "enabled": False, "settings": settings},
+            agent_ids=[agent.pk],
+            actor=actor,
+        )
+    except ValidationError as error:
+        return " ".join(error.messages)
+    return None

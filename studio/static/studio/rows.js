@@ -1,0 +1,28 @@
+// Rows added and removed in place: see studio/web/rows.py.
+"use strict";
+
+(() => {
+  const MASK = "********";
+
+  function addRow(group) {
+    const list = group.querySelector(".rows");
+    const numbers = [...list.children].map((row) => Number(row.dataset.prefix.split("-")[1]));
+    const html = group.querySelector("template").innerHTML.replaceAll("__row__", Math.max(-1, ...numbers) + 1);
+    list.insertAdjacentHTML("beforeend", html);
+    list.lastElementChild.querySelector("input").focus();
+  }
+
+  document.addEventListener("click", ({ target }) => {
+    const group = target.closest("[data-rows]");
+    if (target.closest("[data-add-row]")) addRow(group);
+    if (target.closest("[data-remove-row]")) {
+      target.closest(".row").remove();
+      group.querySelector("[data-add-row]").focus();
+    }
+  });
+
+  // Typing replaces the mask instead of adding to it.
+  document.addEventListener("focusin", ({ target }) => {
+    if (target.matches("[data-secret]") && target.value === MASK) target.select();
+  });
+})();

@@ -1,0 +1,45 @@
+"""Filters for showing calls and turns."""
+
+import json
+import shlex
+
+from django import template
+from django.utils.formats import number_format
+
+from studio.web.chat import progress_of
+from tools.causes import likely_cause
+from tools.models import ToolCall
+
+register = template.Library()
+register.filter("likely_cause", likely_cause)
+register.filter("progress", progress_of)
+
+
+@register.filter
+def duration(milliseconds: int) -> str:
+    return f"{milliseconds} ms" if milliseconds < 1000 else f"{number_format(milliseconds / 1000, 1)} s"
+
+
+@register.filter
+def indented(text: str) -> str:
+    """JSON laid out for reading, and anything else as it is."""
+    try:
+        laid_out = json.dumps(json.loads(text), indent=2, ensure_ascii=False)
+        laid_out.encode()
+    except (ValueError, RecursionError):
+        return text
+    return laid_out if len(laid_out) <= 10 * len(text) + 100 else text
+
+
+@register.filter
+def as_http(call: ToolCall) -> str:
+    lines = [f"{call.method} {call.url}", *(f"{name}: {value}" for name, value in call.request_headers.items())]
+    return "\n".join([*lines, "", call.request_body] if call.request_body else lines)
+
+
+@register.filter
+def as_curl(call: ToolCall) -> str:
+    options = [("--header", f"{name}: {value}") for name, value in call.request_headers.items()]
+    options += [("--data-raw", call.request_body)] if call.request_body else []
+    first = ["curl", *(["--globoff"] if "[" in call.url else []), "--request", call.method, call.url]
+    return " \\\n  ".join(map(shlex.join, [first, *options]))

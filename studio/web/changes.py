@@ -1,0 +1,121 @@
+"""Readable differences between two versions of a tool or an agent. History rows hold no secret, so neither do these."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Any
+
+from django import forms
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db.models import QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from agents.models import Agent
+from tools.models import Tool
+
+# Matching is quadratic at worst, so larger blocks are shown whole instead of word by word.
+_MAX_MATCHED_PIECES = 1500
+_CONTEXT_CHARS = 120
+
+_FIELD_LABELS = {
+    "name": _("Nombre"),
+    "function_name": _("Nombre de la función"),
+    "description": _("Descripción"),
+    "prompt": _("Prompt"),
+    "model": _("Modelo"),
+    "enabled": _("Activa"),
+}
+_SETTING_LABELS = {
+    "endpointUrl": _("URL del endpoint"),
+    "method": _("Método"),
+    "headers": _("Headers"),
+    "parameters": _("Parámetros"),
+    "jsonSchema": _("JSON Schema"),
+    "boundParameters": _("Parámetros fijos"),
+    "queryParameters": _("Parámetros que van en la URL"),
+    "bodyFormat": _("Formato del cuerpo"),
+    "credentialId": _("Credencial"),
+    "responseFilter": _("Filtro de la respuesta"),
+    "followRedirects": _("Seguir redirecciones"),
+    "sign": _("Firmar las solicitudes"),
+    "maxCallsPerContactPerHour": _("Máximo de llamadas por contacto y hora"),
+}
+_SECRET_NOTES = {
+    "header_values_changed_at": (_("Valores de los headers"), _("Cambiaron. El historial no los guarda.")),
+    "signing_secret_changed_at": (_("Secreto de firma"), _("Se generó uno nuevo.")),
+}
+
+Piece = tuple[str, str]
+"""`same`, `removed` or `added`, and the text."""
+
+
+@dataclass(frozen=True)
+class Change:
+    label: str
+    pieces: list[Piece]
+
+
+def versions_of(row: Tool | Agent) -> QuerySet[Any]:
+    """Newest first. What an agent was in another workspace stays there."""
+    return row.history.filter(workspace=row.workspace_id).order_by("-history_id")
+
+
+def changes_between(old: Any, new: Any) -> list[Change]:
+    before, after = _texts(old), _texts(new)
+    changes = [
+        Change(label, list(_pieces(before.get(label, ""), after.get(label, ""))))
+        for label in before | after
+        if before.get(label, "") != after.get(label, "")
+    ]
+    return changes + [
+        Change(str(label), [("same", str(note))])
+        for column, (label, note) in _SECRET_NOTES.items()
+        if old and getattr(old, column, None) != getattr(new, column, None)
+    ]
+
+
+def is_stale(error: ValidationError) -> bool:
+    return any(refusal.code == "stale" for refusal in error.error_dict.get(NON_FIELD_ERRORS, []))
+
+
+def adopt_current_version(form: forms.Form, row: Tool | Agent) -> dict[str, Any]:
+    """What the form missed, for history/missed.html. Having seen it, the person may save again on top of it."""
+    opened = versions_of(row).filter(version=form.cleaned_data["version"]).first()
+    latest = versions_of(row)[0]
+    form.data = form.data.copy()  # type: ignore[attr-defined]
+    form.data["version"] = latest.version  # type: ignore[index]
+    return {"version": latest, "changes": changes_between(opened, latest)}
+
+
+def _texts(version: Any) -> dict[str, str]:
+    if version is None:
+        return {}
+    values = {label: getattr(version, name) for name, label in _FIELD_LABELS.items() if hasattr(version, name)}
+    values |= {_SETTING_LABELS.get(name, name): value for name, value in getattr(version, "settings", {}).items()}
+    return {str(label): _as_text(value) for label, value in values.items()}
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(_("Sí") if value else _("No"))
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, indent=2, ensure_ascii=False) if value else ""
+
+
+def _pieces(before: str, after: str, *, by_word: bool = False) -> Iterator[Piece]:
+    old, new = (re.findall(r"\s+|\S+", text) if by_word else text.splitlines(keepends=True) for text in (before, after))
+    if max(len(old), len(new)) > _MAX_MATCHED_PIECES:
+        yield from [("removed", before), ("added", after)]
+        return
+    for operation, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        removed, added = "".join(old[old_start:old_end]), "".join(new[new_start:new_end])
+        if operation == "equal":
+            is_long = len(added) > 3 * _CONTEXT_CHARS
+            yield "same", f"{added[:_CONTEXT_CHARS]} […] {added[-_CONTEXT_CHARS:]}" if is_long else added
+        elif operation == "replace" and not by_word:
+            yield from _pieces(removed, added, by_word=True)
+        else:
+            yield from ((kind, text) for kind, text in [("removed", removed), ("added", added)] if text)
