@@ -9,6 +9,13 @@ from studio.runtime import embedded
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studio.settings")
 _django = get_asgi_application()
 
+# These import models, which needs Django to be set up.
+from studio.mcp import transport as mcp  # noqa: E402
+from studio.shapes.rate_limit import configured_rate  # noqa: E402
+
+# A mistyped rate stops the server now, instead of failing every request.
+configured_rate()
+
 
 async def application(scope: Any, receive: Any, send: Any) -> None:
     # On any first event, since not every server sends lifespan events.
@@ -16,6 +23,8 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
         await asyncio.to_thread(embedded.start)
     if scope["type"] == "lifespan":
         await _lifespan(receive, send)
+    elif scope["type"] == "http" and scope["path"] in mcp.PATHS:
+        await mcp.application(scope, receive, send)
     else:
         await _django(scope, receive, send)
 

@@ -1,1 +1,32 @@
-urlpatterns: list = []
+from django.http import HttpRequest, JsonResponse
+from django.urls import include, path, re_path
+from django.views.decorators.csrf import csrf_exempt
+
+from studio.shapes.errors import not_found
+
+# Each is a module with `urlpatterns`.
+RESOURCES = [
+    "agents",
+    "calls",
+    "contacts",
+    "conversations",
+    "credentials",
+    "messages",
+    "properties",
+    "reference",
+    "runs",
+    "tools",
+    "turns",
+]
+
+
+@csrf_exempt
+def unknown_route(request: HttpRequest) -> JsonResponse:
+    refusal = not_found("No such route. Routes end with a slash, ids are UUIDs, and /api/v1/docs/ lists them all.")
+    return JsonResponse(refusal.body, status=refusal.status)
+
+
+urlpatterns = [
+    *(path("", include(f"studio.api.{module}")) for module in RESOURCES),
+    re_path("", unknown_route, name="api-unknown"),
+]

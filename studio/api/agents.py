@@ -1,0 +1,53 @@
+from uuid import UUID
+
+from django.urls import path
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agents.models import Agent
+from agents.services import agent_create, agent_delete, agent_update
+from studio.api.base import Resource, operation
+from studio.shapes.agents import AGENT, AGENT_FIELDS, AGENT_TOOLS_SCHEMA, AGENTS, agent_tools
+from studio.shapes.inputs import Input
+
+
+class AgentList(Resource):
+    @operation("listAgents", "List agents", {200: AGENTS.schema}, query=AGENTS.input)
+    def get(self, request: Request) -> Response:
+        return self.page(AGENTS, Agent.objects.all())
+
+    @operation("createAgent", "Create an agent", {201: AGENT.schema}, body=Input(AGENT_FIELDS, ["name"], "NewAgent"))
+    def post(self, request: Request) -> Response:
+        agent = agent_create(workspace=self.caller.workspace, values=self.values, actor=self.caller.actor)
+        return Response(AGENT.of(agent), 201)
+
+
+class AgentDetail(Resource):
+    @operation("getAgent", "Read an agent", {200: AGENT.schema})
+    def get(self, request: Request, pk: UUID) -> Response:
+        return Response(AGENT.of(Agent.objects.get(pk=pk)))
+
+    @operation("updateAgent", "Change an agent", {200: AGENT.schema}, body=Input(AGENT_FIELDS, title="AgentChanges"))
+    def patch(self, request: Request, pk: UUID) -> Response:
+        agent = agent_update(agent=Agent.objects.get(pk=pk), changes=self.values, actor=self.caller.actor)
+        return Response(AGENT.of(agent))
+
+    @operation("deleteAgent", "Delete an agent", {204: None})
+    def delete(self, request: Request, pk: UUID) -> Response:
+        """Its tools and conversations stay."""
+        agent_delete(agent=Agent.objects.get(pk=pk), actor=self.caller.actor)
+        return Response(status=204)
+
+
+class AgentTools(Resource):
+    @operation("listAgentTools", "List an agent's tools", {200: AGENT_TOOLS_SCHEMA})
+    def get(self, request: Request, pk: UUID) -> Response:
+        """Disabled tools are listed too, though the agent does not load them."""
+        return Response(agent_tools(Agent.objects.get(pk=pk)))
+
+
+urlpatterns = [
+    path("agents/", AgentList.as_view(), name="api-agents"),
+    path("agents/<uuid:pk>/", AgentDetail.as_view(), name="api-agent"),
+    path("agents/<uuid:pk>/tools/", AgentTools.as_view(), name="api-agent-tools"),
+]

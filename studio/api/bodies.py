@@ -1,0 +1,67 @@
+"""Reading a request's JSON body within its limits."""
+
+import json
+import json.decoder
+from typing import Any, NoReturn
+
+from django.http import HttpRequest
+
+from studio.shapes.errors import Refusal
+from studio.shapes.schema import Json
+
+MAX_BODY_BYTES = 1024 * 1024
+# Well past what any field allows, so that a field's own refusal comes first.
+MAX_BODY_DEPTH = 100
+
+
+def read_text(request: HttpRequest, max_bytes: int) -> str:
+    # Not through DRF's parsers, which take a chunked body for an empty one.
+    body = request.read(max_bytes + 1)
+    if len(body) > max_bytes:
+        raise Refusal(413, "too_large", f"The body may be up to {max_bytes:,} bytes.")
+    if body and request.content_type != "application/json":
+        raise Refusal(415, "unsupported_media_type", "Send JSON, with `Content-Type: application/json`.")
+    try:
+        return body.decode("utf-8-sig").strip() or "{}"
+    except UnicodeDecodeError:
+        raise _malformed("The body is not UTF-8.") from None
+
+
+def parse_object(text: str) -> Json:
+    try:
+        value = json.loads(text, parse_constant=_refuse_constant)
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError as error:
+        raise _malformed(f"The body is not valid JSON: {error}") from None
+    if not isinstance(value, dict):
+        raise _malformed("The body must be a JSON object.")
+    level: list[Any] = [value]
+    for _depth in range(MAX_BODY_DEPTH):
+        children = (child for item in level for child in (item.values() if isinstance(item, dict) else item))
+        if not (level := [child for child in children if isinstance(child, dict | list)]):
+            return value
+    raise _too_deep()
+
+
+def members_as_written(text: str) -> dict[str, str]:
+    """The source text of each member of a valid JSON object. Parsing and dumping would turn 10.50 into 10.5."""
+    decoder = json.JSONDecoder()
+
+    def scan(source: str, start: int) -> tuple[str, int]:
+        end = decoder.raw_decode(source, start)[1]
+        return source[start:end], end
+
+    return json.decoder.JSONObject((text, 1), True, scan, None, None)[0]  # type: ignore[attr-defined]
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON number")
+
+
+def _malformed(message: str) -> Refusal:
+    return Refusal(400, "malformed_json", message)
+
+
+def _too_deep() -> Refusal:
+    return Refusal(400, "too_deep", f"The body may nest up to {MAX_BODY_DEPTH} levels.")

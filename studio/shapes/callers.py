@@ -1,0 +1,35 @@
+"""Who is calling with an API key, and whether they may."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from studio.shapes.errors import Refusal
+from studio.shapes.rate_limit import seconds_to_wait
+from workspaces.actors import Actor, Door
+from workspaces.api_keys import api_key_authenticate
+from workspaces.models import Workspace
+
+
+@dataclass(frozen=True)
+class Caller:
+    workspace: Workspace
+    actor: Actor
+    can_write: bool
+
+    def require_write(self) -> None:
+        if not self.can_write:
+            raise Refusal(403, "read_only_key", "This key is read-only: it cannot change anything, run a tool or chat.")
+
+
+def admit(authorization: str, door: Door) -> Caller:
+    """Check the Authorization header, and count the request against its key."""
+    scheme, _space, token = authorization.strip().partition(" ")
+    key = api_key_authenticate(token) if scheme.lower() == "bearer" else None
+    if key is None:
+        message = "Send `Authorization: Bearer <key>` with an API key that has not been revoked."
+        raise Refusal(401, "unauthenticated", message, headers={"WWW-Authenticate": "Bearer"})
+    if seconds := seconds_to_wait(key.pk):
+        message = f"This key is limited to {settings.API_RATE}. Try again in {seconds} s."
+        raise Refusal(429, "rate_limited", message, headers={"Retry-After": str(seconds)})
+    return Caller(key.workspace, Actor(door, key_name=key.name), key.can_write)

@@ -1,0 +1,90 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+
+from tests.support.api_client import refusals
+from tests.support.builders import make_agent, make_tool
+from tests.support.endpoint import Reply
+from tests.support.model_server import call, fail
+
+COMMAND = '/consultar_pedido {"numero": "7"}'
+
+
+@pytest.fixture
+def messages(api, workspace, worker, endpoint):
+    agent = make_agent(workspace, model="simulator")
+    make_tool(workspace, endpoint.url("/pedidos"), agent=agent)
+    return f"conversations/{api.post('conversations/', {'agentId': str(agent.pk)}).json()['id']}/messages/"
+
+
+@pytest.fixture
+def gate(endpoint):
+    """The endpoint answers once this is set."""
+    opened = threading.Event()
+    endpoint.handler = lambda received: opened.wait(30) and Reply({"ok": True})
+    yield opened
+    opened.set()
+
+
+def test_a_repeated_external_id_returns_the_first_turn_and_runs_nothing(api, messages, endpoint):
+    first = api.post(messages, {"text": COMMAND, "externalId": "wamid.1"}, wait=30)
+    again = api.post(messages, {"text": COMMAND, "externalId": "wamid.1"})
+
+    assert (first.status_code, first.json()["status"], first.json()["error"]) == (200, "done", None)
+    assert (again.status_code, again.json()) == (200, first.json())
+    assert len(endpoint.requests) == 1
+    asked, calling, answered = api.get(messages).json()["results"]
+    assert (asked["text"], answered["text"]) == (COMMAND, first.json()["reply"])
+    assert [(made["functionName"], made["result"]) for made in calling["calls"]] == [
+        ("consultar_pedido", '{"ok":true}')
+    ]
+
+
+def test_an_unfinished_turn_is_a_202_and_can_be_polled(api, messages, gate):
+    accepted = api.post(messages, {"text": COMMAND}, wait=0.05)
+    turn = f"turns/{accepted.json()['id']}/"
+
+    assert (accepted.status_code, api.get(turn).status_code, api.get(turn, wait=0).status_code) == (202, 200, 202)
+    gate.set()
+    ended = api.get(turn, wait=30)
+    assert (ended.status_code, ended.json()["status"]) == (200, "done")
+
+
+def test_a_burst_is_answered_in_order(api, messages, endpoint):
+    turns = [api.post(messages, {"text": COMMAND.replace("7", str(number))}).json() for number in range(4)]
+
+    api.get(f"turns/{turns[-1]['id']}/", wait=30)
+
+    assert [request.json["numero"] for request in endpoint.requests] == ["0", "1", "2", "3"]
+    listed = api.get(messages).json()["results"]
+    assert [message["turnId"] for message in listed] == [turn["id"] for turn in turns for _message in range(3)]
+
+
+def test_a_failed_turn_says_why(api, workspace, worker, model_server):
+    model_server.script(call("nada"), fail(401))
+    chat = api.post("conversations/", {"agentId": str(make_agent(workspace).pk)}).json()
+
+    response = api.post(f"conversations/{chat['id']}/messages/", {"text": "Hola"}, wait=30)
+
+    assert (response.status_code, response.json()["status"]) == (200, "failed")
+    assert all(response.json()["error"].values())
+
+
+@pytest.mark.parametrize("wait", ["-1", "301", "nan", "inf", "pronto", ""])
+def test_a_bad_wait_posts_nothing(api, messages, wait):
+    assert refusals(api.post(messages, {"text": "Hola"}, wait=wait)) == {("wait", "out_of_range")}
+    assert api.ids(messages) == []
+
+
+def test_more_requests_can_wait_than_the_database_has_connections(site, http, messages, endpoint, gate):
+    waiting = connection.settings_dict["OPTIONS"].get("pool", {}).get("max_size", 4) + 4
+    url = f"{site.url}/api/v1/{messages}"
+    with ThreadPoolExecutor(waiting) as pool:
+        posts = [pool.submit(http.post, f"{url}?wait=60", json={"text": COMMAND}) for _number in range(waiting)]
+        while len(http.get(f"{url}?author=customer", timeout=10).json()["results"]) < waiting:
+            assert not any(post.done() for post in posts)
+        gate.set()
+
+        assert [post.result().json()["status"] for post in posts] == ["done"] * waiting

@@ -1,0 +1,100 @@
+"""Generated requests against the running server. Nothing they store can be called: see `only_our_endpoint`."""
+
+import hypothesis
+import pytest
+import schemathesis
+from schemathesis import checks
+
+from agents.conversations.services import message_post, turn_wait
+from studio.api.reference import openapi_document
+from tests.support.builders import make_agent, make_contact, make_tool, run, start_chat
+from tools.credentials.services import credential_create
+from tools.outbound.client import Client
+from tools.outbound.messages import Failure, OutboundError
+from workspaces.actors import SYSTEM
+from workspaces.contacts.services import property_definition_create
+
+EXAMPLES = 12
+
+
+@pytest.fixture
+def only_our_endpoint(endpoint, monkeypatch):
+    """Stop any other destination before its name is looked up."""
+    send = Client.send
+
+    def confined(self, request, *, deadline):
+        if not request.url.startswith(endpoint.url("/")):
+            raise OutboundError(Failure.BLOCKED, "Not the test's endpoint")
+        return send(self, request, deadline=deadline)
+
+    monkeypatch.setattr(Client, "send", confined)
+
+
+@pytest.fixture
+def ids(workspace, endpoint, model_server, worker):
+    """A real id for each route's first segment."""
+    agent, contact = make_agent(workspace, model="simulator"), make_contact(workspace)
+    tool = make_tool(workspace, endpoint.url("/pedidos"), agent=agent)
+    chat = start_chat(agent, contact)
+    credential = {"name": "Tienda", "kind": "bearer", "hosts": [endpoint.host_port], "secret": "secreto"}
+    definition = {"codename": "dni", "label": "DNI"}
+    rows = {
+        "agents": agent,
+        "contacts": contact,
+        "conversations": chat,
+        "credentials": credential_create(workspace=workspace, values=credential, actor=SYSTEM),
+        "property-definitions": property_definition_create(workspace=workspace, values=definition, actor=SYSTEM),
+        "tool-calls": run(tool),
+        "tools": tool,
+        "turns": turn_wait(message_post(conversation=chat, text="/consultar_pedido {}", actor=SYSTEM), 30),
+    }
+    return {name: str(row.pk) for name, row in rows.items()}
+
+
+def in_safe_order(operation):
+    """Use the rows before changing them, and delete the conversation before its contact takes it along."""
+    return ["post", "get", "patch", "delete"].index(operation.method.lower()), "conversations" not in operation.path
+
+
+def test_no_request_crashes_the_server_or_gets_an_undocumented_answer(only_our_endpoint, site, http, ids, endpoint):
+    schema = schemathesis.openapi.from_dict(openapi_document())
+    checks.load_all_checks()
+    # Not the two checks that expect the schema to be the judge: the services are both stricter and more forgiving.
+    wanted = checks.CHECKS.get_by_names(
+        [
+            "not_a_server_error",
+            "status_code_conformance",
+            "content_type_conformance",
+            "response_headers_conformance",
+            "response_schema_conformance",
+        ]
+    )
+    operations = sorted((result.ok() for result in schema.get_all_operations()), key=in_safe_order)
+    succeeded = set()
+
+    def send(case):
+        if "{id}" in case.path:
+            case.path_parameters = {"id": ids[case.path.split("/")[3]]}
+        if isinstance(case.body, dict) and case.meta.generation.mode.is_positive:
+            real = {"agentId": ids["agents"], "agentIds": [ids["agents"]], "contactId": ids["contacts"]}
+            case.body |= {name: value for name, value in real.items() if name in case.body}
+        response = case.call_and_validate(base_url=site.url, session=http, checks=wanted)
+        if response.status_code < 300:
+            succeeded.add(case.operation.label)
+
+    for operation in operations:
+        for mode in schemathesis.GenerationMode:
+            if mode.is_negative and operation.method.lower() == "delete":
+                continue
+            if mode.is_negative and not (operation.query or operation.body):
+                continue
+            options = hypothesis.settings(
+                max_examples=EXAMPLES,
+                phases=[hypothesis.Phase.generate],
+                suppress_health_check=list(hypothesis.HealthCheck),
+            )
+            options(hypothesis.given(operation.as_strategy(generation_mode=mode))(send))()
+
+    with_an_id = {operation.label for operation in operations if "{id}" in operation.path}
+    assert with_an_id - succeeded == set()
+    assert len(endpoint.requests) > 2
