@@ -1,6 +1,5 @@
-"""API keys. Only a digest is stored: a key is 256 random bits, so a slow hash would add nothing."""
+"""API keys. Only a digest is stored."""
 
-import hashlib
 import secrets
 from datetime import timedelta
 
@@ -9,7 +8,7 @@ from django.utils import timezone
 from workspaces.actors import Actor
 from workspaces.models import ApiKey, Workspace
 from workspaces.scoping import across_workspaces, locked, writing_in
-from workspaces.text import storable
+from workspaces.tokens import token_digest
 from workspaces.validation import Problems, assign, save_valid
 
 _PREFIX_LENGTH = 11
@@ -19,7 +18,7 @@ _LAST_USE_PRECISION = timedelta(minutes=1)
 def api_key_create(*, workspace: Workspace, name: str, can_write: bool = True, actor: Actor) -> tuple[ApiKey, str]:
     """Return the row and the key itself, which cannot be read again."""
     token = f"puente_{secrets.token_urlsafe(32)}"
-    key = ApiKey(workspace=workspace, prefix=token[:_PREFIX_LENGTH], digest=_digest(token))
+    key = ApiKey(workspace=workspace, prefix=token[:_PREFIX_LENGTH], digest=token_digest(token))
     problems = Problems()
     assign(key, {"name": name, "can_write": can_write}, ("name", "can_write"), problems)
     with writing_in(workspace.pk):
@@ -38,14 +37,10 @@ def api_key_revoke(*, key: ApiKey, actor: Actor) -> ApiKey:
 def api_key_authenticate(token: str) -> ApiKey | None:
     with across_workspaces():
         try:
-            key = ApiKey.objects.select_related("workspace").get(digest=_digest(token), revoked_at=None)
+            key = ApiKey.objects.select_related("workspace").get(digest=token_digest(token), revoked_at=None)
         except ApiKey.DoesNotExist:
             return None
         now = timezone.now()
         if key.last_used_at is None or now - key.last_used_at > _LAST_USE_PRECISION:
             ApiKey.objects.filter(pk=key.pk).update(last_used_at=now)
     return key
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(storable(token.strip()).encode()).hexdigest()

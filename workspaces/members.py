@@ -1,6 +1,17 @@
-from django.db.models import QuerySet
+"""Who belongs to a workspace, and with which role."""
 
-from workspaces.models import Role, User, Workspace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.core.exceptions import NON_FIELD_ERRORS
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from workspaces.actors import Actor
+from workspaces.models import Invitation, Membership, Role, User, Workspace
+from workspaces.scoping import locked, writing_in
+from workspaces.validation import Problems, assign, refusal, save_valid
 
 
 def workspaces_of(user: User) -> QuerySet[Workspace]:
@@ -9,3 +20,46 @@ def workspaces_of(user: User) -> QuerySet[Workspace]:
 
 def workspaces_administered_by(user: User) -> QuerySet[Workspace]:
     return Workspace.objects.filter(membership__user=user, membership__role=Role.ADMIN).order_by("name")
+
+
+@contextmanager
+def changing_team(workspace: Workspace) -> Iterator[None]:
+    """Changes to one team run one at a time, since each is judged by who else is in it."""
+    with writing_in(workspace.pk):
+        locked(workspace)
+        yield
+
+
+def active_admins() -> QuerySet[Membership]:
+    return Membership.objects.filter(role=Role.ADMIN, user__is_active=True)
+
+
+def is_last_admin(membership: Membership) -> bool:
+    return membership.role == Role.ADMIN and not active_admins().exclude(pk=membership.pk).exists()
+
+
+def member_set_role(*, membership: Membership, role: str, actor: Actor) -> Membership:
+    with changing_team(membership.workspace):
+        membership = locked(membership)
+        if role == Role.VIEWER:
+            _step_down(membership, "role")
+        problems = Problems()
+        assign(membership, {"role": role}, ["role"], problems)
+        save_valid(membership, problems)
+    return membership
+
+
+def member_remove(*, membership: Membership, actor: Actor) -> None:
+    with changing_team(membership.workspace):
+        membership = locked(membership)
+        _step_down(membership, NON_FIELD_ERRORS)
+        membership.delete()
+
+
+def _step_down(membership: Membership, field: str) -> None:
+    if is_last_admin(membership):
+        message = _("El espacio de trabajo necesita al menos un administrador. Nombra a otro primero.")
+        raise refusal(field, "last_admin", message)
+    # They saw these links, and could come back in through one.
+    sent = Invitation.objects.filter(invited_by=membership.user_id, accepted_at=None, revoked_at=None)
+    sent.update(revoked_at=timezone.now())

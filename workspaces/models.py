@@ -35,6 +35,8 @@ class User(AbstractBaseUser, PermissionsMixin):
     email = models.EmailField(_("correo electrónico"), unique=True)
     is_active = models.BooleanField(_("activo"), default=True)
     is_staff = models.BooleanField(_("personal de soporte"), default=False)
+    # Whoever invites sees the link, so an account made with one may not belong to the address's owner.
+    email_unproven = models.BooleanField(_("correo sin comprobar"), default=False, db_default=False, editable=False)
     date_joined = models.DateTimeField(_("alta"), default=timezone.now, editable=False)
 
     objects: ClassVar[UserManager] = UserManager()
@@ -121,6 +123,23 @@ class Membership(WorkspaceOwned):
 
     def __str__(self) -> str:
         return f"{self.user} · {self.workspace}"
+
+
+class Invitation(WorkspaceOwned):
+    email = models.EmailField(_("correo electrónico"))
+    role = models.CharField(_("rol"), max_length=10, choices=Role)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    invited_by = models.ForeignKey(User, on_delete=models.CASCADE, verbose_name=_("invitó"))
+    expires_at = models.DateTimeField(_("vencimiento"))
+    accepted_at = models.DateTimeField(_("aceptación"), null=True, blank=True, editable=False)
+    revoked_at = models.DateTimeField(_("revocación"), null=True, blank=True, editable=False)
+
+    class Meta:
+        verbose_name = _("invitación")
+        verbose_name_plural = _("invitaciones")
+
+    def __str__(self) -> str:
+        return self.email
 
 
 class ApiKey(WorkspaceOwned):

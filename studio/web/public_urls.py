@@ -1,0 +1,7 @@
+from django.conf import settings
+from django.http import HttpRequest
+
+
+def public_url(request: HttpRequest, path: str) -> str:
+    """The address of `path` for someone outside this browser."""
+    return settings.SITE_URL + path if settings.SITE_URL else request.build_absolute_uri(path)
