@@ -1,0 +1,94 @@
+"""The form for a credential. It holds every kind's fields, and the stylesheet shows those of the chosen kind."""
+
+import re
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+
+from tools.models import Credential, CredentialKind
+
+# By kind, the form's field for each of the service's values. Kinds share a column but call it different things.
+_KIND_FIELDS: dict[str, dict[str, str]] = {
+    CredentialKind.BASIC: {"username": "basic_account"},
+    CredentialKind.HEADER: {"key_name": "header_name"},
+    CredentialKind.QUERY: {"key_name": "query_name"},
+    CredentialKind.OAUTH2: {"username": "client_id", "token_url": "token_url", "scope": "scope"},
+}
+# A password manager would otherwise take this for Studio's sign-in form.
+_LITERAL = {
+    "class": "mono",
+    "autocomplete": "off",
+    "autocapitalize": "none",
+    "spellcheck": "false",
+    "data-1p-ignore": True,
+    "data-bwignore": True,
+    "data-lpignore": "true",
+}
+
+
+def _literal(label: Any, help_text: Any = "", example: str | bool = False) -> forms.CharField:
+    widget = forms.TextInput(_LITERAL | {"placeholder": example})
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
+
+
+class CredentialForm(forms.Form):
+    """The service says what is required, so that every problem shows at once."""
+
+    name = forms.CharField(
+        label=_("Nombre"), required=False, help_text=_("Para reconocerla al elegirla en una herramienta.")
+    )
+    kind = forms.ChoiceField(label=_("Tipo"), choices=CredentialKind.choices, initial=CredentialKind.BEARER)
+    basic_account = _literal(_("Usuario"))
+    header_name = _literal(_("Nombre del header"), example="X-Api-Key")
+    query_name = _literal(_("Nombre del parámetro"), example="api_key")
+    token_url = _literal(_("URL del token"), example="https://auth.example.com/oauth/token")
+    scope = _literal(_("Scope (opcional)"), _("Si son varios, sepáralos con espacios."))
+    client_id = _literal(_("Client ID"))
+    # Only what was just typed can come back: the stored secret is never given to the form.
+    secret = forms.CharField(
+        required=False, widget=forms.PasswordInput(_LITERAL | {"autocomplete": "new-password"}, render_value=True)
+    )
+    hosts = forms.CharField(
+        label=_("Dominios permitidos"),
+        required=False,
+        widget=forms.Textarea(_LITERAL | {"rows": 2, "placeholder": "api.example.com"}),
+        help_text=_("Uno por línea. La credencial solo se envía a estos dominios. También puedes pegar una URL."),
+    )
+
+    def __init__(self, data: QueryDict | None, credential: Credential | None) -> None:
+        super().__init__(data, initial=_initial(credential) if credential else None)
+        secret = self.fields["secret"]
+        secret.help_text = _("Se guarda cifrado y no se vuelve a mostrar.")
+        if credential:
+            secret.widget.attrs["placeholder"] = _("Sin cambios")
+            secret.help_text = _(
+                "Déjalo vacío para conservar el valor guardado. Si escribes otro, todas las herramientas que usan "
+                "esta credencial lo envían desde su próxima llamada."
+            )
+
+    @property
+    def kind_fields(self) -> dict[str, str]:
+        return _KIND_FIELDS.get(self.cleaned_data["kind"], {})
+
+    def service_values(self) -> dict[str, Any]:
+        typed = self.cleaned_data
+        return {
+            "name": typed["name"],
+            "kind": typed["kind"],
+            "hosts": _split_hosts(typed["hosts"]),
+            **{name: typed[field] for name, field in self.kind_fields.items()},
+            **({"secret": typed["secret"]} if typed["secret"] else {}),
+        }
+
+
+def _initial(credential: Credential) -> dict[str, str]:
+    own = {field: getattr(credential, name) for name, field in _KIND_FIELDS.get(credential.kind, {}).items()}
+    return {"name": credential.name, "kind": credential.kind, "hosts": "\n".join(credential.hosts), **own}
+
+
+def _split_hosts(text: str) -> list[str]:
+    """A comma separates hosts, but inside a pasted URL's path or query it starts no new one."""
+    without_paths = re.sub(r"(?<![:/])[/?#](?:(?![,;]https://)\S)*", "", text)
+    return re.findall(r"[^\s,;]+", without_paths)
