@@ -1,7 +1,7 @@
 """How a delivery moves from pending to its end.
 
-Every step first locks the delivery's action. That makes the count of attempts in flight exact across workers, and
-means that no attempt starts after the action is switched off.
+Every step first locks the delivery's action. That makes the count of attempts in flight exact across workers,
+starts no attempt after the action is switched off, and keeps deletions from deadlocking with each other.
 """
 
 import random
@@ -66,13 +66,13 @@ def delete_deliveries_before(cutoff: datetime) -> int:
     """Delete the current workspace's ended deliveries made before `cutoff`, and return how many."""
     old = Delivery.objects.filter(created_at__lt=cutoff, due_at=None)
     count = 0
-    while True:
+    while action_id := old.values_list("action_id", flat=True).order_by("created_at").first():
         with transaction.atomic():
-            ids = list(old.select_for_update(skip_locked=True).values_list("pk", flat=True)[:_DELETE_BATCH])
-            if not ids:
-                return count
+            _lock_action(action_id)
+            ids = list(old.filter(action=action_id).values_list("pk", flat=True)[:_DELETE_BATCH])
             Delivery.objects.filter(pk__in=ids).only("pk").delete()
         count += len(ids)
+    return count
 
 
 def _lock_action(action_id: UUID) -> PropertyAction | None:

@@ -18,7 +18,6 @@ from workspaces.actors import SYSTEM
 from workspaces.contacts.models import Contact, PropertyDefinition
 from workspaces.contacts.signals import contact_changed
 from workspaces.contacts.values import Value
-from workspaces.models import Workspace
 from workspaces.scoping import in_workspace, writing_in
 
 
@@ -41,16 +40,16 @@ def record_deliveries(
 
 @receiver(pre_delete, sender=Contact)
 def hold_deliveries(instance: Contact, **kwargs: Any) -> None:
-    """An attempt that started halfway through the cascade would be left behind, and the deletion would fail."""
+    """Lock the actions first, as every step of the outbox does, or the cascade could collide with one of them."""
     with in_workspace(instance.workspace_id):
-        list(Delivery.objects.filter(contact=instance, due_at__isnull=False).select_for_update().values_list("pk"))
+        actions = PropertyAction.objects.filter(pk__in=Delivery.objects.filter(contact=instance).values("action"))
+        list(actions.select_for_update(no_key=True).order_by("pk").values_list("pk"))
 
 
 @receiver([post_save, post_delete], sender=PropertyDefinition)
 def follow_definition(instance: PropertyDefinition, **kwargs: Any) -> None:
     """Read each value again under the property's type, and switch off an action that can no longer fire."""
-    # Neither a fixture being loaded nor a whole workspace being deleted changes what an action means.
-    if kwargs.get("raw") or isinstance(kwargs.get("origin"), Workspace):
+    if kwargs.get("raw"):  # A dump is being loaded.
         return
     with writing_in(instance.workspace_id):
         for action in PropertyAction.objects.filter(codename=instance.codename).order_by("pk"):

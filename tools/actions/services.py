@@ -16,7 +16,7 @@ from tools.actions.models import Delivery, DeliveryStatus, PropertyAction
 from tools.actions.outbox import cancel_pending
 from tools.actions.signing import HEADER_PREFIX, new_signing_secret
 from tools.actions.tasks import deliver
-from tools.actions.triggers import clean_when_value
+from tools.actions.triggers import clean_when_value, property_types
 from tools.rules.headers import clean_headers
 from tools.rules.urls import clean_url, origin_of
 from tools.runtime.queueing import enqueue
@@ -86,7 +86,7 @@ def _save(action: PropertyAction, changes: Mapping[str, Any]) -> PropertyAction:
     trigger_touched = "codename" in changes or "when_value" in changes or changes.get("enabled") is True
     if trigger_touched and action.codename and "codename" not in problems:
         with problems.at():
-            action.when_value = clean_when_value(action)
+            action.when_value = clean_when_value(action, property_types())
     if "url" in changes or "headers" in changes:
         _apply_destination(action, changes, problems)
     save_valid(action, problems)

@@ -1,5 +1,7 @@
 """What an action watches: a property, and perhaps one value of it."""
 
+from collections.abc import Mapping
+
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
@@ -16,9 +18,9 @@ def property_types() -> dict[str, str]:
     return {**dict.fromkeys(BUILT_IN_FIELDS, PropertyType.TEXT), **custom}
 
 
-def clean_when_value(action: PropertyAction) -> Value | None:
+def clean_when_value(action: PropertyAction, types: Mapping[str, str]) -> Value | None:
     """The action's value as a contact would store it, so that the two compare equal."""
-    property_type = property_types().get(action.codename)
+    property_type = types.get(action.codename)
     if property_type is None:
         raise refusal("codename", "not_found", _("No existe una propiedad con este código."))
     try:
