@@ -1,1 +1,17 @@
-urlpatterns: list = []
+from django.urls import path
+
+# Each topic registers its models when imported.
+from studio.support import (  # noqa: F401
+    actions,
+    agents,
+    calls,
+    contacts,
+    conversations,
+    integrations,
+    tools,
+    users,
+    workspaces,
+)
+from studio.support.site import site
+
+urlpatterns = [path("", site.urls)]

@@ -1,0 +1,45 @@
+"""Transcripts, which staff can only read."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from agents.conversations.models import Conversation, Message, Turn
+from studio.support.reading import ReadOnlyAdmin
+from studio.support.site import site
+from tools.models import ToolCall
+
+_MESSAGES_SHOWN = 100
+
+
+@admin.register(Conversation, site=site)
+class ConversationAdmin(ReadOnlyAdmin):
+    list_display = ("agent_name", "contact", "is_test", "turn_count", "last_message_at")
+    list_filter = ("is_test",)
+    sortable_by = ()
+    related = (Turn, ToolCall)
+    change_form_template = "admin/support/conversation.html"
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        if site.get_model_admin(Message).has_view_permission(request):
+            messages = Message.objects.filter(turn__conversation=context["original"])
+            context["transcript"] = list(messages.order_by("-turn__sequence", "-position")[:_MESSAGES_SHOWN])[::-1]
+        return super().render_change_form(request, context, *args, **kwargs)
+
+
+@admin.register(Turn, site=site)
+class TurnAdmin(ReadOnlyAdmin):
+    list_display = ("sequence", "conversation", "status", "error_code", "model")
+    list_filter = ("status",)
+    sortable_by = ()
+    related = (Message,)
+
+
+@admin.register(Message, site=site)
+class MessageAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "turn")
+    listed_texts = ("text",)
+    list_filter = ("author",)
+    sortable_by = ()
+    ordering = ("-created_at", "-position")

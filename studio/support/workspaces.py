@@ -1,0 +1,95 @@
+"""Workspaces, and who and what can get into them."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from agents.conversations.models import Conversation
+from agents.models import Agent
+from studio.support.calls import latest_failures
+from studio.support.reading import list_url
+from studio.support.site import site
+from studio.support.writing import ServiceAdmin, row_action
+from tools.actions.models import PropertyAction
+from tools.integrations.models import Connection
+from tools.models import Tool, ToolCall
+from workspaces.actors import Actor
+from workspaces.api_keys import api_key_revoke
+from workspaces.contacts.models import Contact
+from workspaces.invitations import invitation_revoke
+from workspaces.members import member_remove, member_set_role
+from workspaces.models import ApiKey, Invitation, Membership, Workspace
+from workspaces.services import workspace_update
+
+_FAILURES_SHOWN = 10
+
+
+@admin.register(Workspace, site=site)
+class WorkspaceAdmin(ServiceAdmin):
+    list_display = ("name", "country", "time_zone")
+    search_fields = ("name", "membership__user__email__iexact")
+    # Not `retention_days`: shortening it would erase logs and transcripts.
+    editable = ("name", "time_zone", "country")
+    related = (Agent, Tool, ToolCall, Conversation, Contact, Connection, PropertyAction, Membership, ApiKey)
+    change_form_template = "admin/support/workspace.html"
+
+    def write(self, row: Workspace, changes: dict[str, Any], actor: Actor) -> Workspace:
+        return workspace_update(workspace=row, changes=changes, actor=actor)
+
+    def links(self, row: Workspace) -> list[tuple[str, str]]:
+        # The filter, so that the search box stays free.
+        return [(label, url.replace("?q=", "?workspace=")) for label, url in super().links(row)]
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        workspace = context["original"]
+        if site.get_model_admin(ToolCall).has_view_permission(request):
+            context["failures"] = latest_failures(workspace, _FAILURES_SHOWN)
+            context["failures_url"] = f"{list_url(ToolCall)}?workspace={workspace.pk}&outcome=failed"
+        return super().render_change_form(request, context, *args, **kwargs)
+
+
+@admin.register(Membership, site=site)
+class MembershipAdmin(ServiceAdmin):
+    list_display = ("user", "role")
+    list_filter = ("role",)
+    search_fields = ("user__email",)
+    editable = ("role",)
+    deletion_note = _("La persona pierde el acceso, y las invitaciones pendientes que creó dejan de funcionar.")
+
+    def write(self, row: Membership, changes: dict[str, Any], actor: Actor) -> Membership:
+        return member_set_role(membership=row, actor=actor, **changes) if changes else row
+
+    def delete(self, row: Membership, actor: Actor) -> None:
+        member_remove(membership=row, actor=actor)
+
+
+@admin.register(Invitation, site=site)
+class InvitationAdmin(ServiceAdmin):
+    list_display = ("email", "role", "expires_at", "accepted_at", "revoked_at")
+    list_filter = ("role",)
+    search_fields = ("email",)
+    actions = [
+        row_action(
+            "revoke",
+            _("Revocar"),
+            lambda row, actor: invitation_revoke(invitation=row, actor=actor),
+            offered=lambda row: not (row.revoked_at or row.accepted_at),
+        )
+    ]
+
+
+@admin.register(ApiKey, site=site)
+class ApiKeyAdmin(ServiceAdmin):
+    list_display = ("name", "prefix", "can_write", "last_used_at", "revoked_at")
+    list_filter = ("can_write", "last_used_at")
+    search_fields = ("name", "^prefix")
+    actions = [
+        row_action(
+            "revoke",
+            _("Revocar"),
+            lambda row, actor: api_key_revoke(key=row, actor=actor),
+            offered=lambda row: not row.revoked_at,
+        )
+    ]
