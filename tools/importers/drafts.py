@@ -40,15 +40,15 @@ class Skipped:
 class ImportResult:
     drafts: list[Draft] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
-    needs_base_url: bool = False
-    """Some operation was skipped for want of a usable server."""
+    server_problem: str | None = None
+    """Set when an operation was skipped for a reason that a base URL would remove."""
 
 
 class Unsupported(Exception):
     """Something that a tool cannot represent. The message is a sentence for the admin."""
 
 
-class FunctionNames:
+class UniqueNames:
     """Hands out each name once, numbering the repeats."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:

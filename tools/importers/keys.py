@@ -11,6 +11,7 @@ _KEY_NAME = re.compile(
 _PAGING_NAME = re.compile(r"(^|_)(page|next|sync|continuation|sort|max|idempotency)_?(token|key)")
 _KEY_SHAPE = re.compile(r"(sk|pk|rk|ck|cs|ghp|shpat|xox[a-z])[_-][\w-]{8}|eyJ[\w-]{8}|AIza[\w-]{8}|Bearer ")
 _LONG_RUN = re.compile(r"[A-Za-z0-9]{20,}")
+_CAMEL_CASE = re.compile(r"(?:[A-Z]?[a-z]++)++")
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 
 
@@ -25,5 +26,5 @@ def shaped_like_a_key(value: str) -> bool:
 
 def is_opaque(value: str) -> bool:
     """A key or a record's id: there is no telling which."""
-    mixed = any(not (run.isalpha() and run[1:].islower()) for run in _LONG_RUN.findall(value))
+    mixed = any(not _CAMEL_CASE.fullmatch(run) for run in _LONG_RUN.findall(value))
     return mixed or shaped_like_a_key(value) or bool(_UUID.search(value))

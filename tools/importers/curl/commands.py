@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from tools.importers.curl.request import CurlRequest
 from tools.importers.curl.shell import Command, split_commands
-from tools.importers.drafts import FunctionNames, ImportResult, Skipped, Unsupported
+from tools.importers.drafts import ImportResult, Skipped, UniqueNames, Unsupported
 from tools.importers.limits import MAX_CURL_COMMANDS, MAX_CURL_WORDS
 from tools.rules.basics import shorten
 
@@ -21,7 +21,7 @@ def import_curl(text: str) -> ImportResult:
         message = _("Esto es %(client)s, no cURL. En el navegador elige «Copiar como cURL (bash)».")
         raise ValidationError(message % {"client": other[1]}, code="not_curl")
     commands, notes = _curl_commands(text)
-    result, names = ImportResult(), FunctionNames()
+    result, names = ImportResult(), UniqueNames()
     for number, command in enumerate(commands, start=1):
         try:
             result.drafts.append(CurlRequest(command, list(notes)).draft(names))

@@ -15,7 +15,7 @@ from tools.importers.curl.shell import BLANK, Command
 from tools.importers.drafts import (
     MAX_NAME_CHARS,
     Draft,
-    FunctionNames,
+    UniqueNames,
     Unsupported,
     checked_settings,
     models_accept,
@@ -48,7 +48,7 @@ class CurlRequest:
         self._examples: dict[str, Any] = {}
         self._credential: dict[str, Any] | None = None
 
-    def draft(self, names: FunctionNames) -> Draft:
+    def draft(self, names: UniqueNames) -> Draft:
         options = read_options(self._command.words[1:], self._notes)
         data, data_in_query = sent_data(options), bool(options.all("get"))
         method = _method(options, has_body=data is not None and not data_in_query)
@@ -178,7 +178,7 @@ class CurlRequest:
         in_path = {}
         for typed in dict.fromkeys(path_parameter_names(address)):
             name = typed if models_accept(typed) else snake_case(typed) or "valor"
-            name = FunctionNames([*self._examples, *in_path]).claim(name)
+            name = UniqueNames([*self._examples, *in_path]).claim(name)
             # Braces mark it as a blank, so it is required and gives no example.
             in_path[name] = "{{}}"
             address = address.replace(f"{{{typed}}}", f"{{\0{name}}}")

@@ -7,7 +7,7 @@ from urllib.parse import quote, urlencode
 from django.utils.translation import gettext as _
 
 from tools.importers.drafts import (
-    FunctionNames,
+    UniqueNames,
     Unsupported,
     models_accept,
     refusals_as_unsupported,
@@ -183,7 +183,7 @@ class Inputs:
 
     def _add_path(self, path: str, declared: dict[tuple[str, str], Node]) -> str:
         """A path parameter's name is never sent, so it can change freely."""
-        free_names = FunctionNames([*self._properties, *self._fixed_query])
+        free_names = UniqueNames([*self._properties, *self._fixed_query])
         names, properties = {}, {}
         for written in dict.fromkeys(PATH_PARAMETER.findall(path)):
             self._document.spend()

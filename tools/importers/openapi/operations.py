@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 from tools.importers.drafts import (
     MAX_NAME_CHARS,
     Draft,
-    FunctionNames,
     ImportResult,
     Skipped,
+    UniqueNames,
     Unsupported,
     checked_settings,
     prose,
@@ -34,14 +34,15 @@ _MAX_LABEL_CHARS = 200
 
 def import_openapi(text: str, base_url: str | None) -> ImportResult:
     document = Document(parse_document(text))
-    result, names = ImportResult(), FunctionNames()
+    result, names = ImportResult(), UniqueNames()
     for method, path, item, operation in _operations(document, result):
         document.start_operation()
         try:
             result.drafts.append(_draft(document, method, path, item, operation, base_url, names))
         except (Unsupported, OverBudget) as error:
             result.skipped.append(Skipped(f"{method} {prose(path, _MAX_LABEL_CHARS)}", str(error)))
-            result.needs_base_url |= isinstance(error, NeedsBaseUrl)
+            if isinstance(error, NeedsBaseUrl):
+                result.server_problem = str(error)
     if not result.drafts and not result.skipped:
         raise ValidationError(_("El documento no describe ninguna operación en «paths»."), code="no_operations")
     return result
@@ -74,7 +75,7 @@ def _entries(root: Node) -> Iterator[tuple[str, str, Any]]:
 
 
 def _draft(
-    document: Document, method: str, path: str, item: Node, written: Any, base_url: str | None, names: FunctionNames
+    document: Document, method: str, path: str, item: Node, written: Any, base_url: str | None, names: UniqueNames
 ) -> Draft:
     if method not in METHODS:
         raise unsupported_method(method)

@@ -55,6 +55,9 @@ def _parse_yaml(text: str) -> Any:
         for event in yaml.parse(text, Loader=yaml.CSafeLoader):
             builder.take(event)
     except yaml.MarkedYAMLError as error:
+        # libyaml reads ahead, so its own, higher limit can be the first one met.
+        if "nesting" in (error.problem or ""):
+            raise _too_deep() from None
         mark = error.problem_mark
         raise _syntax_error("YAML", mark.line + 1 if mark else 1, mark.column + 1 if mark else 1) from None
     except yaml.YAMLError:
