@@ -10,13 +10,16 @@ from studio.api.base import Resource, operation
 from studio.shapes.agents import AGENT, AGENT_FIELDS, AGENT_TOOLS_SCHEMA, AGENTS, agent_tools
 from studio.shapes.inputs import Input
 
+_NEW = Input(AGENT_FIELDS, ["name"], "NewAgent", {"name": "Ventas", "prompt": "Atiendes a los clientes de la tienda."})
+_CHANGES = Input(AGENT_FIELDS, title="AgentChanges", example={"model": "simulator"})
+
 
 class AgentList(Resource):
     @operation("listAgents", "List agents", {200: AGENTS.schema}, query=AGENTS.input)
     def get(self, request: Request) -> Response:
         return self.page(AGENTS, Agent.objects.all())
 
-    @operation("createAgent", "Create an agent", {201: AGENT.schema}, body=Input(AGENT_FIELDS, ["name"], "NewAgent"))
+    @operation("createAgent", "Create an agent", {201: AGENT.schema}, body=_NEW)
     def post(self, request: Request) -> Response:
         agent = agent_create(workspace=self.caller.workspace, values=self.values, actor=self.caller.actor)
         return Response(AGENT.of(agent), 201)
@@ -27,7 +30,7 @@ class AgentDetail(Resource):
     def get(self, request: Request, pk: UUID) -> Response:
         return Response(AGENT.of(Agent.objects.get(pk=pk)))
 
-    @operation("updateAgent", "Change an agent", {200: AGENT.schema}, body=Input(AGENT_FIELDS, title="AgentChanges"))
+    @operation("updateAgent", "Change an agent", {200: AGENT.schema}, body=_CHANGES)
     def patch(self, request: Request, pk: UUID) -> Response:
         agent = agent_update(agent=Agent.objects.get(pk=pk), changes=self.values, actor=self.caller.actor)
         return Response(AGENT.of(agent))

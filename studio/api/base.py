@@ -40,7 +40,7 @@ class AlwaysJson(BaseContentNegotiation):
 
 class Resource(APIView):
     # A handler runs in its key's workspace, so `Model.objects.get` is a 404 for any other workspace's row.
-    content_negotiation_class = AlwaysJson  # type: ignore[assignment]
+    content_negotiation_class = AlwaysJson
     http_method_names = ["get", "head", "post", "patch", "delete"]
     max_body_bytes = MAX_BODY_BYTES
 

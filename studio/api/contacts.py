@@ -11,7 +11,11 @@ from studio.shapes.schema import nullable
 from workspaces.contacts.models import Contact
 from workspaces.contacts.services import contact_create, contact_delete, contact_find_or_create, contact_update
 
-_VALUES = Input({name: nullable(rule) for name, rule in CONTACT_FIELDS.items()}, title="ContactValues")
+_VALUES = Input(
+    {name: nullable(rule) for name, rule in CONTACT_FIELDS.items()},
+    title="ContactValues",
+    example={"firstName": "Ana", "email": "ana@example.com"},
+)
 
 
 class ContactList(Resource):

@@ -27,8 +27,13 @@ _CREDENTIALS = Listing(
     _CREDENTIAL,
     {"name": where("name", as_text(text("Exactly this name."))), "kind": where("kind", as_choice(_FIELDS["kind"]))},
 )
-_NEW = Input(_FIELDS, ["name", "kind", "hosts", "secret"], "NewCredential")
-_CHANGES = Input(_FIELDS, title="CredentialChanges")
+_NEW = Input(
+    _FIELDS,
+    ["name", "kind", "hosts", "secret"],
+    "NewCredential",
+    {"name": "Tienda", "kind": "bearer", "hosts": ["api.example.com"], "secret": "your-token"},
+)
+_CHANGES = Input(_FIELDS, title="CredentialChanges", example={"secret": "your-new-token"})
 
 
 class CredentialList(Resource):

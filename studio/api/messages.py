@@ -42,7 +42,12 @@ _MESSAGES = Listing(
     expand=with_calls,
 )
 _EXTERNAL_ID = text("The channel's id for it. Repeating one returns its first turn and runs nothing.", maxLength=255)
-_NEW = Input({"text": MESSAGE_TEXT, "externalId": nullable(_EXTERNAL_ID)}, ["text"], "NewMessage")
+_NEW = Input(
+    {"text": MESSAGE_TEXT, "externalId": nullable(_EXTERNAL_ID)},
+    ["text"],
+    "NewMessage",
+    {"text": "¿Dónde está mi pedido 1042?"},
+)
 
 
 class MessageList(Resource):

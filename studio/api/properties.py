@@ -28,8 +28,8 @@ _DEFINITIONS = Listing(
         "type": where("type", as_choice(_FIELDS["type"])),
     },
 )
-_NEW = Input(_FIELDS, ["codename", "label"], "NewPropertyDefinition")
-_CHANGES = Input(_FIELDS, title="PropertyDefinitionChanges")
+_NEW = Input(_FIELDS, ["codename", "label"], "NewPropertyDefinition", {"codename": "dni", "label": "DNI"})
+_CHANGES = Input(_FIELDS, title="PropertyDefinitionChanges", example={"label": "Documento"})
 
 
 class DefinitionList(Resource):

@@ -20,6 +20,7 @@ _RUN = Input(
         "contactId": as_id(nullable(identifier("The contact that fills `{{contact.*}}` placeholders."))),
     },
     title="Run",
+    example={"arguments": {"numero": "1042"}},
 )
 
 

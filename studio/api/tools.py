@@ -15,8 +15,22 @@ from tools.services import tool_delete, tool_rotate_signing_secret, tool_update
 from workspaces.scoping import writing_in
 
 _FIELDS = {"type": as_choice(TOOL_TYPE), **TOOL_FIELDS, "agentIds": as_ids(AGENT_IDS)}
-NEW_TOOL = Input({**_FIELDS, "settings": SETTINGS}, ["name", "functionName", "description", "settings"], "NewTool")
-_CHANGES = Input({**_FIELDS, "settings": SETTINGS_CHANGES}, title="ToolChanges")
+_EXAMPLE = {
+    "name": "Consultar pedido",
+    "functionName": "consultar_pedido",
+    "description": "Busca un pedido del cliente por su número.",
+    "settings": {
+        "endpointUrl": "https://api.example.com/pedidos",
+        "headers": {"Authorization": "Bearer your-token"},
+        "parameters": [{"name": "numero", "type": "string", "required": True}],
+    },
+}
+NEW_TOOL = Input(
+    {**_FIELDS, "settings": SETTINGS}, ["name", "functionName", "description", "settings"], "NewTool", _EXAMPLE
+)
+_CHANGES = Input(
+    {**_FIELDS, "settings": SETTINGS_CHANGES}, title="ToolChanges", example={"settings": {"timeoutMs": 8000}}
+)
 _SECRET = record({"secret": text("Shown this once.")}, ["secret"], title="SigningSecret")
 
 

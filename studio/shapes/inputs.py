@@ -35,12 +35,16 @@ class Parsed(dict[str, Any]):
 class Input:
     """Renames known keys to snake case and refuses the rest. Only `Parsed` values are looked at."""
 
-    def __init__(self, properties: Mapping[str, Json], required: Iterable[str] = (), title: str = "") -> None:
+    def __init__(
+        self, properties: Mapping[str, Json], required: Iterable[str] = (), title: str = "", example: Json | None = None
+    ) -> None:
         self.properties = properties
         self.required = tuple(required)
         self.schema = record({name: dict(rule) for name, rule in properties.items()}, self.required)
         if title:
             self.schema["title"] = title
+        if example:
+            self.schema["examples"] = [example]
 
     def read(self, given: Mapping[str, Any]) -> Json:
         errors = [

@@ -48,6 +48,8 @@ def record(properties: Mapping[str, Json], required: Iterable[str] = (), **rules
 
 
 def nullable(schema: Json) -> Json:
+    if "null" in schema["type"]:
+        return schema
     return schema | {"type": [schema["type"], "null"]} | ({"enum": [*schema["enum"], None]} if "enum" in schema else {})
 
 

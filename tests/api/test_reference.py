@@ -1,6 +1,8 @@
+import pytest
 from django.core.management import call_command
 from playwright.sync_api import expect
 
+from studio.api.reference import openapi_document
 from tests.support.builders import make_agent
 
 
@@ -8,6 +10,25 @@ def test_the_document_is_valid_openapi(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "openapi.yaml")
 
     assert "/api/v1/tools/{id}/run/" in (tmp_path / "openapi.yaml").read_text()
+
+
+@pytest.mark.parametrize(
+    ("route", "new", "changes"),
+    [
+        ("agents/", "NewAgent", "AgentChanges"),
+        ("tools/", "NewTool", "ToolChanges"),
+        ("contacts/", "ContactValues", "ContactValues"),
+        ("credentials/", "NewCredential", "CredentialChanges"),
+        ("property-definitions/", "NewPropertyDefinition", "PropertyDefinitionChanges"),
+    ],
+)
+def test_the_references_examples_are_accepted(api, route, new, changes):
+    schemas = openapi_document()["components"]["schemas"]
+
+    created = api.post(route, schemas[new]["examples"][0])
+
+    assert created.status_code == 201
+    assert api.patch(f"{route}{created.json()['id']}/", schemas[changes]["examples"][0]).status_code == 200
 
 
 def test_the_reference_makes_a_request_under_the_sites_policy_with_no_outside_file(site, page, api, workspace):

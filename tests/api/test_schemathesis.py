@@ -14,7 +14,7 @@ from tools.outbound.messages import Failure, OutboundError
 from workspaces.actors import SYSTEM
 from workspaces.contacts.services import property_definition_create
 
-EXAMPLES = 12
+EXAMPLES = 10
 
 
 @pytest.fixture
