@@ -17,7 +17,7 @@ from workspaces.models import Workspace
 from workspaces.scoping import in_workspace
 
 BATCH_ROWS = 500
-_SECONDS_PER_RUN = 240
+_SECONDS_PER_RUN = 45
 
 
 @shared_task(name="conversations.enforce_retention", queue="background")

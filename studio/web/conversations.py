@@ -53,7 +53,7 @@ def turn_in_transcript(request: WorkspaceRequest, conversation_id: UUID, turn_id
     turns = Turn.objects.filter(conversation=conversation_id)
     earlier = turns.filter(sequence__lt=Subquery(turns.filter(pk=turn_id).values("sequence"))).count()
     url = workspace_url(request, "conversation-detail", conversation_id)
-    return redirect(f"{url}?pagina={earlier // TURNS_PER_PAGE + 1}#turno-{turn_id}")
+    return redirect(f"{url}?pagina={earlier // TURNS_PER_PAGE + 1}#turn-{turn_id}")
 
 
 @admin_view

@@ -6,7 +6,8 @@ from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -25,10 +26,16 @@ _FIRST_YEAR, _LAST_YEAR = 2000, 2999
 _NOT_A_CHOICE = {"invalid_choice": _("Elige una opción de la lista.")}
 
 
-def _row_field(label: Any, every: Any, missing: Any, **options: Any) -> "forms.ModelChoiceField[Any]":
-    return forms.ModelChoiceField(
-        None, label=label, empty_label=every, required=False, error_messages={"invalid_choice": missing}, **options
-    )
+class _RowField(forms.ModelChoiceField):
+    def __init__(self, label: Any, every: Any, missing: Any, **options: Any) -> None:
+        super().__init__(None, label=label, empty_label=every, required=False, **options)
+        self.missing = missing
+
+    def to_python(self, value: Any) -> Any:
+        try:
+            return super().to_python(value)
+        except ValidationError:
+            raise ValidationError(self.missing, code="not_found") from None
 
 
 class _MomentField(forms.DateTimeField):
@@ -36,18 +43,17 @@ class _MomentField(forms.DateTimeField):
 
     def __init__(self, label: Any, default_time: time) -> None:
         self.default_time = default_time
-        super().__init__(
-            label=label,
-            required=False,
-            widget=forms.DateTimeInput({"type": "datetime-local"}),
-            error_messages={
-                "invalid": _("Escribe una fecha y una hora, como 31/12/2026 18:30."),
-                "ambiguous_timezone": _("Esa hora se repite o no existe por el cambio de horario. Elige otra."),
-            },
-        )
+        super().__init__(label=label, required=False, widget=forms.DateTimeInput({"type": "datetime-local"}))
 
     def to_python(self, value: Any) -> datetime | None:
-        moment = super().to_python(value)
+        try:
+            moment = super().to_python(value)
+        except ValidationError as error:
+            if error.code == "ambiguous_timezone":
+                message = _("Esa hora se repite o no existe por el cambio de horario. Elige otra.")
+            else:
+                message = _("Escribe una fecha y una hora, como 31/12/2026 18:30.")
+            raise ValidationError(message, code=error.code) from None
         if moment and ":" not in value:
             return datetime.combine(moment.date(), self.default_time, moment.tzinfo)
         return moment
@@ -66,7 +72,7 @@ class _MomentField(forms.DateTimeField):
 
 
 class _Filter(forms.Form):
-    agente = _row_field(_("Agente"), _("Todos"), _("Ese agente no está en este espacio de trabajo."))
+    agente = _RowField(_("Agente"), _("Todos"), _("Ese agente no está en este espacio de trabajo."))
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -82,20 +88,20 @@ class _Filter(forms.Form):
 
 
 class _ToolFilter(_Filter):
-    herramienta = _row_field(_("Herramienta"), _("Todas"), _("Esa herramienta no está en este espacio de trabajo."))
+    herramienta = _RowField(_("Herramienta"), _("Todas"), _("Esa herramienta no está en este espacio de trabajo."))
 
 
 class OverviewFilter(_ToolFilter):
     periodo = forms.ChoiceField(
         label=_("Periodo"),
         required=False,
-        choices=[("24h", _("Últimas 24 horas")), ("7d", _("Últimos 7 días")), ("30d", _("Últimos 30 días"))],
+        choices=[("24h", _("24 horas")), ("7d", _("7 días")), ("30d", _("30 días"))],
         error_messages=_NOT_A_CHOICE,
     )
 
 
 class _ListFilter(_Filter):
-    contacto = _row_field(_("Contacto"), "", _("Ese contacto ya no existe."), widget=forms.HiddenInput)
+    contacto = _RowField(_("Contacto"), "", _("Ese contacto ya no existe."), widget=forms.HiddenInput)
     q = forms.CharField(
         label=_("Contacto"),
         required=False,
@@ -186,5 +192,10 @@ class ConversationFilter(_ListFilter):
             "is_test": {"reales": False, "pruebas": True}.get(self.cleaned_data["tipo"]),
             "has_failures": self.cleaned_data["fallos"] or None,
         }
-        marked = conversations.annotate(has_failures=Exists(failed_turn) | Exists(failed_call))
+        marked = conversations.annotate(has_failures=_has_any(failed_turn) | _has_any(failed_call))
         return self._page(marked, "last_message_at", lookups)
+
+
+def _has_any(rows: QuerySet[Any]) -> IsNull:
+    """Not `Exists`, which PostgreSQL may answer by reading every match in the table, for a page of a few rows."""
+    return IsNull(Subquery(rows.values("pk")[:1]), False)

@@ -71,7 +71,7 @@ def test_times_are_the_workspaces_and_include_the_last_minute_or_day(studio, wor
         ("call-list", {"desde": "2026-05-02", "hasta": "2026-05-01"}, "posterior"),
         ("call-list", {"antes": "2026"}, "está incompleto"),
         ("call-overview", {"periodo": "1a"}, "Elige una opción"),
-        ("call-overview", {"agente": "\0"}, "nulos"),
+        ("call-overview", {"agente": "\0"}, "Ese agente no está"),
         ("conversation-list", {"despues": "x-y"}, "está incompleto"),
     ],
 )
@@ -204,7 +204,7 @@ def test_a_call_links_to_its_page_of_a_long_transcript(studio, workspace):
     page = studio.get(link, follow=True).text
 
     assert re.findall(r"mensaje-(\d+)\.", page) == [str(n) for n in range(21, 41)]
-    assert f'id="turno-{turns[20].pk}"' in page
+    assert f'id="turn-{turns[20].pk}"' in page
 
 
 def test_only_an_admins_post_deletes_a_conversation(studio, workspace, owner, viewer):
