@@ -47,7 +47,7 @@ class _Refusal(ValidationError):
 
 
 class _Refusals(ErrorList):
-    template_name = "admin/support/refusals.html"
+    template_name = template_name_ul = "admin/support/refusals.html"
 
 
 class ServiceForm(forms.ModelForm):
@@ -55,7 +55,8 @@ class ServiceForm(forms.ModelForm):
     refusal: ValidationError | None = None
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs, error_class=_Refusals)
+        super().__init__(*args, **kwargs)
+        self.error_class = _Refusals
         if "expected_version" in self.fields:
             self.initial["expected_version"] = self.instance.version
 

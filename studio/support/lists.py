@@ -69,5 +69,5 @@ class WorkspaceFilter(admin.SimpleListFilter):
             return queryset
         return queryset.filter(workspace__in=[pk for pk, _name in self.lookup_choices])
 
-    def other_parameters(self) -> list[tuple[str, str]]:
+    def other_parameters(self) -> list[tuple[str, Any]]:
         return [(name, value) for name, value in self.request.GET.items() if name not in (self.parameter_name, "p")]

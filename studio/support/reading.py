@@ -1,7 +1,7 @@
 """The base of every model's pages: read-only, searchable by any id, and without secrets."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 from uuid import UUID
 
 from django.contrib import admin
@@ -30,7 +30,7 @@ class ReadOnlyAdmin(admin.ModelAdmin):
     # Lists that a row's page links to, narrowed to the rows that carry its id.
     related: Sequence[type[models.Model]] = ()
 
-    ordering: Any = ("-created_at",)
+    ordering: ClassVar[Any] = ("-created_at",)
     list_per_page = 50
     list_select_related = ()
     paginator = CappedPaginator
@@ -49,6 +49,9 @@ class ReadOnlyAdmin(admin.ModelAdmin):
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[SupportChangeList]:
         return SupportChangeList
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return super().changelist_view(request, {"title": capfirst(self.opts.verbose_name_plural)})
 
     def get_list_display(self, request: HttpRequest) -> Any:
         return [*self.list_display, *(name for name in ("workspace", "created_at") if self._has(name))]
@@ -79,7 +82,9 @@ class ReadOnlyAdmin(admin.ModelAdmin):
         return super().get_search_results(request, queryset, search_term) if self.search_fields else (queryset, False)
 
     def id_columns(self) -> Sequence[str]:
-        fields = [field for field in self.opts.fields if field.primary_key or field.is_relation or field.db_index]
+        fields = [
+            field for field in self.opts.fields if field.primary_key or field.is_relation or vars(field)["db_index"]
+        ]
         return [
             field.attname for field in fields if isinstance(getattr(field, "target_field", field), models.UUIDField)
         ]

@@ -32,6 +32,10 @@ class SupportSite(admin.AdminSite):
 
         return super().admin_view(unscoped, cacheable)
 
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """Workspaces first: nearly every case starts at one."""
+        return sorted(super().get_app_list(request, app_label), key=lambda app: app["app_label"] != "workspaces")
+
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """Passwords are checked only by Studio's pages, which limit attempts."""
         if not request.user.is_authenticated:

@@ -63,6 +63,11 @@ def test_settings_that_are_not_an_object_are_refused(support, tool, text):
     assert list(errors(support.post(url(tool), {**open_form(support, tool), "settings": text}))) == ["settings"]
 
 
+def test_a_refusal_inside_the_settings_names_its_key(support, tool):
+    data = {**open_form(support, tool), "settings": json.dumps(tool.settings | {"timeoutMs": 5})}
+    assert "<code>timeoutMs</code>: Debe ser un número entero" in support.post(url(tool), data).text
+
+
 def test_a_stale_form_is_refused(support, workspace, tool):
     for row in (tool, make_agent(workspace)):
         data = open_form(support, row)
