@@ -10,7 +10,7 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from agents.conversations.toolbox import load_functions
-from agents.diagnostics.mentions import Word, unknown_functions, words_of
+from agents.diagnostics.mentions import Word, is_typo, unknown_functions, words_of
 from agents.diagnostics.problems import Action, Place, Problem, Remedy
 from agents.limits import MAX_LOADED_TOOLS
 from agents.links import linked_tools
@@ -82,9 +82,11 @@ def _unknown(setup: _Setup) -> Iterator[Problem]:
     for name, nearest in unknown.items():
         message = _("El prompt nombra %(name)s, pero no existe ninguna función con ese nombre.") % {"name": name}
         remedy = Remedy(_("Ver herramientas"), place=Place.TOOLS)
-        if nearest:
+        if nearest and is_typo(name, nearest):
             message += " " + _("¿Quisiste decir %(name)s?") % {"name": nearest}
             remedy = Remedy(_("Corregir el nombre"), Action.RENAME_FUNCTION, old_text=name, new_text=nearest)
+        elif nearest:
+            message += " " + _("La más parecida es %(name)s.") % {"name": nearest}
         yield Problem("unknown_function", message, remedy, name, nearest)
 
 

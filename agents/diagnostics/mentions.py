@@ -9,6 +9,7 @@ from itertools import islice
 from workspaces.text import fold, snake_case
 
 _MAX_CANDIDATES = 300
+_TYPO_CHARS = 2
 _SIMILAR = 0.8
 _SIMILAR_ENOUGH_TO_SUGGEST = 0.6
 
@@ -71,6 +72,15 @@ def rename(prompt: str, old: str, new: str) -> str:
             pieces += [prompt[position : word.start], new]
             position = word.start + len(old)
     return "".join([*pieces, prompt[position:]])
+
+
+def is_typo(word: str, function: str) -> bool:
+    """Stricter than being similar: `cancelar_pedido` must never be "corrected" to `consultar_pedido`."""
+    edits = difflib.SequenceMatcher(None, snake_case(word), function).get_opcodes()
+    return (
+        sum(max(end - start, to_end - to_start) for kind, start, end, to_start, to_end in edits if kind != "equal")
+        <= _TYPO_CHARS
+    )
 
 
 def _is_meant_as_function(word: Word, name: str, nearest: str | None) -> bool:

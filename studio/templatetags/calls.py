@@ -10,6 +10,8 @@ from studio.web.chat import progress_of
 from tools.causes import likely_cause
 from tools.models import ToolCall
 
+_FITS_ON_A_LINE = 70
+
 register = template.Library()
 register.filter("likely_cause", likely_cause)
 register.filter("progress", progress_of)
@@ -23,6 +25,8 @@ def duration(milliseconds: int) -> str:
 @register.filter
 def indented(text: str) -> str:
     """JSON laid out for reading, and anything else as it is."""
+    if len(text) <= _FITS_ON_A_LINE:
+        return text
     try:
         laid_out = json.dumps(json.loads(text), indent=2, ensure_ascii=False)
         laid_out.encode()

@@ -122,7 +122,7 @@ class ToolForm(forms.Form):
         help_text=_("El header X-Tool-Signature le prueba a tu API qué contacto está preguntando."),
     )
     maxCallsPerContactPerHour = forms.IntegerField(
-        label=_("Máximo de llamadas por contacto y hora"), required=False, help_text=_("Vacío: sin límite.")
+        label=_("Llamadas por contacto y hora"), required=False, help_text=_("El máximo permitido. Vacío: sin límite.")
     )
 
     def __init__(self, data: QueryDict | None, values: Mapping[str, Any], version: int | None = None) -> None:

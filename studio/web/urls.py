@@ -32,7 +32,3 @@ urlpatterns = [
     *(path("", include(f"studio.web.{module}")) for module in OTHER_PAGES),
     *(path("w/<uuid:workspace_id>/", include(f"studio.web.{module}")) for module in WORKSPACE_PAGES),
 ]
-urlpatterns += [  # TEMP
-    path("w/<uuid:workspace_id>/herramientas/importar/curl/", print, name="tool-import-curl"),
-    path("w/<uuid:workspace_id>/herramientas/importar/openapi/", print, name="tool-import"),
-]

@@ -1,0 +1,80 @@
+import pytest
+
+from agents.conversations.models import Conversation, Turn
+from tests.support.builders import make_agent, make_contact, make_tool, start_chat
+from tests.support.model_server import call, fail
+from tests.support.pages import form_data, url
+
+
+@pytest.fixture
+def agent(workspace):
+    return make_agent(workspace)
+
+
+@pytest.fixture
+def address(workspace, agent):
+    return url(workspace, "agent-chat", agent.pk)
+
+
+def test_a_call_is_shown_inline_as_text_with_secrets_masked(
+    studio, workspace, agent, address, worker, endpoint, model_server
+):
+    make_tool(workspace, endpoint.url("/pedidos"), agent=agent, headers={"Authorization": "Bearer token-secreto"})
+    endpoint.respond("<script>alert(1)</script>", status=409)
+    model_server.script(call("consultar_pedido", {"numero": "7"}), call("no_existe", {}))
+
+    posted = studio.post(address, {"text": "<script>alert(2)</script>", "contact": make_contact(workspace).pk})
+    worker.drain()
+    page = studio.get(posted.url).text
+
+    for shown in (
+        "Las llamadas son reales",
+        "Escribes como Ana",
+        "Authorization: ********",
+        "HTTP 409",
+        "Función no cargada",
+    ):
+        assert shown in page
+    assert "Endpoint returned 409: &lt;script&gt;" in page
+    assert "<script>alert" not in page
+    assert "token-secreto" not in page
+    assert Conversation.objects.get().is_test
+
+
+def test_a_failed_turn_says_why(studio, address, worker, model_server):
+    model_server.script(fail(401))
+    posted = studio.post(address, {"text": "Hola"})
+    worker.drain()
+    assert "El proveedor no aceptó la clave de API" in studio.get(posted.url).text
+
+
+def test_a_message_past_the_limit_is_refused_and_kept(studio, address):
+    response = studio.post(address, {"text": "a" * 16_001})
+    assert "16000 caracteres" in response.text
+    assert form_data(response)["text"] == "a" * 16_001
+    assert not Conversation.objects.exists()
+
+
+def test_a_waiting_turn_is_redrawn_only_when_it_changes(studio, workspace, address):
+    assert "En cola…" in studio.post(address, {"text": "Hola"}, follow=True).text
+    progress = url(workspace, "turn-progress", Turn.objects.get().pk)
+    assert studio.get(progress, {"visto": "queued-1-0-0"}).status_code == 204
+
+    Turn.objects.update(status="running")
+    assert "está respondiendo" in studio.get(progress, {"visto": "queued-1-0-0"}).text
+
+
+def test_nobody_writes_into_a_real_conversation_from_the_test_chat(studio, agent, address):
+    assert studio.post(f"{address}?conversacion={start_chat(agent).pk}", {"text": "Hola"}).status_code == 404
+
+
+def test_a_contact_beyond_the_listed_ones_can_be_found(studio, workspace, address):
+    oldest = make_contact(workspace, first_name="Íñigo")
+    for number in range(51):
+        make_contact(workspace, first_name=f"Cliente {number}")
+
+    assert str(oldest.pk) not in studio.get(address).text
+    assert (
+        f'value="{oldest.pk}" selected'
+        in studio.get(url(workspace, "contact-options"), {"contact_query": "inigo"}).text
+    )
