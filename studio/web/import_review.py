@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+from urllib.parse import SplitResult, urlsplit
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -23,7 +25,7 @@ from workspaces.scoping import writing_in
 
 _NEW, _NONE = "new", "none"
 _SECRET_LABELS: dict[str, Any] = {
-    CredentialKind.BEARER: _("Token"),
+    CredentialKind.BEARER: _("Token de acceso"),
     CredentialKind.BASIC: _("Contraseña"),
     CredentialKind.OAUTH2: _("Client secret"),
 }
@@ -85,8 +87,8 @@ class Operation:
         return self.function_name != self.draft.values["function_name"]
 
     @property
-    def address(self) -> str:
-        return self.draft.values["settings"]["endpointUrl"].removeprefix("https://")
+    def url(self) -> SplitResult:
+        return urlsplit(self.draft.values["settings"]["endpointUrl"])
 
 
 class ReviewForm(forms.Form):
@@ -112,6 +114,11 @@ class ReviewForm(forms.Form):
     @property
     def credential_forms(self) -> list[CredentialChoiceForm]:
         return list(self._credential_forms.values())
+
+    @cached_property
+    def only_host(self) -> str | None:
+        hosts = {operation.url.netloc for operation in self.operations}
+        return hosts.pop() if len(hosts) == 1 else None
 
     def clean(self) -> None:
         ticked = sum(operation.is_ticked for operation in self.operations)

@@ -1,5 +1,6 @@
 """What an import gives, and what both importers do to make a draft that the tool rules accept."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ from workspaces.text import storable
 from workspaces.validation import Problems
 
 MAX_NAME_CHARS = 100
+
+_UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f\x7f]")
 
 
 @dataclass(frozen=True)
@@ -127,5 +130,5 @@ def models_accept(name: str) -> bool:
 
 def prose(value: Any, limit: int) -> str:
     """Text on one line, cut to fit."""
-    text = " ".join(storable(value[: 2 * limit]).split()) if isinstance(value, str) else ""
+    text = " ".join(storable(_UNPRINTABLE.sub(" ", value[: 2 * limit])).split()) if isinstance(value, str) else ""
     return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"

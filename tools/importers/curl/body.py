@@ -18,7 +18,7 @@ _FORM = "application/x-www-form-urlencoded"
 
 def sent_data(options: Options) -> str | None:
     """The data options joined as cURL joins them, or None without any."""
-    pieces = []
+    pieces: list[str] = []
     for option, value in options.all(*_DATA_OPTIONS):
         if option == "data-urlencode":
             value = url_encoded(option, value)
@@ -75,5 +75,7 @@ def json_fields(data: str, command: Command) -> dict[str, Any]:
 
 
 def _reads_a_file(option: str) -> Unsupported:
-    message = _("Lee los datos de un archivo o de la entrada estándar (--%(option)s @…). Escríbelos en el comando.")
+    message = _(
+        "El comando lee los datos de un archivo o de la entrada estándar (--%(option)s @…). Escríbelos en su lugar."
+    )
     return Unsupported(message % {"option": option})

@@ -27,7 +27,7 @@ def read_headers(command: Command, options: Options, notes: list[str]) -> dict[s
     noise = []
     for _option, line in options.all("header"):
         if line.startswith("@"):
-            raise Unsupported(_("Lee los headers de un archivo (-H @…). Escríbelos en el comando."))
+            raise Unsupported(_("El comando lee los headers de un archivo (-H @…). Escríbelos en su lugar."))
         name, _colon, value = (part.strip() for part in line.partition(":"))
         if _BROWSER_NOISE.match(f"{name}: {value}"):
             noise.append(shorten(name))
@@ -38,9 +38,9 @@ def read_headers(command: Command, options: Options, notes: list[str]) -> dict[s
             _("Se quitaron headers propios del navegador o del cliente: %(names)s.") % {"names": ", ".join(noise)}
         )
     # As in cURL, a header written out wins over the option that would set it.
-    for name, value in _from_options(command, options, notes).items():
-        if value and header_value(headers, name) is None:
-            _add(headers, name, value, command, notes)
+    for name, implied in _from_options(command, options, notes).items():
+        if implied and header_value(headers, name) is None:
+            _add(headers, name, implied, command, notes)
     return headers
 
 

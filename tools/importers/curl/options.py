@@ -66,7 +66,7 @@ def read_options(words: list[str], notes: list[str]) -> Options:
         raise Unsupported(_("No se reconoce la opción %(option)s. Quítala del comando.") % {"option": shorten(unknown)})
     names = dict.fromkeys(name for name, _value in parsed.given)
     for feature, option in _among(names, _REFUSED):
-        message = _("Usa %(feature)s (%(option)s) que una herramienta no admite.")
+        message = _("El comando usa %(feature)s (%(option)s) que una herramienta no admite.")
         raise Unsupported(message % {"feature": _(feature), "option": option})
     for reason, option in _among(names, _LEFT_OUT):
         notes.append(_("No se importó %(option)s: %(reason)s.") % {"option": option, "reason": _(reason)})

@@ -175,7 +175,7 @@ class CurlRequest:
         self._notes.append(message % {"name": shorten(name), "kind": CredentialKind.QUERY.label})
 
     def _add_path(self, address: str) -> str:
-        in_path = {}
+        in_path: dict[str, str] = {}
         for typed in dict.fromkeys(path_parameter_names(address)):
             name = typed if models_accept(typed) else snake_case(typed) or "valor"
             name = UniqueNames([*self._examples, *in_path]).claim(name)

@@ -73,7 +73,7 @@ class Document:
         reference = self.text(reference)
         self.spend()
         if not reference.startswith("#"):
-            message = _("Usa una $ref a otro archivo (%(reference)s), y aquí no se descarga nada.")
+            message = _("Tiene una $ref a otro archivo (%(reference)s), y aquí no se descarga nada.")
             raise Unsupported(message % {"reference": shorten(reference)})
         if reference not in self._targets:
             try:

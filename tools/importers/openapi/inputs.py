@@ -15,8 +15,8 @@ from tools.importers.drafts import (
 )
 from tools.importers.keys import names_a_key
 from tools.importers.openapi.document import Document, Node, is_true, malformed, scalar_text
-from tools.importers.openapi.keywords import describe, example_of
-from tools.importers.openapi.schemas import Schemas, leave_out, refused_name, types_of, unchecked_rule_note
+from tools.importers.openapi.keywords import describe, example_of, unchecked_rule_note
+from tools.importers.openapi.schemas import Schemas, leave_out, refused_name, types_of
 from tools.models import CredentialKind
 from tools.rules.basics import shorten
 from tools.rules.headers import OWNED_HEADERS, clean_header_name, clean_header_value
@@ -102,7 +102,7 @@ class Inputs:
         if "object" not in (types_of(schema) or ["object"]):
             raise Unsupported(_("El cuerpo es una lista o un valor suelto. Una herramienta envía un objeto."))
         self._properties, self._required = schema.get("properties", {}), schema.get("required", [])
-        for variant in schema.get("oneOf", schema.get("anyOf", [])):
+        for variant in _variants(schema):
             # Variants that only say which fields go together leave the fields themselves usable.
             if not self._properties or not variant.get("properties", {}).keys() <= self._properties.keys():
                 raise Unsupported(_("El cuerpo tiene varias formas posibles (oneOf o anyOf), y los modelos piden una."))
@@ -166,6 +166,9 @@ class Inputs:
             raise Unsupported(_("Va en un header, y el modelo no completa headers."))
         with refusals_as_unsupported():
             self._headers[clean_header_name(name)] = clean_header_value(value)
+        if not _constant(schema):
+            message = _("El header %(name)s lleva siempre «%(value)s», el valor que sugiere el documento.")
+            self._notes.append(message % {"name": name, "value": shorten(value)})
 
     def _add_query(self, name: str, schema: Schema, required: bool) -> None:
         if required and is_storable(constant := _constant(schema)) and constant and name not in self._properties:
@@ -223,7 +226,7 @@ class Inputs:
         if not _is_scalar(value) or schema.get("minItems", 0) > 1:
             raise Unsupported(_("Es un objeto o una lista que la API no espera como JSON, el formato que se envía."))
         if style in ("label", "matrix", "deepObject"):
-            raise Unsupported(_("Usa el estilo «%(style)s», que una herramienta no envía.") % {"style": style})
+            raise Unsupported(_("Lleva el estilo «%(style)s», que una herramienta no envía.") % {"style": style})
         if is_list:
             self._notes.append(
                 _("«%(name)s» es una lista, pero la herramienta envía un solo valor.") % {"name": shorten(name)}
@@ -235,9 +238,12 @@ class Inputs:
         return value
 
 
+def _variants(schema: Schema) -> list[Schema]:
+    return schema.get("oneOf") or schema.get("anyOf") or []
+
+
 def _is_scalar(schema: Schema) -> bool:
-    variants = schema.get("oneOf", schema.get("anyOf", []))
-    return not {"object", "array"}.intersection(types_of(schema)) and all(map(_is_scalar, variants))
+    return not {"object", "array"}.intersection(types_of(schema)) and all(map(_is_scalar, _variants(schema)))
 
 
 def _constant(schema: Schema) -> str:

@@ -9,6 +9,7 @@ from tools import bounded_json
 from tools.importers.drafts import Unsupported, prose
 from tools.importers.keys import is_opaque
 from tools.importers.openapi.document import Document, Node, is_true, malformed, scalar_text
+from tools.importers.openapi.parsing import plain_scalar
 from tools.limits import MAX_DESCRIPTION_CHARS, MAX_JSON_BYTES
 from tools.rules.basics import shorten
 from tools.schema_validation import compile_pattern
@@ -19,6 +20,7 @@ _TYPES = ("object", "array", "string", "integer", "number", "boolean", "null")
 _COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf")
 _MAX_EXAMPLE_CHARS = 80
+_MAX_NUMBER_CHARS = 400
 # Compiling one takes as long as reading a dozen objects.
 _PATTERN_NODES = 12
 
@@ -30,7 +32,7 @@ def plain_keywords(parts: list[Node], document: Document, notes: list[str]) -> S
     if (choices := _choices(parts, types, document)) is not None:
         schema["enum"] = choices
     for part in parts:
-        _add_limits(schema, part)
+        _add_limits(schema, part, notes)
         if format_name := prose(part.get("format"), 40):
             schema.setdefault("format", format_name)
         if is_true(part.get("uniqueItems")):
@@ -60,6 +62,10 @@ def example_of(node: Node) -> str:
     examples = node.get("examples")
     example = node.get("example", examples[0] if isinstance(examples, list) and examples else None)
     return "" if isinstance(example, bool) else scalar_text(example)
+
+
+def unchecked_rule_note(keyword: str) -> str:
+    return _("La regla «%(keyword)s» no se comprueba antes de enviar; lo hará tu API.") % {"keyword": keyword}
 
 
 def _types(parts: list[Node], document: Document) -> list[str]:
@@ -111,12 +117,16 @@ def _plain(value: Any, document: Document) -> Any:
     return float(value) if isinstance(value, float) else value
 
 
-def _add_limits(schema: Schema, part: Node) -> None:
+def _add_limits(schema: Schema, part: Node, notes: list[str]) -> None:
     for keyword in (*_COUNTS, *_BOUNDS):
-        value = part.get(keyword)
-        if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < math.inf:
+        if (value := part.get(keyword)) is None:
             continue
-        if (keyword in _COUNTS and (value < 0 or value % 1)) or (keyword == "multipleOf" and value <= 0):
+        if isinstance(value, str):
+            value = plain_scalar(value[:_MAX_NUMBER_CHARS].strip())
+        if isinstance(value, bool):
+            continue
+        if not _is_valid_limit(keyword, value):
+            notes.append(unchecked_rule_note(keyword))
             continue
         value = value if isinstance(value, int) else int(value) if keyword in _COUNTS else float(value)
         # OpenAPI 3.0 marks a bound as exclusive with a flag beside it.
@@ -124,6 +134,12 @@ def _add_limits(schema: Schema, part: Node) -> None:
             keyword = f"exclusive{keyword.title()}"
         strictest = min if "max" in keyword.lower() else max
         schema[keyword] = strictest(value, schema.get(keyword, value))
+
+
+def _is_valid_limit(keyword: str, value: Any) -> bool:
+    if not isinstance(value, int | float) or not abs(value) < math.inf:
+        return False
+    return value >= 0 and not value % 1 if keyword in _COUNTS else keyword != "multipleOf" or value > 0
 
 
 def _add_pattern(schema: Schema, pattern: str, document: Document, notes: list[str]) -> None:

@@ -20,12 +20,18 @@ _WORDS = {"": None, "~": None} | {
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})")
 _DECIMAL = re.compile(r"[-+]?((0|[1-9][0-9]{0,30})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _NODE_BYTES = 8
+# What copying from a web page or a chat adds.
+_FENCE = re.compile(r"\A(\s*)```\w*|^```(?=\s*\Z)", re.MULTILINE)
+_LAYOUT_SPACES = re.compile(r"(?:^|(?<=[:-]))[ \xa0]*\xa0", re.MULTILINE)
 
 
 def parse_document(text: str) -> dict[str, Any]:
     if re.fullmatch(r"https?://\S+", text.strip()):
         message = _("Esto es una dirección, y aquí no se descarga nada. Ábrela y pega o sube el documento.")
         raise ValidationError(message, code="not_openapi")
+    text = _FENCE.sub(r"\1", text)
+    if "\xa0" in text:
+        text = _LAYOUT_SPACES.sub(lambda spaces: " " * len(spaces[0]), text)
     document = _parse_json(text) if text.lstrip().startswith(("{", "[")) else _parse_yaml(text)
     if isinstance(document, dict) and "swagger" in document:
         message = _("Este documento es Swagger 2.0. Conviértelo a OpenAPI 3, por ejemplo con Swagger Editor.")
@@ -42,7 +48,8 @@ def _parse_json(text: str) -> Any:
     try:
         return json.loads(text, parse_float=WrittenFloat)
     except json.JSONDecodeError as error:
-        raise _syntax_error("JSON", error.lineno, error.colno) from None
+        hint = _("JSON no admite comentarios, comas antes del cierre ni comillas curvas.")
+        raise _syntax_error("JSON", error.lineno, error.colno, hint) from None
     except RecursionError:
         raise _too_deep() from None
     except ValueError:
@@ -59,7 +66,8 @@ def _parse_yaml(text: str) -> Any:
         if "nesting" in (error.problem or ""):
             raise _too_deep() from None
         mark = error.problem_mark
-        raise _syntax_error("YAML", mark.line + 1 if mark else 1, mark.column + 1 if mark else 1) from None
+        hint = _("Revisa la sangría, que va con espacios y no con tabuladores, y las comillas.")
+        raise _syntax_error("YAML", mark.line + 1 if mark else 1, mark.column + 1 if mark else 1, hint) from None
     except yaml.YAMLError:
         raise ValidationError(_("El YAML contiene caracteres de control."), code="invalid_characters") from None
     if len(documents := [document for document in builder.documents if document is not None]) > 1:
@@ -95,7 +103,7 @@ class _YamlBuilder:
             is_typed = event.implicit[0] or (event.tag or "").endswith((":int", ":float", ":bool", ":null"))
             size = len(event.value) + _NODE_BYTES
             self._size += size
-            self._add(_scalar(event.value) if is_typed and not is_key else event.value, event.anchor, size)
+            self._add(plain_scalar(event.value) if is_typed and not is_key else event.value, event.anchor, size)
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(self._open) > MAX_YAML_DEPTH:
                 raise _too_deep()
@@ -125,7 +133,8 @@ class _YamlBuilder:
         self._open[-1].items.append(value)
 
 
-def _scalar(text: str) -> Any:
+def plain_scalar(text: str) -> Any:
+    """What unquoted text means in YAML 1.2."""
     if text in _WORDS:
         return _WORDS[text]
     if _INTEGER.fullmatch(text):
@@ -148,9 +157,10 @@ def _mapping(items: list[Any], event: Any) -> dict[str, Any]:
     return mapping
 
 
-def _syntax_error(language: str, line: int, column: int) -> ValidationError:
+def _syntax_error(language: str, line: int, column: int, hint: str) -> ValidationError:
     message = _("El %(language)s no es válido en la línea %(line)s, columna %(column)s.")
-    return ValidationError(message % {"language": language, "line": line, "column": column}, code="invalid_syntax")
+    message %= {"language": language, "line": line, "column": column}
+    return ValidationError(f"{message} {hint}", code="invalid_syntax")
 
 
 def _too_deep() -> ValidationError:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from tools.importers.drafts import Unsupported, models_accept
 from tools.importers.limits import MAX_REFERENCE_CHAIN
 from tools.importers.openapi.document import Document, is_true, malformed, self_reference
-from tools.importers.openapi.keywords import plain_keywords
+from tools.importers.openapi.keywords import plain_keywords, unchecked_rule_note
 from tools.limits import MAX_JSON_DEPTH
 from tools.rules.basics import shorten
 from tools.shape import Schema
@@ -140,7 +140,3 @@ def leave_out(name: str, cause: Unsupported, notes: list[str], *, required: bool
 
 def refused_name() -> Unsupported:
     return Unsupported(_("Los modelos no aceptan ese nombre."))
-
-
-def unchecked_rule_note(keyword: str) -> str:
-    return _("La regla «%(keyword)s» no se comprueba antes de enviar; lo hará tu API.") % {"keyword": keyword}

@@ -45,11 +45,13 @@ def _satisfying(schemes: Node, url: str, document: Document, notes: list[str]) -
         document.spend(nodes=4)
         if name not in defined:
             raise Unsupported(
-                _("Pide la autenticación «%(name)s», que el documento no define.") % {"name": shorten(name)}
+                _("Requiere la autenticación «%(name)s», que el documento no define.") % {"name": shorten(name)}
             )
         credentials.append(_credential(document.resolved(defined[name], name), scopes, url, document, notes))
     if any(credential != credentials[0] for credential in credentials):
-        message = _("Pide varias autenticaciones a la vez (%(names)s), y una herramienta lleva una sola credencial.")
+        message = _(
+            "Requiere varias autenticaciones a la vez (%(names)s), y una herramienta lleva una sola credencial."
+        )
         raise Unsupported(message % {"names": shorten(", ".join(schemes))})
     return credentials[0]
 
@@ -63,7 +65,9 @@ def _credential(scheme: Node, scopes: Any, url: str, document: Document, notes: 
     if kind == "apiKey":
         return _api_key(scheme.get("in"), key_name, url, notes)
     if kind not in ("oauth2", "openIdConnect"):
-        raise Unsupported(_("Usa la autenticación «%(kind)s», que una credencial no admite.") % {"kind": shorten(kind)})
+        raise Unsupported(
+            _("Requiere la autenticación «%(kind)s», que una credencial no admite.") % {"kind": shorten(kind)}
+        )
     flow = document.resolved(document.resolved(scheme.get("flows"), "flows").get("clientCredentials"), "flows")
     if not flow:
         notes.append(_("La API usa OAuth2 con inicio de sesión. Necesitas un token ya emitido, y renovarlo si vence."))
