@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 import jmespath
@@ -13,11 +14,13 @@ from jmespath.functions import Functions
 from tools.bounded_json import compact
 from tools.limits import MAX_FILTER_CHARS
 from tools.rules.basics import clean_text, shorten
+from workspaces.encryption import MASK
 
 # `[@,@]|[@,@]|…` doubles its input at each step, so the copies that an expression can make are counted on save.
 MAX_FILTER_COPIES = 100
 _MAX_SEPARATOR_CHARS = 20
 _CHAINS = ("subexpression", "index_expression", "pipe", "projection", "value_projection", "filter_projection")
+_STRING_OR_BARE_VALUE = re.compile(r'"(?:[^"\\]|\\.)*+"?|([\w.*+-]+)', re.DOTALL)
 
 
 class FilterFailed(Exception):
@@ -42,7 +45,7 @@ def clean_filter(value: Any) -> str:
 
 def apply_filter(expression: str, body: str) -> str:
     try:
-        document = json.loads(body.removeprefix("\ufeff"))
+        document = json.loads(_with_masks_quoted(body.removeprefix("\ufeff")))
     except (ValueError, RecursionError):
         raise FilterFailed("the response is not JSON") from None
     try:
@@ -51,12 +54,22 @@ def apply_filter(expression: str, body: str) -> str:
         raise FilterFailed("the response does not have the shape that it expects") from None
 
 
+def _with_masks_quoted(body: str) -> str:
+    """Masking a secret that was echoed as a number leaves asterisks where JSON wants a value."""
+    if MASK not in body or not body.lstrip().startswith(("{", "[")):
+        return body
+    return _STRING_OR_BARE_VALUE.sub(lambda found: f'"{found[1]}"' if MASK in (found[1] or "") else found[0], body)
+
+
 def _copies(node: dict[str, Any]) -> int:
     if node["type"] == "function_expression":
         _check_function(node)
     counts = [_copies(child) for child in node["children"] if isinstance(child, dict)]
-    is_chain = node["type"] in _CHAINS or (node["type"] == "function_expression" and node["value"] == "map")
-    return math.prod(counts) if is_chain else max(1, sum(counts))
+    function = node["value"] if node["type"] == "function_expression" else None
+    if node["type"] in _CHAINS or function == "map":
+        return math.prod(counts)
+    # Each to_string around another doubles the backslashes.
+    return max(1, sum(counts)) * (2 if function == "to_string" else 1)
 
 
 def _check_function(node: dict[str, Any]) -> None:

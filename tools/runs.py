@@ -35,6 +35,8 @@ def run_start(
         validate_storable(arguments)
         if len(arguments) > 2 * MAX_JSON_BYTES:
             raise ValidationError(_("Admite hasta %(limit)s KB.") % {"limit": MAX_JSON_BYTES // 1024}, code="too_large")
+    if tool.workspace_id != workspace.pk:
+        problems.add("tool_id", "not_found", _("No existe esa herramienta."))
     if contact and contact.workspace_id != workspace.pk:
         problems.add("contact_id", "not_found", _("No existe ese contacto."))
     problems.raise_if_any()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
+from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
@@ -66,6 +67,12 @@ def _unique_items(validator: Any, unique: bool, instance: Any, schema: Any) -> I
         yield ValidationError("uniqueItems")
 
 
+def _multiple_of(validator: Any, step: float, instance: Any, schema: Any) -> Iterator[ValidationError]:
+    # The stock check divides floats, for which 19.99 is no multiple of 0.01.
+    if validator.is_type(instance, "number") and Fraction(str(instance)) % Fraction(str(step)):
+        yield ValidationError("multipleOf")
+
+
 def _metered(keyword: Callable[..., Any]) -> Callable[..., Any]:
     def check(*args: Any) -> Any:
         if time.thread_time() > _cpu_deadline.get():
@@ -94,6 +101,7 @@ _STRICT_DATES = _date_formats(date_with_time=False)
 _KEYWORDS = {
     **Draft202012Validator.VALIDATORS,
     "dependencies": Draft7Validator.VALIDATORS["dependencies"],
+    "multipleOf": _multiple_of,
     "pattern": _pattern,
     "uniqueItems": _unique_items,
 }

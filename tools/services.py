@@ -13,10 +13,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from tools.hooks import run_save_hook
-from tools.models import Credential, Tool
+from tools.models import Credential, CredentialKind, Tool
 from tools.rules.headers import header_value
 from tools.rules.settings import clean_settings
-from tools.rules.urls import origin_of
+from tools.rules.urls import origin_of, own_query_keys
 from workspaces.actors import Actor
 from workspaces.encryption import Secret
 from workspaces.history import attribute
@@ -123,6 +123,11 @@ def _usable_credential(settings: Mapping[str, Any], problems: Problems) -> Crede
     elif credential.header_name and header_value(settings["headers"], credential.header_name):
         message = _("La credencial ya envía el header %(name)s. Quítalo de los headers personalizados.")
         problems.add("settings.credentialId", "header_clash", message % {"name": credential.header_name})
+    elif credential.kind == CredentialKind.QUERY and credential.key_name in own_query_keys(
+        settings.get("endpointUrl", "")
+    ):
+        message = _("La credencial ya envía el parámetro %(name)s. Quítalo de la URL.")
+        problems.add("settings.credentialId", "query_clash", message % {"name": credential.key_name})
     return credential
 
 

@@ -8,6 +8,8 @@ from django.utils.translation import gettext as _
 
 # PostgreSQL stores neither NUL nor a lone surrogate.
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+# White space, and the invisible marks that come along when text is copied from a web page or a chat.
+_BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001)))) + "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"
 
 
 def storable(text: str) -> str:
@@ -25,7 +27,7 @@ def validate_storable(text: str) -> None:
 
 def tidy(text: str) -> str:
     """Trim, and undo the CRLF that browsers submit, so that lengths and differences are the same from every door."""
-    return text.replace("\r\n", "\n").strip()
+    return text.replace("\r\n", "\n").replace("\r", "\n").strip(_BLANKS)
 
 
 def fold(text: str) -> str:

@@ -8,8 +8,8 @@ from tools.rules.urls import encode_url
 
 def redirect_target(method: str, url: str, response: Response) -> str | None:
     """The URL to GET next, or None when this response is the final one."""
-    # 307 and 308 ask for the same request again, which would repeat a write.
-    followed = (301, 302, 303, 307, 308) if method == "GET" else (301, 302, 303)
+    # 307 and 308 would repeat a write. A 301 says it was not carried out, so a GET's answer would pass for its result.
+    followed = (301, 302, 303, 307, 308) if method == "GET" else (302, 303)
     location = response.headers.get("Location", "").strip()
     if response.status not in followed or not location:
         return None

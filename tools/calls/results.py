@@ -52,7 +52,7 @@ def cut(text: str, *, already_cut: bool = False, limit: int = MAX_RESULT_CHARS) 
 
 
 def ending_of_response(response: Response, masker: Masker, response_filter: str | None = None) -> Ending:
-    body = storable(masker.mask(response.text, was_cut=response.truncated))
+    body = masker.mask(response.text, was_cut=response.truncated)
     if not 200 <= response.status < 300:
         outcome, result = Outcome.HTTP_ERROR, _status_error(response, body)
     else:
@@ -83,7 +83,7 @@ def _success(response: Response, body: str, masker: Masker, response_filter: str
         if response.truncated:
             raise FilterFailed("the response is too large")
         # Masked again, since parsing undoes whatever escaping the endpoint used.
-        return Outcome.SUCCESS, cut(storable(masker.mask(apply_filter(response_filter, body))))
+        return Outcome.SUCCESS, cut(masker.mask(apply_filter(response_filter, body)))
     except FilterFailed as failure:
         sentence = f"The request succeeded with status {response.status}, but the response filter failed: {failure}"
         return Outcome.FILTER_ERROR, error_result(sentence)

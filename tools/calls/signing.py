@@ -5,11 +5,13 @@ import uuid
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
+from urllib.parse import urlsplit
 
 import jwt
 from django.utils import timezone
 
 from tools.models import Tool, ToolCall
+from tools.rules.urls import origin_of
 
 SIGNATURE_HEADER = "X-Tool-Signature"
 PREVIOUS_SIGNATURE_HEADER = "X-Tool-Signature-Previous"
@@ -27,7 +29,7 @@ def signature_headers(
     claims = {
         **({"sub": str(record.contact_id)} if record.contact_id else {}),
         "htm": method,
-        "htu": url,
+        "htu": _as_received(url),
         "bodySha256": hashlib.sha256(body or b"").hexdigest(),
         "jti": str(uuid.uuid4()),
         "iat": now,
@@ -40,3 +42,9 @@ def signature_headers(
     if tool.previous_signing_secret and rotated_at and now < rotated_at + ROTATION_OVERLAP:
         secrets[PREVIOUS_SIGNATURE_HEADER] = tool.previous_signing_secret
     return {header: jwt.encode(claims, secret.reveal(), "HS256") for header, secret in secrets.items()}
+
+
+def _as_received(url: str) -> str:
+    """The URL as an endpoint puts it together from the request, which always has a path."""
+    target = url[len("https://") + len(urlsplit(url).netloc) :]
+    return f"https://{origin_of(url)}/{target.removeprefix('/')}"

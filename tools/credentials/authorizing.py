@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
+from tools.calls.masking import credential_parts
 from tools.calls.results import CallRefused
 from tools.calls.sending import seconds_left, send
 from tools.models import Credential, CredentialKind, Outcome
@@ -46,7 +47,7 @@ def authorize(credential: Credential | None, url: str, deadline: float) -> Autho
         case CredentialKind.QUERY:
             return Authorization(query={credential.key_name: secret}, secrets=(secret,))
         case CredentialKind.HEADER:
-            return Authorization({credential.key_name: secret}, secrets=(secret,))
+            return Authorization({credential.key_name: secret}, secrets=tuple(credential_parts(secret)))
         case CredentialKind.BASIC:
             encoded = _basic(credential.username, secret)
             return Authorization({"Authorization": f"Basic {encoded}"}, secrets=(secret, encoded))
@@ -103,7 +104,9 @@ def _fetch_token(credential: Credential, deadline: float) -> tuple[str, float]:
     try:
         answer = json.loads(response.text)
         token = clean_header_value(answer["access_token"])
-        return token, max(0, min(int(answer.get("expires_in") or _DEFAULT_TOKEN_SECONDS), _MAX_TOKEN_SECONDS))
+        lifetime = answer.get("expires_in")
+        seconds = _DEFAULT_TOKEN_SECONDS if lifetime is None else int(float(lifetime))
+        return token, max(0, min(seconds, _MAX_TOKEN_SECONDS))
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError, ValidationError):
         raise _refused("The token endpoint's answer has no usable access token") from None
 

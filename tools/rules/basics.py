@@ -35,7 +35,7 @@ def clean_integer(value: Any, minimum: int, maximum: int) -> int:
 
 
 def clean_choice(value: Any, choices: Collection[str]) -> str:
-    typed = value.strip().lower() if isinstance(value, str) else None
+    typed = tidy(value).lower() if isinstance(value, str) else None
     for choice in choices:
         if choice.lower() == typed:
             return choice

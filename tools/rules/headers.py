@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from tools.limits import MAX_HEADER_VALUE_CHARS, MAX_HEADERS
 from tools.rules.basics import clean_object, clean_text, shorten
 from workspaces.encryption import MASK, Secret, UnreadableSecret
+from workspaces.text import tidy
 from workspaces.validation import Problems
 
 OWNED_HEADERS = frozenset(
@@ -36,7 +37,7 @@ _PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
 
 
 def tidy_header_name(typed: str) -> str:
-    return typed.strip().removesuffix(":").strip()
+    return tidy(tidy(typed).removesuffix(":"))
 
 
 def clean_header_name(typed: str) -> str:

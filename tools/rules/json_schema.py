@@ -37,6 +37,8 @@ def clean_json_schema(value: Any) -> Schema:
     """`value` is the schema, or its text as typed."""
     schema = parse_typed_json(value) if isinstance(value, str) else within_limits(value)
     _check_root(schema)
+    nodes = dict(_walk("#", schema))
+    _check_name_lists(nodes)
     try:
         Draft202012Validator.check_schema(schema, format_checker=FormatChecker(formats=()))
     except SchemaError as error:
@@ -47,7 +49,6 @@ def clean_json_schema(value: Any) -> Schema:
         ) from None
     if len(schema.get("properties", {})) > MAX_PARAMETERS:
         raise ValidationError(_("Se admiten hasta %(limit)s parámetros.") % {"limit": MAX_PARAMETERS}, code="too_many")
-    nodes = dict(_walk("#", schema))
     for pointer, node in nodes.items():
         if isinstance(node, dict):
             _check_node(pointer, node)
@@ -115,7 +116,7 @@ def _schema_part_of_definition(value: Any) -> str | None:
 
 def _children(pointer: str, node: Schema) -> Iterator[tuple[str, str, Any]]:
     for keyword, value in node.items():
-        if keyword in _BY_NAME:
+        if keyword in _BY_NAME and isinstance(value, dict):
             for name, child in value.items():
                 yield keyword, f"{pointer}/{keyword}/{name.replace('~', '~0').replace('/', '~1')}", child
         elif keyword in _SUBSCHEMAS and isinstance(value, list):
@@ -131,6 +132,19 @@ def _walk(pointer: str, node: Any) -> Iterator[tuple[str, Any]]:
     if isinstance(node, dict):
         for _keyword, child_pointer, child in _children(pointer, node):
             yield from _walk(child_pointer, child)
+
+
+def _check_name_lists(nodes: dict[str, Any]) -> None:
+    """Comes first, because jsonschema looks for repeats in these pair by pair unless they hold only text."""
+    for pointer, node in nodes.items():
+        if not isinstance(node, dict):
+            continue
+        by_name = [node.get("dependencies"), node.get("dependentRequired")]
+        lists = [node.get("type"), node.get("required")]
+        lists += [names for table in by_name if isinstance(table, dict) for names in table.values()]
+        if any(not isinstance(name, str) for names in lists if isinstance(names, list) for name in names):
+            message = _("En %(place)s hay una lista de tipos o de nombres con algo que no es un texto entre comillas.")
+            raise ValidationError(message % {"place": shorten(pointer)}, code="invalid_schema")
 
 
 def _check_node(pointer: str, node: Schema) -> None:

@@ -23,8 +23,8 @@ from tools.rules.basics import (
 from tools.rules.headers import clean_headers, header_value
 from tools.rules.json_schema import clean_json_schema, within_limits
 from tools.rules.parameters import clean_bound_parameters, clean_parameters
-from tools.rules.urls import clean_url, origin_of, path_parameter_names
-from tools.shape import body_format, declared_schema
+from tools.rules.urls import clean_url, origin_of, own_query_keys, path_parameter_names
+from tools.shape import body_format, declared_schema, model_schema
 from workspaces.encryption import MASK, Secret
 from workspaces.validation import Problems
 
@@ -85,6 +85,8 @@ def clean_settings(
     _choose_parameter_mode(settings, merged, problems)
     if not any(f"settings.{name}" in problems for name in ("parameters", "jsonSchema", "boundParameters")):
         _check_parameter_uses(settings, problems)
+        if settings.get("boundParameters") and {"endpointUrl", "method"} <= settings.keys():
+            _check_bound_parameters(settings, problems)
     _check_content_type(settings, headers, problems)
     public = {name: settings[name] for name in SETTING_NAMES if settings.get(name, "") != ""}
     return CleanSettings(public, headers)
@@ -144,6 +146,22 @@ def _check_parameter_uses(settings: Mapping[str, Any], problems: Problems) -> No
             if name not in known:
                 message = _("«%(name)s» no es un parámetro de esta herramienta. Agrégalo o corrige el nombre.")
                 problems.add(f"settings.{setting}", "undeclared_parameter", message % {"name": shorten(name)})
+
+
+def _check_bound_parameters(settings: Mapping[str, Any], problems: Problems) -> None:
+    url, bound = settings["endpointUrl"], {row["name"] for row in settings["boundParameters"]}
+    in_query = bound & set(settings.get("queryParameters", [])) if body_format(settings) else bound
+    # The URL's own value would win, and every customer would be asking as the same person.
+    for name in sorted(in_query.intersection(own_query_keys(url)).difference(path_parameter_names(url))):
+        message = _("«%(name)s» es un parámetro fijo y también está escrito en la URL. Quítalo de la URL.")
+        problems.add("settings.endpointUrl", "query_clash", message % {"name": shorten(name)})
+    if "jsonSchema" in settings:
+        try:
+            clean_json_schema(model_schema(settings))
+        except ValidationError as error:
+            if error.code == "invalid_reference":
+                message = _("Un $ref señala un parámetro fijo, que el modelo no ve. Mueve esa definición a $defs.")
+                problems.add("settings.jsonSchema", "invalid_reference", message)
 
 
 def _check_content_type(settings: Mapping[str, Any], headers: Mapping[str, str], problems: Problems) -> None:

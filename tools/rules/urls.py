@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from tools.limits import MAX_URL_CHARS
 from tools.outbound import host_is_refused
 from tools.rules.basics import clean_text
+from workspaces.text import tidy
 
 PATH_PARAMETER = re.compile(r"\{([^{}/?]+)\}")
 
@@ -35,7 +36,7 @@ def clean_url(value: object, allow: Iterable[str], *, path_parameters: bool = Fa
     if re.search("[{}]", fixed_path) or re.search(r"\{\w+\}", query):
         message = _("Un parámetro entre llaves solo puede ir en la ruta de una herramienta, como /pedidos/{numero}.")
         raise ValidationError(message, code="misplaced_parameter")
-    url = f"https://{authority}{path}" + (f"?{query}" if query else "")
+    url = tidy(f"https://{authority}{path}" + (f"?{query}" if query else ""))
     if len(encode_url(url)) > MAX_URL_CHARS:
         raise ValidationError(_("Admite hasta %(limit)s caracteres.") % {"limit": MAX_URL_CHARS}, code="max_length")
     return url

@@ -1,0 +1,127 @@
+import gzip
+
+import pytest
+import trustme
+
+from tests.support.builders import make_tool
+from tests.support.endpoint import Endpoint, cut_body, drip_body, drip_headers, hang, hang_up
+from tests.tools.helpers import URL, call_now, codes, error_of
+from tools.calls.results import CUT_MARK
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "content_type", "text"),
+    [
+        (200, b' { "a" : 1.50 }\n', "application/json", ' { "a" : 1.50 }\n'),
+        (201, "añil".encode(), "text/plain", "añil"),
+        (299, "añil".encode("latin-1"), "text/plain; charset=ISO-8859-1", "añil"),
+        (200, b"a\x00b\xff", "text/plain", "a\ufffdb\ufffd"),
+        (204, b"", "text/plain", ""),
+    ],
+)
+def test_r12_d11_a_2xx_is_the_raw_body_as_text(workspace, endpoint, status, body, content_type, text):
+    endpoint.respond(body, status, {"Content-Type": content_type, "Content-Length": str(len(body))})
+    record = call_now(make_tool(workspace, endpoint.url()))
+    assert (record.outcome, record.status_code, record.result, record.response_text) == ("success", status, text, text)
+
+
+@pytest.mark.parametrize("status", [302, 409, 503])
+def test_r13_d9_d10_any_other_status_is_the_error_envelope(workspace, endpoint, status):
+    endpoint.respond('{"libre":"mañana"}', status, {"Location": endpoint.url("/otra")})
+    record = call_now(make_tool(workspace, endpoint.url(), method="GET"))
+    assert (
+        record.result
+        == '{"status":"error","error":"Endpoint returned ' + str(status) + ': {\\"libre\\":\\"mañana\\"}"}'
+    )
+    assert (record.outcome, len(endpoint.requests)) == ("http_error", 1)
+
+
+@pytest.mark.parametrize(("method", "outcome"), [("GET", "timeout"), ("POST", "unknown")])
+@pytest.mark.parametrize("handler", [hang, drip_headers, drip_body])
+def test_r14_d10_d13_the_timeout_covers_the_whole_call(workspace, endpoint, handler, method, outcome):
+    endpoint.handler = handler
+    record = call_now(make_tool(workspace, endpoint.url(), method=method, timeoutMs=600))
+    assert (record.result, record.outcome, len(endpoint.requests)) == ("Request timed out after 600ms", outcome, 1)
+
+
+def test_r14_d10_the_timeout_covers_dns(workspace, lookups):
+    record = call_now(make_tool(workspace, "https://lento.example.com", timeoutMs=300))
+    assert (record.result, record.outcome, record.sent) == ("Request timed out after 300ms", "timeout", False)
+
+
+def test_d10_dns_tls_and_connection_failures_use_the_envelope(workspace, endpoint, lookups, settings):
+    with Endpoint(certificate=trustme.CA().issue_cert("localhost")) as untrusted:
+        settings.EGRESS_ALLOW = [untrusted.host_port]
+        tool = make_tool(workspace, untrusted.url())
+        records = [call_now(tool)]
+    records += [call_now(tool), call_now(make_tool(workspace, URL, function_name="otra"))]
+    assert [record.outcome for record in records] == ["tls_error", "connection_error", "dns_error"]
+    assert all(error_of(record) and not record.sent for record in records)
+    assert untrusted.requests == []
+
+
+@pytest.mark.parametrize("handler", [hang_up, cut_body])
+def test_d13_a_write_with_no_answer_is_unknown_and_not_repeated(workspace, endpoint, handler):
+    endpoint.handler = handler
+    record = call_now(make_tool(workspace, endpoint.url()))
+    assert (record.outcome, record.sent, len(endpoint.requests)) == ("unknown", True, 1)
+    assert error_of(record).endswith("so do not repeat it without checking")
+
+
+def test_r11_the_address_is_checked_again_on_each_call(workspace, endpoint, settings):
+    tool = make_tool(workspace, endpoint.url())
+    settings.EGRESS_ALLOW = []
+    assert (call_now(tool).outcome, endpoint.requests) == ("blocked", [])
+
+
+def test_d11_a_long_body_is_cut_and_says_so(workspace, endpoint):
+    tool = make_tool(workspace, endpoint.url())
+    endpoint.respond("x" * 32_000)
+    assert call_now(tool).result == "x" * 32_000
+    bomb = gzip.compress(b"x" * 1_000_000) * 200
+    for body, headers in [("x" * 32_001, None), ("x" * 5_000_000, None), (bomb, {"Content-Encoding": "gzip"})]:
+        endpoint.respond(body, headers=headers)
+        assert call_now(tool).result == "x" * (32_000 - len(CUT_MARK)) + CUT_MARK
+
+
+@pytest.mark.parametrize("char", ["x", '"', "\x01"])
+def test_d10_a_long_error_is_cut_inside_valid_json(workspace, endpoint, char):
+    endpoint.respond(char * 100_000, 500)
+    record = call_now(make_tool(workspace, endpoint.url()))
+    assert error_of(record).endswith(char + CUT_MARK)
+    assert 30_000 < len(record.result) <= 32_000
+
+
+def test_a_filter_picks_what_the_model_sees(workspace, endpoint):
+    endpoint.respond({"items": [{"nombre": "Ñandú", "costo": 5}]})
+    record = call_now(make_tool(workspace, endpoint.url(), responseFilter="items[].{n: nombre}"))
+    assert (record.result, record.response_text) == ('[{"n":"Ñandú"}]', '{"items":[{"nombre":"Ñandú","costo":5}]}')
+
+
+def test_a_filter_that_cannot_be_applied_never_shows_the_body(workspace, endpoint):
+    tool = make_tool(workspace, endpoint.url(), responseFilter="sum(items)")
+    for body in ("<p>privado</p>", {"items": "privado"}, {"privado": "x" * 1_100_000}, "[" * 100_000):
+        endpoint.respond(body)
+        record = call_now(tool)
+        assert record.outcome == "filter_error"
+        assert error_of(record).startswith("The request succeeded with status 200")
+        assert "privado" not in record.result
+
+
+def test_a_filters_output_can_be_stored(workspace, endpoint):
+    endpoint.respond('{"a":"\\ud800\\u0000 ab"}')
+    tool = make_tool(workspace, endpoint.url(), responseFilter="a", headers={"X-Key": "ab/c"})
+    assert call_now(tool).result == '"\ufffd\\u0000 ab"'
+
+
+@pytest.mark.parametrize(
+    ("expression", "code"),
+    [
+        ("items[", "invalid_filter"),
+        ("nada(@)", "invalid_filter"),
+        ("|".join(["[@,@]"] * 30), "filter_too_costly"),
+        ("|".join(["to_string([@])"] * 30), "filter_too_costly"),
+    ],
+)
+def test_a_bad_filter_is_refused_on_save(workspace, expression, code):
+    assert codes(make_tool, workspace, URL, responseFilter=expression) == {"settings.responseFilter": code}
