@@ -38,19 +38,21 @@ def leased(turn_id: UUID) -> Iterator[None]:
             _held.discard(turn_id)
 
 
+def renew_leases() -> None:
+    with _lock:
+        turn_ids = list(_held)
+    if not turn_ids:
+        return
+    try:
+        with across_workspaces():
+            Turn.objects.filter(pk__in=turn_ids, status=TurnStatus.RUNNING).update(recover_at=timezone.now() + LEASE)
+    except DatabaseError:
+        logger.warning("Could not renew the leases of %s running turns.", len(turn_ids))
+    finally:
+        release_connection()
+
+
 def _renew_forever() -> None:
     while True:
         time.sleep(_RENEW_SECONDS)
-        with _lock:
-            turn_ids = list(_held)
-        if not turn_ids:
-            continue
-        try:
-            with across_workspaces():
-                Turn.objects.filter(pk__in=turn_ids, status=TurnStatus.RUNNING).update(
-                    recover_at=timezone.now() + LEASE
-                )
-        except DatabaseError:
-            logger.warning("Could not renew the leases of %s running turns.", len(turn_ids))
-        finally:
-            release_connection()
+        renew_leases()

@@ -29,6 +29,12 @@ def recall(turn: Turn) -> list[Entry]:
     return [entry for message in messages for entry in _entries(*message, results)]
 
 
+def without_older_half(entries: list[Entry]) -> list[Entry]:
+    """For a model with less room than we allow. The last turn always stays."""
+    starts = [index for index, entry in enumerate(entries) if isinstance(entry, CustomerText)]
+    return entries[starts[len(starts) // 2] :]
+
+
 def _turns_that_fit(turn: Turn) -> tuple[list[UUID], list[UUID]]:
     """The latest turns within the budget, and the one before them, which keeps its words but not its calls.
 

@@ -3,19 +3,20 @@
 import logging
 import time
 import uuid
+from dataclasses import replace
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.conversations import turn_state
-from agents.conversations.memory import recall
+from agents.conversations.memory import recall, without_older_half
 from agents.conversations.models import Turn
 from agents.conversations.rounds import run_round
 from agents.conversations.toolbox import load_functions, spec_of
 from agents.limits import MAX_LOADED_TOOLS, MAX_TOOL_ROUNDS, MAX_TURN_TIME
 from agents.model_access import choose_model, model_label
 from agents.models import Agent
-from agents.providers import Answer, Prompt, ProviderError, ask
+from agents.providers import Answer, Entry, ModelChoice, Prompt, ProviderError, ask
 from tools.calls.context import CallContext
 from tools.models import Source
 from tools.runtime.database import release_connection
@@ -23,6 +24,9 @@ from workspaces.models import Workspace
 from workspaces.text import storable
 
 logger = logging.getLogger(__name__)
+
+# The rest is kept for the model's reply, so that slow endpoints do not leave the customer without one.
+_SHARE_OF_TIME_FOR_CALLS = 0.9
 
 
 def answer_turn(turn: Turn) -> None:
@@ -56,13 +60,13 @@ def _converse(turn: Turn, agent: Agent) -> None:
     entries, size = recall(turn), turn.size
 
     for position in range(1, MAX_TOOL_ROUNDS + 2):
-        allow_calls = position <= MAX_TOOL_ROUNDS
+        allow_calls = position <= MAX_TOOL_ROUNDS and timezone.now() < context.deadline
         release_connection()
-        try:
-            answer = ask(choice, Prompt(system, entries, specs, allow_calls), deadline=deadline)
-        except ProviderError:
-            turn_state.record_size(turn, size)
-            raise
+        prompt = Prompt(system, entries, specs, allow_calls)
+        if position == 1:
+            answer, entries = _first_answer(choice, prompt, deadline)
+        else:
+            answer = ask(choice, prompt, deadline=deadline)
         if not (answer.calls and allow_calls):
             break
         log_ids = [uuid.uuid4() for _call in answer.calls]
@@ -84,12 +88,24 @@ def _converse(turn: Turn, agent: Agent) -> None:
     turn_state.finish(turn, position=position, reply=reply, size=size + len(reply), model=label)
 
 
+def _first_answer(choice: ModelChoice, prompt: Prompt, deadline: float) -> tuple[Answer, list[Entry]]:
+    """Also returns the entries that fit the model. Only now can they change, before any reasoning is tied to them."""
+    entries = list(prompt.entries)
+    while True:
+        try:
+            return ask(choice, replace(prompt, entries=entries), deadline=deadline), entries
+        except ProviderError as error:
+            if error.code != "context_too_long" or len(entries) == 1:
+                raise
+            entries = without_older_half(entries)
+
+
 def _call_context(turn: Turn, agent: Agent) -> CallContext:
     conversation = turn.conversation
     return CallContext(
         workspace=turn.workspace,
         source=Source.TEST_CHAT if conversation.is_test else Source.CHAT,
-        deadline=timezone.now() + MAX_TURN_TIME,
+        deadline=timezone.now() + MAX_TURN_TIME * _SHARE_OF_TIME_FOR_CALLS,
         contact=conversation.contact,
         agent_id=agent.pk,
         conversation_id=conversation.pk,

@@ -5,10 +5,12 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Sum
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from agents.conversations.models import Author, Message, Turn, TurnStatus
+from tools.models import ToolCall
 from tools.runtime import completion
 from tools.runtime.database import insist
 
@@ -56,10 +58,6 @@ def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str,
     insist(write)
 
 
-def record_size(turn: Turn, size: int) -> None:
-    _running(turn).update(size=size)
-
-
 def finish(turn: Turn, *, position: int, reply: str, size: int, model: str) -> None:
     record_answer(
         turn, position=position, text=reply, calls=[], reply=reply, size=size, model=model, **_ended(TurnStatus.DONE)
@@ -69,7 +67,7 @@ def finish(turn: Turn, *, position: int, reply: str, size: int, model: str) -> N
 
 def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
     changes = {"error_code": code, "error": error, **_ended(TurnStatus.FAILED)}
-    failed = insist(lambda: _running(turn).filter(**only_if).update(**changes))
+    failed = insist(lambda: _running(turn).filter(**only_if).update(size=_stored_size(turn), **changes))
     completion.announce(turn.pk)
     return bool(failed)
 
@@ -77,6 +75,14 @@ def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
 def next_turn_id(turn: Turn) -> UUID | None:
     later = Turn.objects.filter(conversation=turn.conversation_id, finished_at=None).order_by("sequence")
     return later.values_list("pk", flat=True).first()
+
+
+def _stored_size(turn: Turn) -> int:
+    """A turn that fails has not always counted its last results."""
+    messages = Message.objects.filter(turn=turn).values_list("text", "calls")
+    said = sum(len(text) + sum(len(call["arguments"]) for call in calls) for text, calls in messages)
+    records = ToolCall.objects.filter(conversation_id=turn.conversation_id, turn_id=turn.pk)
+    return said + records.aggregate(size=Sum(Length("result"), default=0))["size"]
 
 
 def _running(turn: Turn) -> QuerySet[Turn]:
