@@ -39,7 +39,7 @@ class Agent(WorkspaceOwned):
     version = models.PositiveIntegerField(default=1, editable=False)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 
-    history = attributed_history(exclude=["left_behind"])
+    history = attributed_history(_("historial de agentes"), exclude=["left_behind"])
 
     class Meta:
         verbose_name = _("agente")

@@ -12,6 +12,7 @@ from tests.support.model_server import ModelServer
 pytest_plugins = [
     "tests.support.skips",
     "tests.support.database",
+    "tests.support.names",
     "tests.support.people",
     "tests.support.runtime",
     "tests.support.browser",

@@ -19,9 +19,11 @@ class Attribution(models.Model):
         abstract = True
 
 
-def attributed_history(*, exclude: Sequence[str] = ()) -> HistoricalRecords:
+def attributed_history(verbose_name: Any, *, exclude: Sequence[str] = ()) -> HistoricalRecords:
     """History rows are not scoped: reach them only through an object that is."""
-    return HistoricalRecords(bases=[Attribution], excluded_fields=list(exclude))
+    return HistoricalRecords(
+        verbose_name=verbose_name, verbose_name_plural=verbose_name, bases=[Attribution], excluded_fields=list(exclude)
+    )
 
 
 def attribute(instance: models.Model, actor: Actor) -> None:

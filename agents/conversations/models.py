@@ -20,7 +20,10 @@ class Conversation(WorkspaceOwned):
     class Meta:
         verbose_name = _("conversación")
         verbose_name_plural = _("conversaciones")
-        indexes = [models.Index(fields=["workspace", "-last_message_at"], name="conversation_recent")]
+        indexes = [
+            models.Index(fields=["-created_at"], name="conversation_newest"),
+            models.Index(fields=["workspace", "-last_message_at"], name="conversation_recent"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.agent_name} · {self.created_at:%Y-%m-%d %H:%M}"
@@ -55,6 +58,8 @@ class Turn(WorkspaceOwned):
     class Meta:
         verbose_name = _("turno")
         indexes = [
+            models.Index(fields=["-created_at"], name="turn_newest"),
+            models.Index(fields=["workspace", "finished_at"], name="turn_by_end"),
             models.Index(fields=["recover_at"], condition=models.Q(finished_at=None), name="turn_to_recover"),
             models.Index(fields=["conversation", "sequence"], condition=models.Q(finished_at=None), name="turn_open"),
         ]
@@ -89,6 +94,7 @@ class Message(WorkspaceOwned):
     class Meta:
         verbose_name = _("mensaje")
         ordering = ["position"]
+        indexes = [models.Index(fields=["-created_at"], name="message_newest")]
         constraints = [models.UniqueConstraint(fields=["turn", "position"], name="unique_message_position")]
 
     def __str__(self) -> str:

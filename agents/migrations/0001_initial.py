@@ -129,8 +129,8 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "verbose_name": "historical agente",
-                "verbose_name_plural": "historical agentes",
+                "verbose_name": "historial de agentes",
+                "verbose_name_plural": "historial de agentes",
                 "ordering": ("-history_date", "-history_id"),
                 "get_latest_by": ("history_date", "history_id"),
             },

@@ -4,22 +4,18 @@ import json
 import shlex
 
 from django import template
-from django.utils.formats import number_format
 
 from studio.web.chat import progress_of
+from studio.web.plots import duration_text
 from tools.causes import likely_cause
 from tools.models import ToolCall
 
 _FITS_ON_A_LINE = 70
 
 register = template.Library()
+register.filter("duration", duration_text)
 register.filter("likely_cause", likely_cause)
 register.filter("progress", progress_of)
-
-
-@register.filter
-def duration(milliseconds: int) -> str:
-    return f"{milliseconds} ms" if milliseconds < 1000 else f"{number_format(milliseconds / 1000, 1)} s"
 
 
 @register.filter

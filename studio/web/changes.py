@@ -85,7 +85,7 @@ def adopt_current_version(form: forms.Form, row: Tool | Agent) -> dict[str, Any]
     opened = versions_of(row).filter(version=form.cleaned_data["version"]).first()
     latest = versions_of(row)[0]
     form.data = form.data.copy()  # type: ignore[attr-defined]
-    form.data["version"] = latest.version  # type: ignore[index]
+    form.data["version"] = latest.version
     return {"version": latest, "changes": changes_between(opened, latest)}
 
 

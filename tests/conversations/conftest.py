@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.builders import make_agent, make_contact, make_tool, start_chat
-from tests.support.names import lookups  # noqa: F401
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.endpoint import Endpoint
-from tests.support.names import lookups  # noqa: F401
 
 
 @pytest.fixture

@@ -168,8 +168,8 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "verbose_name": "historical herramienta",
-                "verbose_name_plural": "historical herramientas",
+                "verbose_name": "historial de herramientas",
+                "verbose_name_plural": "historial de herramientas",
                 "ordering": ("-history_date", "-history_id"),
                 "get_latest_by": ("history_date", "history_id"),
             },

@@ -44,7 +44,9 @@ class Tool(WorkspaceOwned):
     version = models.PositiveIntegerField(default=1, editable=False)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 
-    history = attributed_history(exclude=["header_values", "signing_secret", "previous_signing_secret"])
+    history = attributed_history(
+        _("historial de herramientas"), exclude=["header_values", "signing_secret", "previous_signing_secret"]
+    )
 
     class Meta:
         verbose_name = _("herramienta")
