@@ -5,14 +5,14 @@ import os
 import shutil
 import tempfile
 
-from tests.support.environment import is_configuration
+from tests.support.environment import NO_REAL_SERVICES, is_configuration
 
 for name in filter(is_configuration, list(os.environ)):
     del os.environ[name]
 
 _folder = tempfile.mkdtemp(prefix="puente-tests-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
-os.environ.update(STUDIO_ENV_FILE=os.devnull, STUDIO_DATA_DIR=_folder)
+os.environ.update(NO_REAL_SERVICES, STUDIO_ENV_FILE=os.devnull, STUDIO_DATA_DIR=_folder)
 
 TEST_DATABASE = os.environ.get("STUDIO_TEST_DATABASE") or "sqlite"
 if TEST_DATABASE == "postgresql":

@@ -102,6 +102,20 @@ def test_a_revoked_grant_asks_for_reconnecting(authorized, workspace, ghl):
     assert (ask(CHECK).outcome, state(workspace)) == ("success", "connected")
 
 
+def test_d13_a_write_refused_for_an_expired_token_is_not_sent_again(authorized, ghl, ana):
+    ghl.fail("create_appointment", Reply({"statusCode": 401, "message": "Invalid JWT"}, status=401))
+
+    record = ask(BOOK, ana, startTime=ghl.at(2, "10:00"))
+
+    assert (record.outcome, len(ghl.received("create_appointment")), len(ghl.received("token"))) == (
+        "credential_error",
+        1,
+        1,
+    )
+    assert "make the same call again" in record.result
+    assert json.loads(ask(BOOK, ana, startTime=ghl.at(2, "10:00")).result)["status"] == "booked"
+
+
 def test_a_missing_scope_is_not_answered_with_a_refresh(authorized, workspace, ghl, ana):
     token = authorized.access_token.reveal()
     ghl.tokens[token] = (LOCATION, SCOPES - {"calendars/events.write"})

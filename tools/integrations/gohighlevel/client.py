@@ -11,10 +11,12 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 
 from tools.bounded_json import compact
+from tools.calls.results import CallRefused
 from tools.integrations.exchange import AccessDenied, Exchange, ServiceError, Value, read_json, text_of
 from tools.integrations.gohighlevel import tokens
 from tools.integrations.gohighlevel.times import local, read_time
 from tools.integrations.models import Connection, Problem
+from tools.models import Outcome
 from tools.outbound import Request, Response
 
 _VERSIONS = {"calendars": "2021-04-15", "contacts": "2021-07-28", "locations": "2021-07-28"}
@@ -22,6 +24,7 @@ _MAX_SLOT_RANGE = timedelta(days=31)
 _DAY_KEY = re.compile(r"\d{4}-\d\d-\d\d")
 _CLOSED_STATUSES = frozenset({"cancelled", "invalid", "showed", "noshow", "completed"})
 _BUSY_PAUSE_SECONDS = 1.0
+_RENEWED = "Nothing was changed: the access token had expired. It has been renewed, so make the same call again"
 # GoHighLevel documents no 404, and answers 400 for an id that it does not know.
 NOT_FOUND = (400, 404)
 
@@ -159,8 +162,10 @@ class Client:
             self.exchange.pause(_BUSY_PAUSE_SECONDS)
             response = self._send(request, write)
         if response.status == 401 and renewable:
-            # A 401 was not carried out, so even a write is safe to send again.
             tokens.renew(self.connection, self.exchange)
+            if method != "GET":
+                # Only a GET is ever sent twice, whatever the answer was.
+                raise CallRefused(Outcome.CREDENTIAL_ERROR, _RENEWED)
             response = self._send(request, write)
         if response.status == 401:
             raise AccessDenied(Problem.TOKEN_REJECTED)
