@@ -1,48 +1,41 @@
 """Settings, read from the environment or a `.env` file. docs/configuration.md lists every variable."""
 
-import secrets
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
-import environ
 import platformdirs
-from cryptography.fernet import Fernet
 from csp.constants import NONE, SELF
 
 from studio.api.settings import REST_FRAMEWORK, SPECTACULAR_SETTINGS  # noqa: F401
-from studio.keys import stored_key
-from studio.runtime.logs import hide_url_secrets
+from studio.configuration import addresses, keys, stores, variables
+from studio.runtime.logs import logging_settings
 
 PACKAGE_DIR = Path(__file__).resolve().parent
 IS_CHECKOUT = (PACKAGE_DIR.parent / "manage.py").exists()
 
-env = environ.Env()
-env.read_env(env.str("STUDIO_ENV_FILE", "") or (PACKAGE_DIR.parent if IS_CHECKOUT else Path.cwd()) / ".env")
+variables.load_file((PACKAGE_DIR.parent if IS_CHECKOUT else Path.cwd()) / ".env")
+PRODUCTION = variables.flag("STUDIO_PRODUCTION")
 
 _default_data_dir = PACKAGE_DIR.parent / ".data" if IS_CHECKOUT else platformdirs.user_data_path("puente-studio")
-DATA_DIR = Path(env.str("STUDIO_DATA_DIR", "") or _default_data_dir).expanduser().resolve()
-DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+DATA_DIR = stores.data_folder(_default_data_dir, production=PRODUCTION)
 
-SECRET_KEY = env.str("STUDIO_SECRET_KEY", "") or stored_key(DATA_DIR / "secret.key", lambda: secrets.token_urlsafe(50))
-# The first key encrypts and all of them decrypt.
-ENCRYPTION_KEYS = (
-    (
-        env.str("STUDIO_ENCRYPTION_KEYS", "")
-        or stored_key(DATA_DIR / "encryption.key", lambda: Fernet.generate_key().decode())
-    )
-    .replace(",", " ")
-    .split()
-)
+SECRET_KEY = keys.secret_key(DATA_DIR, production=PRODUCTION)
+ENCRYPTION_KEYS = keys.encryption_keys(DATA_DIR, production=PRODUCTION)
 
-# Django's debug pages print local variables, which can hold decrypted tokens.
-DEBUG = env.bool("STUDIO_DEBUG", False)
-SITE_URL = env.str("STUDIO_SITE_URL", "").strip().rstrip("/")
-ALLOWED_HOSTS = [
-    *(host.strip() for host in env.list("STUDIO_ALLOWED_HOSTS", default=["localhost", "127.0.0.1", "[::1]"])),
-    *([urlsplit(SITE_URL).hostname] if SITE_URL else []),
-]
+DEBUG = variables.flag("STUDIO_DEBUG")
+if DEBUG and PRODUCTION:
+    raise variables.mistake("STUDIO_DEBUG", "cannot be on in production, since debug pages can show decrypted tokens")
+
+SITE_URL = addresses.site_url(production=PRODUCTION)
+ALLOWED_HOSTS = addresses.allowed_hosts(SITE_URL, production=PRODUCTION)
 CSRF_TRUSTED_ORIGINS = [SITE_URL] if SITE_URL else []
+TRUSTED_PROXIES = addresses.trusted_proxies()
+
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PRODUCTION
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = PRODUCTION
+# Half a year. Browsers' preload lists ask for a whole one, so joining them stays the operator's choice.
+_hsts_seconds = variables.number("STUDIO_HSTS_SECONDS", 180 * 86400, lowest=0, highest=730 * 86400)
+SECURE_HSTS_SECONDS = _hsts_seconds if PRODUCTION else 0
 
 INSTALLED_APPS = [
     "studio",
@@ -75,6 +68,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "studio.operations.middleware.answer_probes",
+    "studio.operations.middleware.explain_untrusted_proxy",
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -127,33 +122,21 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-
-def _database() -> dict[str, Any]:
-    database = env.db_url_config(env.str("DATABASE_URL", "") or "sqlite://")
-    options = database.setdefault("OPTIONS", {})
-    if "sqlite" in database["ENGINE"]:
-        if database["NAME"] == ":memory:":
-            database["NAME"] = DATA_DIR / "studio.sqlite3"
-        # With SQLite's defaults, concurrent transactions fail instead of waiting.
-        options.update(init_command="PRAGMA journal_mode=WAL", transaction_mode="IMMEDIATE", timeout=30)
-    else:
-        options["pool"] = {"min_size": 1, "max_size": env.int("STUDIO_DATABASE_POOL_SIZE", 16), "timeout": 30}
-        database["CONN_HEALTH_CHECKS"] = True
-    return database
-
-
-DATABASES = {"default": _database()}
+DATABASES = {"default": stores.database(DATA_DIR, production=PRODUCTION)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-REDIS_URL = env.str("REDIS_URL", "").strip()
+REDIS_URL = stores.redis_url(production=PRODUCTION)
 CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
+    "default": {"BACKEND": "studio.runtime.cache.RedisOrMemoryCache", "LOCATION": REDIS_URL}
     if REDIS_URL
     else {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}
 }
 
+MAX_WORKER_CONCURRENCY = 10_000
 # Tasks that one worker runs at once. A thread is made only when a task needs one.
-WORKER_CONCURRENCY = int(env.str("STUDIO_WORKER_CONCURRENCY", "") or (1000 if REDIS_URL else 200))
+WORKER_CONCURRENCY = variables.number(
+    "STUDIO_WORKER_CONCURRENCY", 1000 if REDIS_URL else 200, lowest=1, highest=MAX_WORKER_CONCURRENCY
+)
 # Every worker may run a scheduler, so each job must be safe to run twice.
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "conversations.recover": {"task": "conversations.recover", "schedule": 5},
@@ -179,52 +162,47 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Puente Studio] "
 
-vars().update(env.email_url_config(env.str("EMAIL_URL", "") or "consolemail://"))
-DEFAULT_FROM_EMAIL = env.str("STUDIO_FROM_EMAIL", "Puente Studio <no-reply@localhost>")
+EMAIL_TIMEOUT = 10
+vars().update(stores.mail(production=PRODUCTION))
+# On a developer's machine, reading the link in the console will do.
+CAN_SEND_RESET_LINKS = bool(variables.text("EMAIL_URL")) or not PRODUCTION
+DEFAULT_FROM_EMAIL = variables.text("STUDIO_FROM_EMAIL", "Puente Studio <no-reply@localhost>")
 
 LANGUAGE_CODE = "es"
 LANGUAGES = [("es", "Español")]
 TIME_ZONE = "UTC"
 
-EGRESS_ALLOW = [pair.strip() for pair in env.list("STUDIO_EGRESS_ALLOW", default=[]) if pair.strip()]
-EGRESS_CA_FILE = env.str("STUDIO_EGRESS_CA_FILE", "") or None
+EGRESS_ALLOW = [pair.strip() for pair in variables.text("STUDIO_EGRESS_ALLOW").split(",") if pair.strip()]
+EGRESS_CA_FILE = variables.text("STUDIO_EGRESS_CA_FILE") or None
 
-DEFAULT_MODEL = env.str("STUDIO_DEFAULT_MODEL", "").strip()
+DEFAULT_MODEL = variables.text("STUDIO_DEFAULT_MODEL")
 OPERATOR_PROVIDER_KEYS = {
-    "openai": env.str("OPENAI_API_KEY", "").strip(),
-    "anthropic": env.str("ANTHROPIC_API_KEY", "").strip(),
-    "compatible": env.str("STUDIO_COMPATIBLE_KEY", "").strip(),
+    "openai": variables.text("OPENAI_API_KEY"),
+    "anthropic": variables.text("ANTHROPIC_API_KEY"),
+    "compatible": variables.text("STUDIO_COMPATIBLE_KEY"),
 }
 PROVIDER_URLS = {
-    "openai": env.str("OPENAI_BASE_URL", "").strip() or None,
-    "anthropic": env.str("ANTHROPIC_BASE_URL", "").strip() or None,
-    "compatible": env.str("STUDIO_COMPATIBLE_URL", "").strip() or None,
+    "openai": addresses.service_url("OPENAI_BASE_URL") or None,
+    "anthropic": addresses.service_url("ANTHROPIC_BASE_URL") or None,
+    "compatible": addresses.service_url("STUDIO_COMPATIBLE_URL") or None,
 }
 
-API_RATE = env.str("STUDIO_API_RATE", "").strip() or "6000/min"
+API_RATE = variables.text("STUDIO_API_RATE", "6000/min")
 
 GOHIGHLEVEL = {
-    "API_URL": env.str("STUDIO_GOHIGHLEVEL_API_URL", "").strip() or "https://services.leadconnectorhq.com",
-    "OAUTH_URL": env.str("STUDIO_GOHIGHLEVEL_OAUTH_URL", "").strip() or "https://marketplace.gohighlevel.com",
-    "CLIENT_ID": env.str("STUDIO_GOHIGHLEVEL_CLIENT_ID", "").strip(),
-    "CLIENT_SECRET": env.str("STUDIO_GOHIGHLEVEL_CLIENT_SECRET", "").strip(),
+    "API_URL": addresses.service_url("STUDIO_GOHIGHLEVEL_API_URL", "https://services.leadconnectorhq.com"),
+    "OAUTH_URL": addresses.service_url("STUDIO_GOHIGHLEVEL_OAUTH_URL", "https://marketplace.gohighlevel.com"),
+    "CLIENT_ID": variables.text("STUDIO_GOHIGHLEVEL_CLIENT_ID"),
+    "CLIENT_SECRET": variables.text("STUDIO_GOHIGHLEVEL_CLIENT_SECRET"),
 }
 TIENDANUBE = {
-    "API_URL": env.str("STUDIO_TIENDANUBE_API_URL", "").strip() or "https://api.tiendanube.com",
-    "OAUTH_URL": env.str("STUDIO_TIENDANUBE_OAUTH_URL", "").strip() or "https://www.tiendanube.com",
-    "CLIENT_ID": env.str("STUDIO_TIENDANUBE_CLIENT_ID", "").strip(),
-    "CLIENT_SECRET": env.str("STUDIO_TIENDANUBE_CLIENT_SECRET", "").strip(),
+    "API_URL": addresses.service_url("STUDIO_TIENDANUBE_API_URL", "https://api.tiendanube.com"),
+    "OAUTH_URL": addresses.service_url("STUDIO_TIENDANUBE_OAUTH_URL", "https://www.tiendanube.com"),
+    "CLIENT_ID": variables.text("STUDIO_TIENDANUBE_CLIENT_ID"),
+    "CLIENT_SECRET": variables.text("STUDIO_TIENDANUBE_CLIENT_SECRET"),
 }
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "handlers": {"console": {"class": "logging.StreamHandler"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {
-        "django": {"handlers": [], "level": "ERROR"},
-        "django.request": {"filters": [hide_url_secrets]},
-        "django.server": {"filters": [hide_url_secrets], "handlers": [], "level": "INFO", "propagate": True},
-        "uvicorn.access": {"filters": [hide_url_secrets], "level": "INFO", "propagate": True},
-    },
-}
+LOG_FORMAT = variables.choice("STUDIO_LOG_FORMAT", ["text", "json"], "json" if PRODUCTION else "text")
+LOGGING = logging_settings(LOG_FORMAT)
+METRICS_TOKEN = keys.metrics_token()
+ALIVE_FILE = variables.text("STUDIO_ALIVE_FILE")

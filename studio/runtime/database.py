@@ -8,14 +8,27 @@ from django.conf import settings
 from django.core.files import locks
 from django.core.management import CommandError, call_command
 from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
 
 _LOCK_ID = zlib.crc32(b"puente-studio migrations")
 
 
 def migrate() -> None:
+    with _reaching_it(), _exclusive():
+        call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+
+
+def require_migrated() -> None:
+    with _reaching_it():
+        executor = MigrationExecutor(connection)
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        raise CommandError("The database is empty or out of date. Check DATABASE_URL, or run migrate first.")
+
+
+@contextmanager
+def _reaching_it() -> Iterator[None]:
     try:
-        with _exclusive():
-            call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
+        yield
     except OperationalError as error:
         raise CommandError(f"Cannot prepare the database ({error}). Check DATABASE_URL.") from error
 

@@ -4,6 +4,9 @@ import socket
 import threading
 
 import uvicorn
+from django.conf import settings
+
+from studio.runtime.open_files import allow_open_files
 
 BACKLOG = 2048
 OPEN_REQUESTS_GRACE_SECONDS = 30
@@ -26,6 +29,7 @@ class WebServer(threading.Thread):
             "studio.asgi:application",
             access_log=access_log,
             backlog=BACKLOG,
+            forwarded_allow_ips=settings.TRUSTED_PROXIES,
             lifespan="on",
             log_config=None,
             server_header=False,
@@ -41,6 +45,7 @@ class WebServer(threading.Thread):
             self.join(0.01)
 
     def run(self) -> None:
+        allow_open_files()
         with self._listener:
             self._server.run([self._listener])
 

@@ -4,10 +4,14 @@ import os
 import signal
 import time
 from collections.abc import Callable
+from pathlib import Path
 from types import FrameType
 from typing import Protocol
 
+from django.conf import settings
 from django.core.management import CommandError
+
+from studio.runtime.notices import notify
 
 
 class Service(Protocol):
@@ -36,7 +40,8 @@ class Supervisor:
             self._wait_until(ready)
             if not self._stopping:
                 announce()
-            self._wait_until(lambda: False)
+            self._wait_until(_show_life)
+            notify("Stopping once the running work is done. Ctrl-C again stops at once.")
         finally:
             for service in self._services:
                 service.stop()
@@ -54,5 +59,13 @@ class Supervisor:
         if self._stopping and number == signal.SIGINT:
             os._exit(128 + number)
         self._stopping = True
-        # Not print(): a signal can arrive in the middle of one.
-        os.write(2, b"Stopping once the running work is done. Ctrl-C again stops at once.\n")
+
+
+def _show_life() -> bool:
+    """For the health check of a process that has no port. It is never a reason to stop waiting."""
+    if settings.ALIVE_FILE:
+        try:
+            Path(settings.ALIVE_FILE).touch()
+        except OSError as error:
+            raise CommandError(f"STUDIO_ALIVE_FILE cannot be written: {error.strerror}.") from error
+    return False

@@ -21,6 +21,8 @@ class Command(serve.Command):
     access_log = False
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if settings.PRODUCTION:
+            raise CommandError("The demo adds a sample account, so it does not run with STUDIO_PRODUCTION. Use serve.")
         self._folder = settings.DATA_DIR / "demo"
         self._folder.mkdir(mode=0o700, exist_ok=True)
         with (self._folder / "lock").open("w") as lock:

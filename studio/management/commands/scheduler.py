@@ -3,6 +3,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from studio.management.options import require_redis
+from studio.runtime.notices import notify
 from studio.runtime.scheduler import Scheduler
 from studio.runtime.supervisor import Supervisor
 
@@ -12,8 +13,4 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         require_redis()
-        Supervisor(Scheduler()).run(announce=self._announce)
-
-    def _announce(self) -> None:
-        self.stdout.write("Scheduler ready")
-        self.stdout.flush()
+        Supervisor(Scheduler()).run(announce=lambda: notify("Scheduler ready"))

@@ -8,6 +8,7 @@ from django.http.request import validate_host
 
 from studio.management.options import whole_number
 from studio.runtime.database import migrate
+from studio.runtime.notices import notify
 from studio.runtime.server import WebServer
 from studio.runtime.supervisor import Service, Supervisor
 
@@ -35,10 +36,9 @@ class Command(BaseCommand):
         return []
 
     def announce(self, server: WebServer) -> None:
-        if not validate_host(server.host, settings.ALLOWED_HOSTS):
-            self.stderr.write(f"Requests for {server.host} will be refused until it is in STUDIO_ALLOWED_HOSTS.")
-        self.stdout.write(f"Puente Studio is running at {server.url}")
-        self.stdout.flush()
+        if not (settings.SITE_URL or validate_host(server.host, settings.ALLOWED_HOSTS)):
+            notify(f"Requests for {server.host} will be refused until it is in STUDIO_ALLOWED_HOSTS.")
+        notify(f"Puente Studio is running at {server.url}")
 
     def _listen(self, host: str, port: int) -> WebServer:
         try:

@@ -6,11 +6,10 @@ from django.core.management import BaseCommand, CommandParser
 
 from studio.celery import QUEUES
 from studio.management.options import require_redis, whole_number
+from studio.runtime.notices import notify
 from studio.runtime.scheduler import Scheduler
 from studio.runtime.supervisor import Supervisor
 from studio.runtime.worker import Worker
-
-MAX_CONCURRENCY = 10_000
 
 
 def _queue_names(text: str) -> list[str]:
@@ -26,7 +25,7 @@ class Command(BaseCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument(
             "--concurrency",
-            type=whole_number(1, MAX_CONCURRENCY),
+            type=whole_number(1, settings.MAX_WORKER_CONCURRENCY),
             default=settings.WORKER_CONCURRENCY,
             help="tasks at once, each on a thread made when needed (default: %(default)s)",
         )
@@ -39,8 +38,7 @@ class Command(BaseCommand):
         worker = Worker(queues)
 
         def announce() -> None:
-            self.stdout.write(f"Worker ready: up to {concurrency} tasks at once from {', '.join(queues)}")
-            self.stdout.flush()
+            notify(f"Worker ready: up to {concurrency} tasks at once from {', '.join(queues)}")
 
         supervisor = Supervisor(worker) if no_scheduler else Supervisor(Scheduler(), worker)
         supervisor.run(announce=announce, ready=worker.ready.is_set)

@@ -1,0 +1,1 @@
+"""Reading and checking what the operator configured. A mistake stops start-up with one sentence."""

@@ -1,0 +1,1 @@
+"""Running an installation: health, metrics, logs, key rotation and backups."""
