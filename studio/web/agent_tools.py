@@ -25,7 +25,7 @@ def agent_tools(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
     context = {
         "agent": agent,
         "tab": "tools",
-        "problem_count": len(diagnose(agent)),
+        "problems": diagnose(agent),
         "natives": native_functions(),
         "linkable": Tool.objects.exclude(links__agent=agent).order_by("name").only("name", "function_name"),
         **tool_list_context(request, linked_tools(agent)),

@@ -69,7 +69,7 @@ def chat(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
         "has_earlier_turns": bool(turns) and turns[0].sequence > 1,
         "recent": tests.order_by("-last_message_at")[:SHOWN_CONVERSATIONS],
         "picker": None if conversation else picker_context(request.POST.get("contact") or request.GET.get("contacto")),
-        "problem_count": len(diagnose(agent)),
+        "problems": diagnose(agent),
         **_setup(agent),
     }
     return render(request, "chat/page.html", context)

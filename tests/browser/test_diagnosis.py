@@ -7,6 +7,8 @@ from agents.models import Agent
 from tests.support.builders import make_agent, make_contact, make_tool, run
 from tests.support.model_server import call
 from tests.support.pages import url
+from tests.support.services import *  # noqa: F403
+from tests.support.tiendanube_server import STORE
 from tools.services import tool_update
 from workspaces.models import Membership
 
@@ -31,13 +33,16 @@ class Admin:
         """The request that reaches the endpoint."""
         before = len(self.endpoint.requests)
         self.model_server.script(call("consultar_pedido", arguments))
+        self.says(agent, contact)
+        [request] = self.endpoint.requests[before:]
+        return request
+
+    def says(self, agent, contact=None):
         self.open("agent-chat", agent)
         self.page.get_by_label("Contacto", exact=True).select_option(str(contact.pk) if contact else "")
         self.page.get_by_label("Mensaje", exact=True).fill("¿Y mi pedido?")
         self.page.keyboard.press("Enter")
         expect(self.page.locator(".bubble-agent")).to_contain_text("Resultado")
-        [request] = self.endpoint.requests[before:]
-        return request
 
 
 @pytest.fixture
@@ -121,6 +126,24 @@ def test_no_usable_model(admin, page, workspace, endpoint, model_server, setting
 
     assert admin.chats(agent).path == "/pedidos"
     assert model_server.requests[0].path.endswith("/messages")
+
+
+def test_a_native_function_that_is_not_connected(store, admin, page, workspace, model_server):
+    agent = make_agent(workspace, prompt="Busca con search_tiendanube_products.")
+    admin.open("agent-edit", agent)
+
+    admin.fix("not_connected", "Ir a Integraciones")
+    page.get_by_role("link", name="Conectar Tienda Nube").click()
+    page.get_by_label("ID de la tienda").fill(str(STORE))
+    page.get_by_label("Token").fill(store.TOKEN)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("search_tiendanube_products")).to_be_visible()
+    admin.open("agent-edit", agent)
+    admin.sees_no_problem()
+
+    model_server.script(call("search_tiendanube_products", {"query": "remera"}))
+    admin.says(agent)
+    assert store.endpoint.requests[-1].query["q"] == "remera"
 
 
 def test_a_moved_agent_gets_its_tool_back(admin, page, workspace, other_workspace, owner, endpoint):
