@@ -1,0 +1,131 @@
+"""A workspace with one of everything, made through the services and real calls.
+
+from tests.support.populated import page_addresses, populate
+from tests.support.services import *  # The `ghl` and `store` fixtures.
+
+ids = populate(workspace, owner, endpoint=endpoint, ghl=ghl, store=store, worker=worker)
+for name, address in page_addresses(ids, studio): ...
+"""
+
+import json
+from datetime import timedelta
+
+from django.utils import timezone
+
+from agents.conversations.services import conversation_start
+from agents.model_access import provider_key_set
+from agents.services import agent_update
+from tests.support.builders import make_agent, make_contact, make_tool, run, send_message, start_chat
+from tests.support.endpoint import Reply
+from tests.support.people import PASSWORD
+from tests.support.routes import routes
+from tools.actions.models import Delivery
+from tools.actions.services import action_create
+from tools.credentials.services import credential_create
+from tools.integrations.links import connect_link_create
+from tools.integrations.services import connection_create
+from tools.models import ToolCall
+from tools.services import tool_update
+from workspaces.actors import Actor, Door
+from workspaces.api_keys import api_key_create
+from workspaces.contacts.services import contact_update, property_definition_create
+from workspaces.invitations import invitation_create
+from workspaces.models import Membership, Role, User
+from workspaces.scoping import in_workspace
+
+# They answer a GET with a piece of a page.
+FRAGMENTS = {"contact-options", "tool-function-name", "turn-progress"}
+
+
+def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
+    """Return the rows' ids as text, by name. `mark` ends every name, message and response."""
+    actor = Actor(Door.STUDIO, admin)
+    by = {"workspace": workspace, "actor": actor}
+
+    def marked(text):
+        return f"{text} {mark}".strip()
+
+    endpoint.handler = lambda received: (
+        Reply({"error": marked("Sin servicio")}, 503) if received.path == "/stock" else Reply({"estado": marked("ok")})
+    )
+    workspace.name = marked(workspace.name)
+    workspace.save()
+    with in_workspace(workspace.pk):
+        rows = {"workspace": workspace, **_team(workspace, actor, marked)}
+        rows["connection"] = connection_create(values=ghl.connection_values(), **by)
+        connection_create(values=store.connection_values(), **by)
+        link = connect_link_create(provider="gohighlevel_booking", base_url="", **by)
+        provider_key_set(provider="openai", key="sk-de-la-tienda", **by)
+
+        rows["definition"] = property_definition_create(values={"codename": "etapa", "label": marked("Etapa")}, **by)
+        action = {"name": marked("Avisar al CRM"), "codename": "etapa", "url": endpoint.url("/avisos")}
+        rows["action"] = action_create(values=action | {"headers": {"X-Key": "clave-del-crm"}}, **by)
+        contact = make_contact(workspace, first_name=marked("Ana"), whatsapp_number="+573001112233")
+        rows["contact"] = contact_update(contact=contact, changes={"properties": {"etapa": marked("va")}}, actor=actor)
+
+        credential = {"name": marked("Tienda"), "kind": "bearer", "hosts": [endpoint.host_port], "secret": "de-la-api"}
+        rows["credential"] = credential_create(values=credential, **by)
+        rows |= _agent_and_tools(workspace, rows["credential"], endpoint, actor, marked)
+        rows |= _activity(rows, ghl.at(2 + len(ghl.booked), "10:00"), actor, marked)
+        worker.drain()
+        rows["delivery"] = Delivery.objects.get()
+    others = {"provider": "tiendanube", "link_token": link.url.split("/")[-2], "reset_user": "1", "reset_token": "x"}
+    return {name: str(getattr(row, "pk", row)) for name, row in (rows | others).items()}
+
+
+def page_addresses(ids, client):
+    """`(url name, address)` of every whole Studio page that `client`, a test client, can open."""
+    for route in routes():
+        if route.door == "studio" and route.name not in FRAGMENTS:
+            address = route.address(ids)
+            if client.get(address).status_code == 200:
+                yield route.name, address
+
+
+def _team(workspace, actor, marked):
+    colleague = User.objects.create_user(f"colega@{workspace.pk.hex[:8]}.example.com", PASSWORD)
+    invitation, token = invitation_create(workspace=workspace, email="nueva@example.com", role=Role.VIEWER, actor=actor)
+    return {
+        "membership": Membership.objects.create(workspace=workspace, user=colleague, role=Role.ADMIN),
+        "invitation": invitation,
+        "invitation_token": token,
+        "key": api_key_create(workspace=workspace, name=marked("Canal"), actor=actor)[0],
+    }
+
+
+def _agent_and_tools(workspace, credential, endpoint, actor, marked):
+    agent = make_agent(workspace, name=marked("Ventas"), model="simulator")
+    tool = make_tool(
+        workspace,
+        endpoint.url("/pedidos"),
+        agent=agent,
+        name=marked("Consultar pedido"),
+        parameters=[{"name": "numero", "type": "string", "description": marked("El número")}],
+        headers={"X-Key": "clave-de-pedidos"},
+        credentialId=str(credential.pk),
+        sign=True,
+    )
+    make_tool(workspace, endpoint.url("/stock"), agent=agent, name=marked("Stock"), function_name="ver_stock")
+    unlinked = make_tool(workspace, endpoint.url("/envios"), name=marked("Envíos"), function_name="cotizar_envio")
+    versions = {"agent_version": agent.history.get(), "tool_version": tool.history.get()}
+    prompt = marked("Usa consultar_pedido, consultar_pedidos o cotizar_envio.")
+    return {
+        **versions,
+        "agent": agent_update(agent=agent, changes={"prompt": prompt}, actor=actor),
+        "tool": tool_update(tool=tool, changes={"description": marked("Busca un pedido del cliente.")}, actor=actor),
+        "unlinked_tool": unlinked,
+    }
+
+
+def _activity(rows, free_slot, actor, marked):
+    agent, contact, arguments = rows["agent"], rows["contact"], {"numero": marked("1042")}
+    earlier = run(rows["tool"], arguments, contact)
+    ToolCall.objects.filter(pk=earlier.pk).update(created_at=timezone.now() - timedelta(hours=5))
+
+    conversation = start_chat(agent, contact)
+    turn = send_message(conversation, f"/consultar_pedido {json.dumps(arguments)}")
+    send_message(conversation, f'/ver_stock {{}}\n/ghl_book_appointment {{"startTime": "{free_slot}"}}')
+    test_chat = conversation_start(agent=agent, contact=contact, is_test=True, actor=actor)
+    send_message(test_chat, marked("Hola"))
+    call = ToolCall.objects.get(turn_id=turn.pk)
+    return {"conversation": conversation, "test_chat": test_chat, "turn": turn, "call": call}

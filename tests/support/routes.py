@@ -1,0 +1,57 @@
+"""Every route of the URL configuration, and its address in a populated workspace."""
+
+from dataclasses import dataclass
+
+from django.urls import URLResolver, get_resolver, reverse
+
+# The row that an API route's `pk` names, by the route's first segment.
+API_ROWS = {
+    "agents": "agent",
+    "connections": "connection",
+    "contacts": "contact",
+    "conversations": "conversation",
+    "credentials": "credential",
+    "deliveries": "delivery",
+    "property-actions": "action",
+    "property-definitions": "definition",
+    "tool-calls": "call",
+    "tools": "tool",
+    "turns": "turn",
+}
+# The rows of the parameters that are not named after theirs.
+_ROWS = {
+    ("agent-restore", "history_id"): "agent_version",
+    ("tool-restore", "history_id"): "tool_version",
+    ("invitation", "token"): "invitation_token",
+    ("connect-link", "token"): "link_token",
+    ("account_reset_password_from_key", "uidb36"): "reset_user",
+    ("account_reset_password_from_key", "key"): "reset_token",
+}
+
+
+@dataclass(frozen=True)
+class Route:
+    name: str | None
+    pattern: str
+    parameters: tuple[str, ...]
+
+    @property
+    def door(self):
+        return {"api": "api", "admin": "admin"}.get(self.pattern.partition("/")[0], "studio")
+
+    def address(self, ids):
+        return reverse(self.name, kwargs={name: ids[self._row(name)] for name in self.parameters})
+
+    def _row(self, parameter):
+        if parameter == "pk":
+            return API_ROWS[self.pattern.split("/")[2]]
+        return _ROWS.get((self.name, parameter), parameter.removesuffix("_id"))
+
+
+def routes(resolver=None, prefix="", parameters=()):
+    for entry in (resolver or get_resolver()).url_patterns:
+        pattern, names = prefix + str(entry.pattern), (*parameters, *entry.pattern.regex.groupindex)
+        if isinstance(entry, URLResolver):
+            yield from routes(entry, pattern, names)
+        else:
+            yield Route(entry.name, pattern, names)
