@@ -8,6 +8,7 @@ from agents.models import Agent
 from agents.services import agent_create, agent_delete, agent_update
 from studio.api.base import Resource, operation
 from studio.shapes.agents import AGENT, AGENT_FIELDS, AGENT_TOOLS_SCHEMA, AGENTS, agent_tools
+from studio.shapes.diagnostics import DIAGNOSTICS_SCHEMA, diagnostics
 from studio.shapes.inputs import Input
 
 _NEW = Input(AGENT_FIELDS, ["name"], "NewAgent", {"name": "Ventas", "prompt": "Atiendes a los clientes de la tienda."})
@@ -45,12 +46,19 @@ class AgentDetail(Resource):
 class AgentTools(Resource):
     @operation("listAgentTools", "List an agent's tools", {200: AGENT_TOOLS_SCHEMA})
     def get(self, request: Request, pk: UUID) -> Response:
-        """Disabled tools are listed too, though the agent does not load them."""
+        """Its linked tools and the workspace's native ones. Disabled tools are listed, but not loaded."""
         return Response(agent_tools(Agent.objects.get(pk=pk)))
+
+
+class AgentDiagnostics(Resource):
+    @operation("diagnoseAgent", "Find why an agent would not call its tools", {200: DIAGNOSTICS_SCHEMA})
+    def get(self, request: Request, pk: UUID) -> Response:
+        return Response(diagnostics(Agent.objects.get(pk=pk)))
 
 
 urlpatterns = [
     path("agents/", AgentList.as_view(), name="api-agents"),
     path("agents/<uuid:pk>/", AgentDetail.as_view(), name="api-agent"),
     path("agents/<uuid:pk>/tools/", AgentTools.as_view(), name="api-agent-tools"),
+    path("agents/<uuid:pk>/diagnostics/", AgentDiagnostics.as_view(), name="api-agent-diagnostics"),
 ]

@@ -19,6 +19,7 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from studio.api.bodies import MAX_BODY_BYTES, parse_object, read_text
+from studio.public_urls import public_url
 from studio.shapes.callers import Caller, admit
 from studio.shapes.errors import Refusal, field_error, invalid, refusal_of
 from studio.shapes.inputs import Input
@@ -56,7 +57,7 @@ class Resource(APIView):
         return response
 
     def perform_authentication(self, request: Request) -> None:
-        self.caller = admit(request.META.get("HTTP_AUTHORIZATION", ""), Door.API)
+        self.caller = admit(request.META.get("HTTP_AUTHORIZATION", ""), Door.API, public_url(request, "/"))
         self._scope.enter_context(in_workspace(self.caller.workspace.pk))
 
     def check_permissions(self, request: Request) -> None:
@@ -73,7 +74,7 @@ class Resource(APIView):
         page = listing.page(rows, self.params, self.caller.workspace)
         if page["next"]:
             path = replace_query_param(self.request.get_full_path(), "cursor", page["next"])
-            page["next"] = settings.SITE_URL + path if settings.SITE_URL else self.request.build_absolute_uri(path)
+            page["next"] = public_url(self.request, path)
         return Response(page)
 
 

@@ -31,7 +31,7 @@ NEW_TOOL = Input(
 _CHANGES = Input(
     {**_FIELDS, "settings": SETTINGS_CHANGES}, title="ToolChanges", example={"settings": {"timeoutMs": 8000}}
 )
-_SECRET = record({"secret": text("Shown this once.")}, ["secret"], title="SigningSecret")
+SIGNING_SECRET = record({"secret": text("Shown this once.")}, ["secret"], title="SigningSecret")
 
 
 class ToolList(Resource):
@@ -73,7 +73,7 @@ class ToolDetail(Resource):
 
 
 class SigningSecret(Resource):
-    @operation("rotateSigningSecret", "Make a new signing secret", {200: _SECRET})
+    @operation("rotateSigningSecret", "Make a new signing secret", {200: SIGNING_SECRET})
     def post(self, request: Request, pk: UUID) -> Response:
         """The previous secret keeps signing beside it for 24 hours. Only a tool with `settings.sign` signs."""
         return Response({"secret": tool_rotate_signing_secret(tool=Tool.objects.get(pk=pk), actor=self.caller.actor)})

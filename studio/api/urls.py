@@ -6,12 +6,17 @@ from studio.shapes.errors import not_found
 
 # Each is a module with `urlpatterns`.
 RESOURCES = [
+    "actions",
     "agents",
     "calls",
+    "connections",
     "contacts",
     "conversations",
     "credentials",
+    "deliveries",
+    "imports",
     "messages",
+    "moving",
     "properties",
     "reference",
     "runs",

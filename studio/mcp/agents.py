@@ -2,6 +2,7 @@ from agents.models import Agent
 from studio.mcp.operations import operation
 from studio.shapes.agents import AGENTS, agent_tools
 from studio.shapes.callers import Caller
+from studio.shapes.diagnostics import diagnostics
 from studio.shapes.errors import not_found
 from studio.shapes.inputs import as_id
 from studio.shapes.schema import Json, identifier
@@ -25,5 +26,14 @@ def list_agents(caller: Caller, values: Json) -> Json:
 def list_agent_tools(caller: Caller, values: Json) -> Json:
     """List the tools that an agent has, each with `enabled`, its `functionName` and its settings. The agent can call
     only those with `enabled: true`, under exactly that function name. A custom tool missing here is not linked to the
-    agent, which is done in Studio. To prove that a tool works, follow with send_test_message."""
+    agent, which is done in Studio. Tools of type NATIVE come from the workspace's integrations. To prove that a tool
+    works, follow with send_test_message."""
     return agent_tools(agent_of(values))
+
+
+@operation({"agentId": AGENT_ID}, ["agentId"], writes=False)
+def diagnose_agent(caller: Caller, values: Json) -> Json:
+    """Find why an agent would not call a tool, or invents its result: the prompt names a function that is misspelt,
+    not linked, disabled or not connected; a tool is never mentioned, keeps failing or lost a setting; there is no
+    usable model. Each problem has a `code`, a Spanish `message` and sometimes a `suggestion`. Sends nothing."""
+    return diagnostics(agent_of(values))

@@ -19,7 +19,7 @@ from tools.runtime.database import release_connection
 Result = TypeVar("Result")
 
 # Every `@operation` of these modules is served.
-TOPICS = ["agents", "tools", "calls", "chat"]
+TOPICS = ["agents", "tools", "calls", "chat", "connections"]
 
 OPERATIONS = {
     item.name: item
@@ -32,8 +32,9 @@ _INSTRUCTIONS = (
     "Puente Studio lets chat agents call a business's own HTTP endpoints as tools. This server inspects, edits and "
     "tests the tools of one workspace. People create and delete tools in Studio, never through MCP. To check a tool: "
     "list_agents, then list_agent_tools to see it enabled under the right function name, then send_test_message to "
-    "see it called. To get a list's next page, pass its `next` as `cursor`. Errors have stable codes; their field "
-    "messages are in Spanish."
+    "see it called; if it is not, diagnose_agent says why. GoHighLevel booking and Tienda Nube search need no custom "
+    "tool: see get_connection_status. To get a list's next page, pass its `next` as `cursor`. Errors have stable "
+    "codes; their field messages are in Spanish."
 )
 
 

@@ -1,19 +1,29 @@
 from studio.mcp.operations import operation
 from studio.shapes.callers import Caller
-from studio.shapes.errors import not_found
+from studio.shapes.connections import native_tool_id
+from studio.shapes.errors import Refusal, not_found
 from studio.shapes.inputs import as_id
 from studio.shapes.schema import Json, identifier
 from studio.shapes.tool_settings import SETTINGS_CHANGES
 from studio.shapes.tools import TOOL, TOOL_FIELDS, TOOLS, tools_with_links
+from tools.integrations.natives import PROVIDER_OF_FUNCTION
 from tools.models import Tool
 from tools.services import tool_update
 
 _TOOL_ID = as_id(identifier("A custom tool's id, from list_agent_tools or list_tools."))
 
 
-def _take_tool(values: Json) -> Tool:
-    if tool := Tool.objects.filter(pk=values.pop("tool_id")).first():
+def _take_tool(caller: Caller, values: Json) -> Tool:
+    tool_id = values.pop("tool_id")
+    if tool := Tool.objects.filter(pk=tool_id).first():
         return tool
+    for name, provider in PROVIDER_OF_FUNCTION.items():
+        if tool_id == native_tool_id(caller.workspace.pk, name):
+            message = (
+                f"{name} is a native tool of the {provider} integration, so it has no settings and no switch of its "
+                "own. Every agent has it while the integration is on, which an admin decides in Studio → Integraciones."
+            )
+            raise Refusal(400, "native_tool", message)
     raise not_found(
         "This workspace has no tool with that id, and MCP cannot create one. Tools are created in Studio: an agent → "
         "Herramientas → Herramientas Personalizadas → Agregar Herramienta. list_tools shows the existing ones."
@@ -30,7 +40,7 @@ def list_tools(caller: Caller, values: Json) -> Json:
 def get_tool(caller: Caller, values: Json) -> Json:
     """Read one custom tool: its settings, the agents that it is linked to, and in `droppedSettings` whatever a save
     in Studio dropped. Header values are masked."""
-    return TOOL.of(_take_tool(values))
+    return TOOL.of(_take_tool(caller, values))
 
 
 @operation({"toolId": _TOOL_ID, **TOOL_FIELDS, "settings": SETTINGS_CHANGES}, ["toolId"], writes=True)
@@ -39,5 +49,5 @@ def update_tool(caller: Caller, values: Json) -> Json:
     are created in Studio. Send only what changes. It takes effect at once, for every agent linked to the tool.
     `settings.timeoutMs` and `settings.metadataInBody` have no field in Studio and every save of the tool's form there
     drops both, so set them again after such a save. If any value is refused, nothing changes."""
-    tool = _take_tool(values)
+    tool = _take_tool(caller, values)
     return TOOL.of(tool_update(tool=tool, changes=values, actor=caller.actor))

@@ -20,7 +20,8 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     headers = Headers(scope=scope)
     try:
         _check_site(headers)
-        caller = await in_thread(admit, headers.get("authorization", ""), Door.MCP)
+        base_url = f"{scope['scheme']}://{headers['host']}"
+        caller = await in_thread(admit, headers.get("authorization", ""), Door.MCP, base_url)
     except Exception as error:
         refusal = refusal_of(error)
         await JSONResponse(refusal.body, refusal.status, refusal.headers)(scope, receive, send)

@@ -16,13 +16,15 @@ class Caller:
     workspace: Workspace
     actor: Actor
     can_write: bool
+    # Where the caller reached this server.
+    base_url: str
 
     def require_write(self) -> None:
         if not self.can_write:
             raise Refusal(403, "read_only_key", "This key is read-only: it cannot change anything, run a tool or chat.")
 
 
-def admit(authorization: str, door: Door) -> Caller:
+def admit(authorization: str, door: Door, base_url: str) -> Caller:
     """Check the Authorization header, and count the request against its key."""
     scheme, _space, token = authorization.strip().partition(" ")
     key = api_key_authenticate(token) if scheme.lower() == "bearer" else None
@@ -32,4 +34,4 @@ def admit(authorization: str, door: Door) -> Caller:
     if seconds := seconds_to_wait(key.pk):
         message = f"This key is limited to {settings.API_RATE}. Try again in {seconds} s."
         raise Refusal(429, "rate_limited", message, headers={"Retry-After": str(seconds)})
-    return Caller(key.workspace, Actor(door, key_name=key.name), key.can_write)
+    return Caller(key.workspace, Actor(door, key_name=key.name), key.can_write, base_url)

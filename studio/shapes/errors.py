@@ -1,7 +1,8 @@
 """The one error shape. Field messages are the services' own, in Spanish, as Studio shows them."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from django.core.exceptions import NON_FIELD_ERRORS, ObjectDoesNotExist, ValidationError
 
@@ -47,6 +48,16 @@ def not_found(message: str = "This workspace has no such object.") -> Refusal:
 
 def field_errors(field: str | None, errors: Iterable[ValidationError]) -> list[Json]:
     return [field_error(field, error.code or "invalid", error.messages[0]) for error in errors]
+
+
+@contextmanager
+def renaming(**names: str) -> Iterator[None]:
+    """For a service that knows a field by another name than the caller's."""
+    try:
+        yield
+    except ValidationError as error:
+        by_field = error.update_error_dict({})
+        raise ValidationError({names.get(name, name): errors for name, errors in by_field.items()}) from None
 
 
 def refusal_of(error: Exception) -> Refusal:

@@ -30,6 +30,12 @@ _BOUND_PARAMETER = record(
     ["name", "value"],
     title="BoundParameter",
 )
+HEADERS = mapping(
+    f"Values by header name. They are write-only: a read shows `{MASK}`, and writing that back keeps the stored "
+    "value. The object is replaced whole, so a header left out is removed.",
+    {"type": "string", "maxLength": limits.MAX_HEADER_VALUE_CHARS},
+    maxProperties=limits.MAX_HEADERS,
+)
 _DROPPED = "Every save of the tool's form in Studio drops it; set it again afterwards."
 
 _SETTINGS = {
@@ -39,12 +45,7 @@ _SETTINGS = {
         maxLength=limits.MAX_URL_CHARS,
     ),
     "method": choice("Defaults to POST.", METHODS),
-    "headers": mapping(
-        f"Values by header name. They are write-only: a read shows `{MASK}`, and writing that back keeps the stored "
-        "value. The object is replaced whole, so a header left out is removed.",
-        {"type": "string", "maxLength": limits.MAX_HEADER_VALUE_CHARS},
-        maxProperties=limits.MAX_HEADERS,
-    ),
+    "headers": HEADERS,
     "parameters": array(
         "The arguments that the model fills. Replaced whole. Not together with `jsonSchema`: to switch, set that "
         "to null.",

@@ -11,6 +11,7 @@ from agents.model_access import provider_key_remove
 from agents.models import Agent, AgentTool, ProviderKey
 from agents.services import agent_delete, agent_update
 from studio.support.forms import VersionedForm
+from studio.support.moving import move
 from studio.support.reading import HistoryAdmin
 from studio.support.site import site
 from studio.support.writing import ServiceAdmin
@@ -28,6 +29,7 @@ class AgentAdmin(ServiceAdmin):
     editable = ("name", "prompt", "model")
     related = (AgentTool, ToolCall, Conversation, Agent.history.model)
     deletion_note = _("Sus herramientas y conversaciones quedan en el espacio de trabajo.")
+    actions = [move]
 
     def write(self, row: Agent, changes: dict[str, Any], actor: Actor) -> Agent:
         version = changes.pop("expected_version")

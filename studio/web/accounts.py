@@ -7,10 +7,11 @@ from allauth.account import forms as account_forms
 from allauth.account import views
 from allauth.account.adapter import DefaultAccountAdapter
 from django import forms
-from django.conf import settings
 from django.http import HttpRequest
 from django.urls import path, re_path, reverse_lazy
 from django.utils.translation import gettext_lazy as _
+
+from studio.public_urls import public_url
 
 _LABELS = {
     "login": _("Correo electrónico"),
@@ -36,8 +37,7 @@ class AccountAdapter(DefaultAccountAdapter):
         return False
 
     def get_reset_password_from_key_url(self, key: str) -> str:
-        url = super().get_reset_password_from_key_url(key)
-        return settings.SITE_URL + urlsplit(url).path if settings.SITE_URL else url
+        return public_url(self.request, urlsplit(super().get_reset_password_from_key_url(key)).path)
 
 
 class _Reworded(forms.Form):

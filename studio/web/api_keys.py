@@ -14,9 +14,9 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 
+from studio.public_urls import public_url
 from studio.web.access import WorkspaceRequest, admin_view, redirect_to, workspace_url
 from studio.web.forms import SegmentedRadio, add_service_errors, page_of, submitted
-from studio.web.public_urls import public_url
 from workspaces.api_keys import api_key_create, api_key_revoke
 from workspaces.models import ApiKey
 

@@ -14,10 +14,10 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from studio.public_urls import public_url
 from studio.web.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.forms import SegmentedRadio, add_service_errors, page_of, submitted
 from studio.web.invitations import email_invitation
-from studio.web.public_urls import public_url
 from workspaces.actors import Actor, Door
 from workspaces.invitations import INVITATION_DAYS, invitation_create, invitation_revoke, pending_invitations
 from workspaces.members import is_last_admin, member_remove, member_set_role
