@@ -40,7 +40,14 @@ def move(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
             for name, reason in moved.not_recreated.items():
                 messages.warning(request, _("No se copió %(name)s: %(reason)s") % {"name": name, "reason": reason})
             return redirect("agent-edit", moved.agent.workspace_id, agent.pk)
-    context = {"agent": agent, "form": form, "has_targets": targets.exists(), "lost": tools_lost_by_moving(agent)}
+    lost = tools_lost_by_moving(agent)
+    context = {
+        "agent": agent,
+        "form": form,
+        "has_targets": targets.exists(),
+        "lost": lost,
+        "loses_natives": any(tool.is_native for tool in lost),
+    }
     return render(request, "agents/move.html", context)
 
 

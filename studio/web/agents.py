@@ -26,6 +26,11 @@ from studio.web.forms import add_service_errors, make_read_only, page_of, submit
 from studio.web.rows import CODE_INPUT
 from workspaces.members import workspaces_administered_by
 
+_PROMPT_EXAMPLE = _(
+    "Atiendes a los clientes de mi tienda. Responde con frases cortas y amables.\n\n"
+    "Si preguntan por un pedido, pide su número y usa consultar_pedido."
+)
+
 
 class AgentForm(forms.Form):
     version = forms.IntegerField(required=False, widget=forms.HiddenInput)
@@ -37,7 +42,7 @@ class AgentForm(forms.Form):
     prompt = forms.CharField(
         label=_("Prompt"),
         required=False,
-        widget=forms.Textarea({"rows": 14}),
+        widget=forms.Textarea({"rows": 14, "placeholder": _PROMPT_EXAMPLE}),
         help_text=_("Quién es el agente, cómo habla y cuándo llama a cada función, escrita con su nombre exacto."),
     )
     provider = forms.ChoiceField(label=_("Proveedor"), required=False)

@@ -25,7 +25,7 @@ def test_history_says_who_changed_what_through_which_door(studio, workspace, own
     assert (by_form["version"].history_actor, by_form["version"].history_door) == (owner.email, "studio_tool_form")
     assert (by_api["version"].history_actor, by_api["version"].history_door) == ("pruebas", "api")
     assert [change.label for change in by_api["changes"]] == ["Valores de los headers"]
-    assert "Busca un <del>pedido</del><ins>envío</ins> por su número." in response.text
+    assert "Busca un <del>pedido </del><ins>envío </ins>por su número." in response.text
     assert "-token" not in response.text
 
 

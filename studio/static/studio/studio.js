@@ -95,7 +95,4 @@
   }
   focusFirstInvalid(document);
   document.addEventListener("htmx:afterSettle", ({ target }) => target.matches("form") && focusFirstInvalid(target));
-
-  const tab = document.querySelector(".tabs [aria-current]");
-  if (tab) tab.parentElement.scrollLeft = tab.getBoundingClientRect().right - tab.parentElement.clientWidth;
 })();
