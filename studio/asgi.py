@@ -4,17 +4,14 @@ from typing import Any
 
 from django.core.asgi import get_asgi_application
 
+from studio.operations.request_ids import trace_asgi
 from studio.runtime import embedded
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studio.settings")
 _django = get_asgi_application()
 
-# These import models, which needs Django to be set up.
+# This imports models, which needs Django to be set up.
 from studio.mcp import transport as mcp  # noqa: E402
-from studio.shapes.rate_limit import configured_rate  # noqa: E402
-
-# A mistyped rate stops the server now, instead of failing every request.
-configured_rate()
 
 
 async def application(scope: Any, receive: Any, send: Any) -> None:
@@ -24,9 +21,9 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "lifespan":
         await _lifespan(receive, send)
     elif scope["type"] == "http" and scope["path"] in mcp.PATHS:
-        await mcp.application(scope, receive, send)
+        await trace_asgi(mcp.application, scope, receive, send)
     else:
-        await _django(scope, receive, send)
+        await trace_asgi(_django, scope, receive, send)
 
 
 async def _lifespan(receive: Any, send: Any) -> None:

@@ -9,6 +9,7 @@ from tools.calls.log import end_abandoned
 from tools.models import Outcome, Source, Tool, ToolCall
 from tools.runtime import completion
 from tools.runtime.queueing import workspace_task
+from tools.runtime.tracing import traced
 
 
 @workspace_task(name="tools.run", queue="chat")
@@ -21,7 +22,8 @@ def run_tool(call_id: UUID) -> None:
         end_abandoned(record)
         return
     context = CallContext(record.workspace, Source(record.source), record.deadline, record.contact)
-    call(CustomFunction(tool), record.arguments, record, context)
+    with traced(record.request_id):
+        call(CustomFunction(tool), record.arguments, record, context)
     completion.announce(record.pk)
 
 

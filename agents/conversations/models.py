@@ -3,6 +3,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from agents.models import Agent
+from tools.runtime.tracing import request_id_column
 from workspaces.contacts.models import Contact
 from workspaces.fields import VerbatimJSONField
 from workspaces.models import WorkspaceOwned
@@ -41,6 +42,7 @@ class Turn(WorkspaceOwned):
 
     conversation = models.ForeignKey(Conversation, on_delete=models.CASCADE, related_name="turns", db_index=False)
     sequence = models.PositiveIntegerField()
+    request_id = request_id_column()
     external_id = models.CharField(_("id externo"), max_length=255, blank=True)
     status = models.CharField(_("estado"), max_length=10, choices=TurnStatus, default=TurnStatus.QUEUED)
     reply = models.TextField(_("respuesta"), blank=True)

@@ -11,6 +11,7 @@ from agents.conversations.turn_loop import answer_turn
 from tools.calls.log import end_abandoned, end_overdue_calls
 from tools.models import ToolCall
 from tools.runtime.queueing import enqueue, workspace_task
+from tools.runtime.tracing import traced
 from workspaces.scoping import across_workspaces
 
 _RECOVERY_BATCH = 500
@@ -23,7 +24,8 @@ def run_turn(turn_id: UUID) -> None:
     with leased(turn_id):
         related = ("workspace", "conversation__agent", "conversation__contact")
         for turn in Turn.objects.select_related(*related).filter(pk=turn_id):
-            answer_turn(turn)
+            with traced(turn.request_id):
+                answer_turn(turn)
             _queue_next(turn)
 
 

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet, Sum
 from django.db.models.functions import Length
+from django.dispatch import Signal
 from django.utils import timezone
 
 from agents.conversations.models import Author, Message, Turn, TurnStatus
@@ -17,6 +18,9 @@ from tools.runtime.database import insist
 REQUEUE_AFTER = timedelta(seconds=10)
 # A running turn is lost when its worker has not renewed it for this long.
 LEASE = timedelta(seconds=30)
+
+# Sent once, by whoever ended it, with `turn` as it was loaded and its new `status`, `finished_at` and any `error_code`.
+turn_ended = Signal()
 
 
 class TurnLost(Exception):
@@ -59,16 +63,18 @@ def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str,
 
 
 def finish(turn: Turn, *, position: int, reply: str, size: int, model: str) -> None:
-    record_answer(
-        turn, position=position, text=reply, calls=[], reply=reply, size=size, model=model, **_ended(TurnStatus.DONE)
-    )
+    ended = _ended(TurnStatus.DONE)
+    record_answer(turn, position=position, text=reply, calls=[], reply=reply, size=size, model=model, **ended)
     completion.announce(turn.pk)
+    turn_ended.send_robust(Turn, turn=turn, **ended)
 
 
 def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
     changes = {"error_code": code, "error": error, **_ended(TurnStatus.FAILED)}
     failed = insist(lambda: _running(turn).filter(**only_if).update(size=_stored_size(turn), **changes))
     completion.announce(turn.pk)
+    if failed:
+        turn_ended.send_robust(Turn, turn=turn, **changes)
     return bool(failed)
 
 

@@ -1,15 +1,13 @@
 """Keys: from the environment, or generated once into the data folder."""
 
-import contextlib
-import os
 import secrets
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from cryptography.fernet import Fernet
 
 from studio.configuration.variables import mistake, text, words
+from studio.keys import replace_key, stored_key
 
 MIN_SECRET_KEY_CHARS = 50
 MIN_METRICS_TOKEN_CHARS = 16
@@ -24,10 +22,10 @@ class KeyFile:
         self.path = path
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.path.read_text(errors="replace").replace(",", " ").split())
+        return iter(self.path.read_text().replace(",", " ").split())
 
     def replace(self, keys: Iterable[str]) -> None:
-        _publish(self.path, ",".join(keys), os.replace)
+        replace_key(self.path, ",".join(keys))
 
 
 def new_encryption_key() -> str:
@@ -39,7 +37,7 @@ def secret_key(folder: Path, *, production: bool) -> str:
     if production and (len(key) < MIN_SECRET_KEY_CHARS or len(set(key)) < 5):
         advice = f"must be {MIN_SECRET_KEY_CHARS} or more random characters, such as `openssl rand -hex 32` prints"
         raise mistake("STUDIO_SECRET_KEY", advice)
-    return key or _stored(folder / SECRET_KEY_FILE, lambda: secrets.token_urlsafe(50)).read_text().strip()
+    return key or _stored(folder / SECRET_KEY_FILE, lambda: secrets.token_urlsafe(50))
 
 
 def encryption_keys(folder: Path, *, production: bool) -> list[str] | KeyFile:
@@ -50,7 +48,8 @@ def encryption_keys(folder: Path, *, production: bool) -> list[str] | KeyFile:
             advice = "must list keys of 32 bytes in base64, such as `openssl rand -base64 32` prints"
             raise mistake("STUDIO_ENCRYPTION_KEYS", advice)
         return keys
-    file = KeyFile(_stored(folder / ENCRYPTION_KEY_FILE, new_encryption_key))
+    file = KeyFile(folder / ENCRYPTION_KEY_FILE)
+    _stored(file.path, new_encryption_key)
     if not _are_keys(file):
         raise mistake(str(file.path), "is damaged: restore it from a backup, since stored secrets need it")
     return file
@@ -70,27 +69,8 @@ def _are_keys(keys: Iterable[str]) -> bool:
         return False
 
 
-def _stored(path: Path, generate: Callable[[], str]) -> Path:
+def _stored(path: Path, generate: Callable[[], str]) -> str:
     try:
-        if not path.exists():
-            # A link publishes the whole file or fails, so processes that start together agree on one key.
-            with contextlib.suppress(FileExistsError):
-                _publish(path, generate(), os.link)
-        path.open().close()
-    except OSError as error:
-        raise mistake("STUDIO_DATA_DIR", f"cannot hold {path}: {error.strerror}") from None
-    return path
-
-
-def _publish(path: Path, content: str, put: Callable[[Path, Path], None]) -> None:
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder) / path.name
-        draft.touch(mode=0o600)
-        with draft.open("w") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        # A rotation run by root must leave a file that the server's user can read.
-        if hasattr(os, "chown") and path.exists():
-            os.chown(draft, path.stat().st_uid, -1)
-        put(draft, path)
+        return stored_key(path, generate)
+    except (OSError, UnicodeError) as error:
+        raise mistake("STUDIO_DATA_DIR", f"cannot keep the key {path.name}: {error}") from None

@@ -1,10 +1,12 @@
 """A call's log row: committed before anything is sent, completed afterwards."""
 
+import logging
 import uuid
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
+from django.dispatch import Signal
 from django.utils import timezone
 
 from tools.calls.context import CallContext
@@ -15,6 +17,11 @@ from tools.runtime import completion
 from tools.runtime.database import insist
 from workspaces.scoping import across_workspaces
 from workspaces.text import storable
+
+logger = logging.getLogger(__name__)
+
+# Sent once, by whoever ended it, with the ended `record`.
+call_ended = Signal()
 
 # Time for a live worker to write a call's ending after its deadline.
 _ENDING_GRACE = timedelta(seconds=10)
@@ -73,9 +80,11 @@ def record_ending(record: ToolCall, ending: Ending, duration_ms: int) -> None:
         "duration_ms": duration_ms,
         "draft": None,
     }
+    if insist(lambda: _write(record, values, only_if=record.outcome)):
+        call_ended.send_robust(ToolCall, record=record)
     # The sender's answer replaces anything, even the "unknown" written when it was given up for lost.
-    only_if = None if record.outcome == Outcome.SENDING else record.outcome
-    insist(lambda: _write(record, values, only_if=only_if))
+    elif record.outcome == Outcome.SENDING and insist(lambda: _write(record, values, only_if=None)):
+        logger.warning("Call %s was given up for lost, and then ended as %s.", record.pk, record.outcome)
 
 
 def end_abandoned(record: ToolCall) -> None:
@@ -84,7 +93,8 @@ def end_abandoned(record: ToolCall) -> None:
     ending = ending_of_interruption(sent=True, writes=record.method != "GET") if sending else too_late().ending
     elapsed = min(timezone.now(), record.deadline) - record.created_at
     values = {"outcome": ending.outcome, "result": ending.result, "draft": None}
-    _write(record, {**values, "duration_ms": max(0, elapsed // timedelta(milliseconds=1))}, only_if=record.outcome)
+    if _write(record, {**values, "duration_ms": max(0, elapsed // timedelta(milliseconds=1))}, only_if=record.outcome):
+        call_ended.send_robust(ToolCall, record=record)
     completion.announce(record.pk)
 
 

@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from tools.runtime.tracing import request_id_column
 from workspaces.contacts.models import Contact
 from workspaces.encryption import SecretField
 from workspaces.fields import VerbatimJSONField
@@ -57,6 +58,7 @@ class ToolCall(WorkspaceOwned):
     agent_id = models.UUIDField(null=True, blank=True)
     conversation_id = models.UUIDField(null=True, blank=True)
     turn_id = models.UUIDField(null=True, blank=True)
+    request_id = request_id_column()
     source = models.CharField(_("origen"), max_length=10, choices=Source)
     function_name = models.CharField(_("función"), max_length=128)
     # As the model wrote them: before placeholders are filled, and maybe not JSON.

@@ -6,6 +6,7 @@ import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
 
+import tools.runtime.tracing
 import workspaces.fields
 
 
@@ -96,6 +97,16 @@ class Migration(migrations.Migration):
                 ("error_code", models.CharField(blank=True, max_length=40)),
                 ("error", models.TextField(blank=True, verbose_name="error")),
                 ("model", models.CharField(blank=True, max_length=250, verbose_name="modelo")),
+                (
+                    "request_id",
+                    models.CharField(
+                        db_default="",
+                        default=tools.runtime.tracing.current_or_new_request_id,
+                        editable=False,
+                        max_length=64,
+                        verbose_name="X-Request-Id",
+                    ),
+                ),
                 ("size", models.PositiveIntegerField(default=0)),
                 ("recover_at", models.DateTimeField(blank=True, null=True)),
                 ("started_at", models.DateTimeField(blank=True, null=True, verbose_name="inicio")),
