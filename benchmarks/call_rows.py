@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import connection
+from django.test import Client
 
 from agents.models import Agent
+from tests.support.builders import make_agent, make_tool
 from tools.models import Tool
 from tools.stats.models import HourlyCalls, RollupMark
 from tools.stats.rollup import roll_up_batch
 from workspaces.contacts.models import Contact
-from workspaces.models import Workspace
-from workspaces.scoping import across_workspaces
+from workspaces.models import User, Workspace
+from workspaces.scoping import across_workspaces, in_workspace
 
 # Calls are evenly spaced up to now. The first tools get most of them, 5% fail, and durations are log-normal.
 _INSERT = """
@@ -40,20 +42,29 @@ FROM (
 """
 
 
-def add_calls(
-    workspace: Workspace,
-    count: int,
-    *,
-    tools: Sequence[Tool],
-    agents: Sequence[Agent],
-    contacts: Sequence[Contact],
-    span: timedelta = timedelta(days=29),
+def fill_and_sign_in(count: int) -> str:
+    """Give the only workspace that many calls. Returns the Cookie header of its admin, made a superuser."""
+    workspace = Workspace.objects.get()
+    with in_workspace(workspace.pk):
+        names = [f"herramienta_{number}" for number in range(10)]
+        tools = [make_tool(workspace, "https://tienda.example.com/", name=name, function_name=name) for name in names]
+        agents = [make_agent(workspace, name=f"Agente {number}") for number in range(3)]
+        contacts = Contact.objects.bulk_create(Contact(workspace=workspace, first_name="Ana") for _ in range(2000))
+    _add_calls(workspace, count, tools, agents, contacts)
+    User.objects.update(is_staff=True, is_superuser=True)
+    client = Client()
+    client.force_login(User.objects.get())
+    return "; ".join(f"{name}={cookie.value}" for name, cookie in client.cookies.items())
+
+
+def _add_calls(
+    workspace: Workspace, count: int, tools: Sequence[Tool], agents: Sequence[Agent], contacts: Sequence[Contact]
 ) -> None:
     """Also rebuilds every workspace's hourly rows, which would otherwise miss calls dated in the past."""
     values = {
         "workspace": workspace.pk,
         "count": count,
-        "span": span,
+        "span": timedelta(days=29),
         "tools": [tool.pk for tool in tools],
         "functions": [tool.function_name for tool in tools],
         "agents": [agent.pk for agent in agents],

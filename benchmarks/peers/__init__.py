@@ -1,0 +1,1 @@
+"""What the alternatives run. These modules need the environment in `benchmarks/.venv`."""
