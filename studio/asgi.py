@@ -8,7 +8,7 @@ from studio.operations.request_ids import trace_asgi
 from studio.runtime import embedded
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studio.settings")
-_django = get_asgi_application()
+_django: Any = get_asgi_application()
 
 # This imports models, which needs Django to be set up.
 from studio.mcp import transport as mcp  # noqa: E402

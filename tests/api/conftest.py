@@ -2,6 +2,7 @@ import pytest
 import requests
 
 from tests.support.api_client import ApiClient, make_key
+from tests.support.services import *  # noqa: F403
 
 
 @pytest.fixture

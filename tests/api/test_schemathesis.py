@@ -1,4 +1,4 @@
-"""Generated requests against the running server. Nothing they store can be called: see `only_our_endpoint`."""
+"""Generated requests against the running server. Nothing they store can be called: see `only_our_servers`."""
 
 import hypothesis
 import pytest
@@ -7,8 +7,11 @@ from schemathesis import checks
 
 from agents.conversations.services import message_post, turn_wait
 from studio.api.reference import openapi_document
+from tests.support.api_client import make_key
 from tests.support.builders import make_agent, make_contact, make_tool, run, start_chat
+from tools.actions.services import action_create
 from tools.credentials.services import credential_create
+from tools.integrations.services import connection_create
 from tools.outbound.client import Client
 from tools.outbound.messages import Failure, OutboundError
 from workspaces.actors import SYSTEM
@@ -18,21 +21,23 @@ EXAMPLES = 10
 
 
 @pytest.fixture
-def only_our_endpoint(endpoint, monkeypatch):
+def only_our_servers(endpoint, ghl, store, monkeypatch):
     """Stop any other destination before its name is looked up."""
     send = Client.send
 
     def confined(self, request, *, deadline):
-        if not request.url.startswith(endpoint.url("/")):
-            raise OutboundError(Failure.BLOCKED, "Not the test's endpoint")
+        if not request.url.startswith((endpoint.url("/"), f"{ghl.url}/", f"{store.url}/")):
+            raise OutboundError(Failure.BLOCKED, "Not one of the test's servers")
         return send(self, request, deadline=deadline)
 
     monkeypatch.setattr(Client, "send", confined)
 
 
 @pytest.fixture
-def ids(workspace, endpoint, model_server, worker):
+def ids(workspace, endpoint, ghl, model_server, worker):
     """A real id for each route's first segment."""
+    action = {"name": "Avisar", "codename": "firstName", "url": endpoint.url("/avisos")}
+    action = action_create(workspace=workspace, values=action, actor=SYSTEM)
     agent, contact = make_agent(workspace, model="simulator"), make_contact(workspace)
     tool = make_tool(workspace, endpoint.url("/pedidos"), agent=agent)
     chat = start_chat(agent, contact)
@@ -40,14 +45,18 @@ def ids(workspace, endpoint, model_server, worker):
     definition = {"codename": "dni", "label": "DNI"}
     rows = {
         "agents": agent,
+        "connections": connection_create(workspace=workspace, values=ghl.connection_values(), actor=SYSTEM),
         "contacts": contact,
         "conversations": chat,
         "credentials": credential_create(workspace=workspace, values=credential, actor=SYSTEM),
+        "deliveries": action.deliveries.get(),
+        "property-actions": action,
         "property-definitions": property_definition_create(workspace=workspace, values=definition, actor=SYSTEM),
         "tool-calls": run(tool),
         "tools": tool,
         "turns": turn_wait(message_post(conversation=chat, text="/consultar_pedido {}", actor=SYSTEM), 30),
     }
+    worker.drain()
     return {name: str(row.pk) for name, row in rows.items()}
 
 
@@ -56,7 +65,9 @@ def in_safe_order(operation):
     return ["post", "get", "patch", "delete"].index(operation.method.lower()), "conversations" not in operation.path
 
 
-def test_no_request_crashes_the_server_or_gets_an_undocumented_answer(only_our_endpoint, site, http, ids, endpoint):
+def test_no_request_crashes_the_server_or_gets_an_undocumented_answer(
+    only_our_servers, site, http, ids, endpoint, workspace, other_workspace
+):
     schema = schemathesis.openapi.from_dict(openapi_document())
     checks.load_all_checks()
     # Not the two checks that expect the schema to be the judge: the services are both stricter and more forgiving.
@@ -78,6 +89,9 @@ def test_no_request_crashes_the_server_or_gets_an_undocumented_answer(only_our_e
         if isinstance(case.body, dict) and case.meta.generation.mode.is_positive:
             real = {"agentId": ids["agents"], "agentIds": [ids["agents"]], "contactId": ids["contacts"]}
             case.body |= {name: value for name, value in real.items() if name in case.body}
+            if "targetKey" in case.body:
+                case.path_parameters = {"id": str(make_agent(workspace).pk)}
+                case.body["targetKey"] = make_key(other_workspace)
         response = case.call_and_validate(base_url=site.url, session=http, checks=wanted)
         if response.status_code < 300:
             succeeded.add(case.operation.label)

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.api_client import McpClient, make_key
 from tests.support.builders import make_agent, make_tool
+from tests.support.services import *  # noqa: F403
 
 
 @pytest.fixture

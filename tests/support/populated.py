@@ -23,8 +23,10 @@ from tools.actions.models import Delivery
 from tools.actions.services import action_create
 from tools.credentials.services import credential_create
 from tools.integrations.links import connect_link_create
+from tools.integrations.models import Connection
 from tools.integrations.services import connection_create
-from tools.models import ToolCall
+from tools.models import Source, ToolCall
+from tools.runs import run_start, run_wait
 from tools.services import tool_update
 from workspaces.actors import Actor, Door
 from workspaces.api_keys import api_key_create
@@ -54,6 +56,7 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         rows = {"workspace": workspace, **_team(workspace, actor, marked)}
         rows["connection"] = connection_create(values=ghl.connection_values(), **by)
         connection_create(values=store.connection_values(), **by)
+        Connection.objects.update(account_name=marked("Cuenta"))
         link = connect_link_create(provider="gohighlevel_booking", base_url="", **by)
         provider_key_set(provider="openai", key="sk-de-la-tienda", **by)
 
@@ -128,4 +131,5 @@ def _activity(rows, free_slot, actor, marked):
     test_chat = conversation_start(agent=agent, contact=contact, is_test=True, actor=actor)
     send_message(test_chat, marked("Hola"))
     call = ToolCall.objects.get(turn_id=turn.pk)
-    return {"conversation": conversation, "test_chat": test_chat, "turn": turn, "call": call}
+    trial = run_start(workspace=agent.workspace, tool=rows["tool"], arguments="{}", contact=None, source=Source.TEST)
+    return {"trial": run_wait(trial), "conversation": conversation, "test_chat": test_chat, "turn": turn, "call": call}

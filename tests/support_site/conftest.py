@@ -4,6 +4,7 @@ from django.test import Client
 
 from tests.support.builders import make_tool
 from tests.support.people import PASSWORD
+from tests.support.services import *  # noqa: F403
 from tests.support_site.pages import TOKEN
 from workspaces.models import User
 

@@ -1,0 +1,213 @@
+"""A request that works for each route and MCP operation. `{name}` stands for that row's id."""
+
+from dataclasses import dataclass, field
+
+from tests.support.gohighlevel_server import GENERAL
+from tests.support.tiendanube_server import STORE, TiendaNubeServer
+
+
+@dataclass(frozen=True)
+class Sample:
+    # The methods that work for an admin. All but GET must change something, unless `inert`.
+    methods: str = "GET"
+    body: dict = field(default_factory=dict)
+    query: dict = field(default_factory=dict)
+    inert: bool = False
+    # It waits for the worker, which sees nothing of an open transaction.
+    waits: bool = False
+    admins_only: bool = False
+
+
+def form(body=None, query=None, *, methods="GET POST", **options):
+    """A page that viewers may read."""
+    return Sample(methods, body or {}, query or {}, **options)
+
+
+def admin_form(*args, **options):
+    return form(*args, admins_only=True, **options)
+
+
+def button(*args, **options):
+    return admin_form(*args, methods="POST", **options)
+
+
+def filled(value, ids):
+    if isinstance(value, dict):
+        return {name: filled(item, ids) for name, item in value.items()}
+    if isinstance(value, list):
+        return [filled(item, ids) for item in value]
+    return value.format(**ids) if isinstance(value, str) else value
+
+
+NAME = {"name": "Otro nombre"}
+URL = "{endpoint}/otra"
+FROM_AGENT = {"agente": "{agent}"}
+DESCRIPTION = "Una descripción distinta."
+TOOL_FORM = {**NAME, "function_name": "otra", "description": DESCRIPTION, "endpointUrl": URL}
+TOOL_FORM |= {"credentialId": "{credential}", "contact": "{contact}"}
+TOOL = {**NAME, "functionName": "otra", "description": DESCRIPTION, "agentIds": ["{agent}"]}
+TOOL |= {"settings": {"endpointUrl": URL, "credentialId": "{credential}"}}
+ACTION = {**NAME, "codename": "email", "url": URL}
+CREDENTIAL = {**NAME, "kind": "bearer", "secret": "otro-secreto"}
+CURL = "curl https://api.example.com/pedidos"
+OPENAPI = "openapi: 3.0.0\nservers: [url: 'https://api.example.com']\npaths:\n  /a:\n    get:\n      summary: Lista"
+CALL_FILTERS = {"toolId": "{tool}", "agentId": "{agent}", "conversationId": "{conversation}", "contactId": "{contact}"}
+LOG_FILTERS = {"agente": "{agent}", "herramienta": "{tool}", "contacto": "{contact}"}
+ROW = "GET PATCH DELETE"
+
+# They belong to no workspace: to an account, to whoever holds a link, or to nobody.
+OUTSIDE = {
+    "account_change_password",
+    "account_inactive",
+    "account_login",
+    "account_logout",
+    "account_reset_password",
+    "account_reset_password_done",
+    "account_reset_password_from_key",
+    "api-openapi",
+    "api-reference",
+    "api-unknown",
+    "connect-callback",
+    "connect-done",
+    "connect-link",
+    "home",
+    "invitation",
+    "workspace-create",
+}
+
+PAGES = {
+    "action-create": admin_form(ACTION),
+    "action-delete": admin_form(),
+    "action-detail": Sample(),
+    "action-edit": admin_form(ACTION),
+    "action-list": Sample(),
+    "action-secret": admin_form({"stamp": ""}),
+    "action-switch": button(),
+    "agent-chat": form({"text": "Hola", "contact": "{contact}"}, {"conversacion": "{test_chat}"}),
+    "agent-create": admin_form(NAME),
+    "agent-delete": admin_form(),
+    "agent-diagnosis": button(NAME, inert=True),
+    "agent-edit": form(NAME),
+    "agent-history": Sample(),
+    "agent-list": Sample(),
+    "agent-move": admin_form({"target": "{spare_workspace}", "recreate_tools": "on"}),
+    "agent-restore": button(),
+    "agent-tool-link": button({"tool": "{unlinked_tool}"}),
+    "agent-tool-unlink": button(),
+    "agent-tools": Sample(query={"guardada": "{tool}"}),
+    "api-key-list": admin_form({**NAME, "access": "write"}),
+    "api-key-revoke": admin_form(),
+    "call-detail": Sample(),
+    "call-list": Sample(query=LOG_FILTERS),
+    "call-overview": Sample(query=LOG_FILTERS),
+    "contact-create": admin_form({"first_name": "Eva"}),
+    "contact-delete": admin_form(),
+    "contact-edit": form({"first_name": "Eva"}),
+    "contact-list": Sample(),
+    "contact-options": Sample(query={"contact_query": "ana"}),
+    "conversation-delete": admin_form(),
+    "conversation-detail": Sample(),
+    "conversation-list": Sample(query=LOG_FILTERS),
+    "conversation-turn": Sample(),
+    "credential-create": admin_form({**CREDENTIAL, "hosts": "api.example.com"}),
+    "credential-delete": admin_form(inert=True),  # A tool uses it.
+    "credential-edit": admin_form({**CREDENTIAL, "hosts": "{endpoint}"}),
+    "credential-list": Sample(),
+    "delivery-detail": Sample(),
+    "delivery-resend": button(),
+    "integration-authorize": button(inert=True),
+    "integration-booking": button({"calendar_ids": GENERAL}),
+    "integration-connect": admin_form({"store_id": STORE, "access_token": TiendaNubeServer.TOKEN}),
+    "integration-disconnect": admin_form(),
+    "integration-list": Sample(),
+    "integration-test": button(),
+    "invitation-revoke": button(),
+    "member-delete": admin_form(),
+    "member-leave": form(),
+    "member-list": form({"email": "otra@example.com", "role": "admin"}),
+    "member-role": button({"role": "viewer"}),
+    "model-check": button({"provider": "openai", "model": "gpt"}, inert=True),
+    "model-settings": form({"provider": "openai", "key": "sk-otra"}),
+    "property-create": admin_form({"codename": "dni", "label": "DNI", "type": "text"}),
+    "property-delete": admin_form(),
+    "property-edit": admin_form({"label": "Fase", "type": "text"}),
+    "property-list": Sample(),
+    "retention-settings": form({"retention_days": "30", "confirmed": "1"}),
+    "tool-create": admin_form(TOOL_FORM),
+    "tool-create-for-agent": admin_form(TOOL_FORM),
+    "tool-delete": admin_form(query=FROM_AGENT),
+    "tool-edit": form(TOOL_FORM, FROM_AGENT),
+    "tool-filter-preview": button({"last_call": "{trial}", "responseFilter": "estado"}, inert=True),
+    "tool-function-name": admin_form(query=NAME, methods="GET"),
+    "tool-history": Sample(),
+    "tool-import": admin_form({"text": OPENAPI}, FROM_AGENT, inert=True),
+    "tool-import-curl": admin_form({"text": CURL}, FROM_AGENT, inert=True),
+    "tool-list": Sample(query={"guardada": "{tool}"}),
+    "tool-restore": button(),
+    "tool-signing-secret": button(),
+    "tool-switch": button(query=FROM_AGENT),
+    "tool-test": admin_form({"contact": "{contact}", "confirmed": "1"}, {"llamada": "{call}"}, waits=True),
+    "turn-progress": Sample(),
+    "workspace-home": Sample(),
+    "workspace-settings": form({**NAME, "time_zone": "America/Lima", "country": "PE"}),
+}
+
+API = {
+    "api-action": Sample(ROW, NAME),
+    "api-action-signing-secret": Sample("POST"),
+    "api-actions": Sample("GET POST", ACTION),
+    "api-agent": Sample(ROW, NAME),
+    "api-agent-diagnostics": Sample(),
+    "api-agent-move": Sample("GET POST", {"targetKey": "{spare_key}", "recreateTools": True}),
+    "api-agent-tools": Sample(),
+    "api-agents": Sample("GET POST", NAME, {"toolId": "{tool}"}),
+    "api-call": Sample(),
+    "api-calls": Sample(query=CALL_FILTERS),
+    "api-connection": Sample(ROW, {"allowChatBooking": False}),
+    "api-connection-test": Sample("POST"),
+    "api-connections": Sample(
+        "GET POST", {"provider": "tiendanube", "storeId": STORE, "accessToken": TiendaNubeServer.TOKEN}
+    ),
+    "api-contact": Sample(ROW, {"firstName": "Eva"}),
+    "api-contact-find-or-create": Sample("POST", {"whatsappNumber": "+573001112233"}, inert=True),
+    "api-contacts": Sample("GET POST", {"firstName": "Eva"}),
+    "api-conversation": Sample("GET DELETE"),
+    "api-conversations": Sample("GET POST", *[{"agentId": "{agent}", "contactId": "{contact}"}] * 2),
+    "api-credential": Sample("GET PATCH", NAME),  # A tool uses it, so it cannot be deleted.
+    "api-credentials": Sample("GET POST", {**CREDENTIAL, "hosts": ["api.example.com"]}),
+    "api-deliveries": Sample(query={"contactId": "{contact}"}),
+    "api-delivery": Sample(),
+    "api-delivery-resend": Sample("POST"),
+    "api-messages": Sample("GET POST", {"text": "Hola"}, {"turnId": "{turn}"}),
+    "api-properties": Sample("GET POST", {"codename": "dni", "label": "DNI"}),
+    "api-property": Sample(ROW, {"label": "Fase"}),
+    "api-tool": Sample(ROW, TOOL),
+    "api-tool-import": Sample("POST", {"format": "curl", "text": CURL}, inert=True),
+    "api-tool-run": Sample("POST", {"contactId": "{contact}"}, waits=True),
+    "api-tool-signing-secret": Sample("POST"),
+    "api-tools": Sample("GET POST", TOOL, {"agentId": "{agent}"}),
+    "api-turn": Sample(),
+    "api-turns": Sample(),
+}
+
+MCP = {
+    "create_connect_link": {"provider": "gohighlevel_booking"},
+    "diagnose_agent": {"agentId": "{agent}"},
+    "get_connection_status": {"provider": "gohighlevel_booking"},
+    "get_tool": {"toolId": "{tool}"},
+    "get_tool_call": {"callId": "{call}"},
+    "get_turn": {"turnId": "{turn}"},
+    "list_agent_tools": {"agentId": "{agent}"},
+    "list_agents": {"toolId": "{tool}"},
+    "list_contacts": {},
+    "list_tool_calls": CALL_FILTERS,
+    "list_tools": {"agentId": "{agent}"},
+    "send_test_message": {
+        "agentId": "{agent}",
+        "contactId": "{contact}",
+        "conversationId": "{test_chat}",
+        "text": "/consultar_pedido",
+    },
+    "update_tool": {"toolId": "{tool}", "description": DESCRIPTION, "settings": {"credentialId": "{credential}"}},
+}
+MCP_WRITES = {"create_connect_link", "send_test_message", "update_tool"}
