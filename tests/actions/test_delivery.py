@@ -1,5 +1,6 @@
 import threading
 from datetime import timedelta
+from email.utils import format_datetime
 
 import pytest
 from django.db import transaction
@@ -90,6 +91,23 @@ def test_retries_wait_longer_each_time_under_one_id_and_then_stop(make_action, f
     sent = {(request.headers["webhook-id"], request.body) for request in endpoint.requests}
     assert sent == {(delivery.webhook_id, delivery.body.encode())}
     assert "saldo" not in delivery.body
+
+
+@pytest.mark.parametrize(
+    ("header", "seconds"),
+    [("600", 600), ("date", 600), ("1", 5), ("pronto", 5), ("-9", 5), ("9" * 5000, 5), ("9" * 30, 15 * 3600)],
+    ids=["seconds", "date", "shorter", "text", "negative", "endless", "past the limit"],
+)
+def test_retry_after_lengthens_a_wait_up_to_a_limit(make_action, fire, endpoint, header, seconds):
+    make_action()
+    before = timezone.now()
+    if header == "date":
+        header = format_datetime(before + timedelta(seconds=seconds + 1), usegmt=True)
+    endpoint.respond(status=429, headers={"Retry-After": header})
+
+    due_at = fire().due_at
+
+    assert before + timedelta(seconds=seconds) <= due_at <= timezone.now() + timedelta(seconds=seconds + 1) * 1.1
 
 
 def test_a_retry_is_not_sent_early(make_action, fire, endpoint, worker):

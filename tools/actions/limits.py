@@ -20,4 +20,5 @@ RETRY_WAITS = (
     timedelta(hours=6),
     timedelta(hours=15),
 )
+MAX_RETRY_AFTER = max(RETRY_WAITS)
 MAX_ATTEMPTS = len(RETRY_WAITS) + 1

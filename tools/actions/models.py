@@ -47,22 +47,25 @@ class Delivery(WorkspaceOwned):
     It holds no URL or header: each attempt reads both from the action, so they always belong together.
     """
 
-    action = models.ForeignKey(PropertyAction, on_delete=models.CASCADE, related_name="deliveries", db_index=False)
-    contact = models.ForeignKey(Contact, on_delete=models.CASCADE, related_name="+")
+    action = models.ForeignKey(
+        PropertyAction, on_delete=models.CASCADE, related_name="deliveries", db_index=False, verbose_name=_("acción")
+    )
+    contact = models.ForeignKey(Contact, on_delete=models.CASCADE, related_name="+", verbose_name=_("contacto"))
     # The JSON text that every attempt signs and sends.
     body = models.TextField(_("contenido"))
     status = models.CharField(_("estado"), max_length=10, choices=DeliveryStatus, default=DeliveryStatus.PENDING)
     # Pending: when to try. Sending: when to give the attempt up for lost. None once the delivery has ended.
-    due_at = models.DateTimeField(null=True, blank=True)
+    due_at = models.DateTimeField(_("próximo paso"), null=True, blank=True)
     attempt_count = models.PositiveIntegerField(_("intentos"), default=0)
     # A resend starts the retries afresh while the attempts keep their numbers.
-    attempts_before_resend = models.PositiveIntegerField(default=0)
+    attempts_before_resend = models.PositiveIntegerField(_("intentos antes del reenvío"), default=0)
 
     class Meta:
         verbose_name = _("envío")
         indexes = [
             models.Index(fields=["action", "-created_at"], name="delivery_recent"),
             models.Index(fields=["workspace", "created_at"], name="delivery_age"),
+            models.Index(fields=["-created_at"], name="delivery_newest"),
             models.Index(
                 fields=["action", "status", "due_at"], condition=models.Q(due_at__isnull=False), name="delivery_due"
             ),
@@ -94,7 +97,9 @@ class AttemptOutcome(models.TextChoices):
 class Attempt(WorkspaceOwned):
     """One request of a delivery, committed before it is sent."""
 
-    delivery = models.ForeignKey(Delivery, on_delete=models.CASCADE, related_name="attempts", db_index=False)
+    delivery = models.ForeignKey(
+        Delivery, on_delete=models.CASCADE, related_name="attempts", db_index=False, verbose_name=_("envío")
+    )
     number = models.PositiveIntegerField(_("número"))
     host = models.TextField(_("destino"))
     outcome = models.CharField(_("resultado"), max_length=20, choices=AttemptOutcome, default=AttemptOutcome.SENDING)
@@ -105,6 +110,7 @@ class Attempt(WorkspaceOwned):
     class Meta:
         verbose_name = _("intento")
         constraints = [models.UniqueConstraint(fields=["delivery", "number"], name="unique_attempt_number")]
+        indexes = [models.Index(fields=["-created_at"], name="attempt_newest")]
 
     def __str__(self) -> str:
         return f"{self.delivery_id} #{self.number}"

@@ -5,7 +5,7 @@ starts no attempt after the action is switched off, and keeps deletions from dea
 """
 
 import random
-from datetime import datetime
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import transaction
@@ -52,10 +52,10 @@ def next_due(action: PropertyAction) -> Delivery | None:
 
 
 @transaction.atomic
-def finish(attempt: Attempt) -> None:
+def finish(attempt: Attempt, asked_wait: timedelta = timedelta(0)) -> None:
     """Save the attempt's result and decide what follows. The action or the contact may have gone meanwhile."""
     if action := _lock_action(attempt.delivery.action_id):
-        _settle(action, attempt)
+        _settle(action, attempt, asked_wait)
 
 
 def cancel_pending(action: PropertyAction) -> None:
@@ -87,11 +87,11 @@ def _give_up_lost_attempts(action: PropertyAction) -> None:
     lost = _unfinished(action, DeliveryStatus.SENDING).filter(due_at__lte=timezone.now())
     for attempt in Attempt.objects.filter(delivery__in=lost, outcome=AttemptOutcome.SENDING).select_related("delivery"):
         attempt.outcome = AttemptOutcome.INTERRUPTED
-        _settle(action, attempt)
+        _settle(action, attempt, timedelta(0))
 
 
-def _settle(action: PropertyAction, attempt: Attempt) -> None:
-    status, due_at = _what_follows(action, attempt)
+def _settle(action: PropertyAction, attempt: Attempt, asked_wait: timedelta) -> None:
+    status, due_at = _what_follows(action, attempt, asked_wait)
     # A worker that outlived its lease still tells how its attempt went, but no longer steers the delivery.
     held = Delivery.objects.filter(pk=attempt.delivery_id, status=DeliveryStatus.SENDING, attempt_count=attempt.number)
     held.update(status=status, due_at=due_at)
@@ -103,7 +103,9 @@ def _settle(action: PropertyAction, attempt: Attempt) -> None:
     )
 
 
-def _what_follows(action: PropertyAction, attempt: Attempt) -> tuple[DeliveryStatus, datetime | None]:
+def _what_follows(
+    action: PropertyAction, attempt: Attempt, asked_wait: timedelta
+) -> tuple[DeliveryStatus, datetime | None]:
     tries = attempt.number - attempt.delivery.attempts_before_resend
     if attempt.outcome == AttemptOutcome.SUCCESS:
         return DeliveryStatus.DELIVERED, None
@@ -111,4 +113,5 @@ def _what_follows(action: PropertyAction, attempt: Attempt) -> tuple[DeliverySta
         return DeliveryStatus.FAILED, None
     if not action.enabled:
         return DeliveryStatus.CANCELLED, None
-    return DeliveryStatus.PENDING, timezone.now() + RETRY_WAITS[tries - 1] * random.uniform(1, 1 + _JITTER)
+    wait = max(RETRY_WAITS[tries - 1], asked_wait)
+    return DeliveryStatus.PENDING, timezone.now() + wait * random.uniform(1, 1 + _JITTER)

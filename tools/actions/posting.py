@@ -1,33 +1,37 @@
 """Sending one attempt, and writing down how it went."""
 
 import time
+from datetime import timedelta
 
 from requests.structures import CaseInsensitiveDict
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
-from tools.actions.limits import ATTEMPT_TIMEOUT, MAX_KEPT_RESPONSE_CHARS
+from tools.actions.limits import ATTEMPT_TIMEOUT, MAX_KEPT_RESPONSE_CHARS, MAX_RETRY_AFTER
 from tools.actions.models import Attempt, AttemptOutcome, PropertyAction
 from tools.actions.signing import signature_headers, signing_secrets
 from tools.calls.masking import Masker, secrets_in_headers
 from tools.calls.sending import send
-from tools.outbound import OutboundError, Request
+from tools.outbound import OutboundError, Request, Response
 from tools.rules.urls import encode_url
 from workspaces.encryption import UnreadableSecret
 from workspaces.text import storable
 
 
-def post(action: PropertyAction, attempt: Attempt) -> None:
-    """Fill in the attempt's result, without saving it."""
-    started = time.monotonic()
+def post(action: PropertyAction, attempt: Attempt) -> timedelta:
+    """Fill in the attempt's result, without saving it. Returns how long the receiver asked us to wait."""
+    started, asked_wait = time.monotonic(), timedelta(0)
     try:
-        _exchange(action, attempt, started + ATTEMPT_TIMEOUT.total_seconds())
+        asked_wait = _retry_after(_exchange(action, attempt, started + ATTEMPT_TIMEOUT.total_seconds()))
     except OutboundError as error:
         attempt.outcome = AttemptOutcome(error.kind.value)
     except UnreadableSecret:
         attempt.outcome = AttemptOutcome.UNREADABLE_SECRET
     attempt.duration_ms = round((time.monotonic() - started) * 1000)
+    return asked_wait
 
 
-def _exchange(action: PropertyAction, attempt: Attempt, deadline: float) -> None:
+def _exchange(action: PropertyAction, attempt: Attempt, deadline: float) -> Response:
     custom = action.header_values.reveal() if action.header_values else {}
     keys = signing_secrets(action)
     headers = CaseInsensitiveDict({"Content-Type": "application/json"})
@@ -39,6 +43,16 @@ def _exchange(action: PropertyAction, attempt: Attempt, deadline: float) -> None
     attempt.response = storable(text[:MAX_KEPT_RESPONSE_CHARS]) + ("…" if len(text) > MAX_KEPT_RESPONSE_CHARS else "")
     attempt.status_code = response.status
     attempt.outcome = _outcome_of(response.status)
+    return response
+
+
+def _retry_after(response: Response) -> timedelta:
+    longest = int(MAX_RETRY_AFTER.total_seconds())
+    try:
+        seconds = Retry(retry_after_max=longest).parse_retry_after(response.headers.get("retry-after", "0"))
+    except (InvalidHeader, ValueError, OverflowError):
+        seconds = 0
+    return timedelta(seconds=seconds)
 
 
 def _outcome_of(status: int) -> AttemptOutcome:

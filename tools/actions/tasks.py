@@ -19,8 +19,8 @@ def deliver(action_id: UUID) -> None:
         return
     action, attempt = claimed
     _call_for_more(action)
-    post(action, attempt)
-    insist(lambda: outbox.finish(attempt))
+    asked_wait = post(action, attempt)
+    insist(lambda: outbox.finish(attempt, asked_wait))
     _call_for_more(action)
 
 
