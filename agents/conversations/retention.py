@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from agents.conversations.models import Conversation, Turn
 from tools.actions.outbox import delete_deliveries_before
+from tools.integrations.retention import expired_bookings_and_customers
 from tools.models import ToolCall
 from workspaces.models import Workspace
 from workspaces.scoping import in_workspace
@@ -50,6 +51,7 @@ def _expired(cutoff: datetime) -> list[QuerySet[Any]]:
         Turn.objects.filter(finished_at__lt=cutoff),
         ToolCall.objects.filter(~in_a_turn, created_at__lt=cutoff).exclude(duration_ms=None),
         Conversation.objects.filter(~has_turns, last_message_at__lt=cutoff),
+        *expired_bookings_and_customers(cutoff),
     ]
 
 

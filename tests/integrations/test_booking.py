@@ -2,11 +2,15 @@ from datetime import timedelta
 from functools import partial
 
 import pytest
+from django.utils import timezone
 
+from tests.integrations import calls
 from tests.integrations.calls import BOOK, CANCEL, CHECK, RESCHEDULE, ask, at_once
 from tests.support.endpoint import Reply, hang, hang_up
 from tests.support.gohighlevel_server import DENTAL, GENERAL, PRIVATE
 from tools.integrations.gohighlevel import agenda, client
+from tools.integrations.models import Booking
+from tools.integrations.natives import native_functions
 from tools.integrations.services import connection_update
 
 pytestmark = pytest.mark.usefixtures("clinic")
@@ -108,9 +112,43 @@ def test_a_retry_sends_nothing_while_the_first_request_may_still_land(ghl, ana, 
     monkeypatch.setattr(agenda, "SETTLING_TIME", timedelta(minutes=1))
     ghl.fail("create_appointment", hang_up)
     ask(BOOK, ana, startTime=ghl.at(2, "10:00"))
+    # However long the first one waited for its answer.
+    Booking.objects.update(created_at=timezone.now() - timedelta(minutes=2))
 
     assert ask(BOOK, ana, startTime=ghl.at(2, "10:00"), seconds=0.5).outcome == "timeout"
     assert len(ghl.received("create_appointment")) == 1
+
+
+def test_a_slot_perhaps_taken_by_the_customers_own_lost_booking_offers_no_other(ghl, ana):
+    ghl.list_lags = True
+    ghl.fail("create_appointment", hang_up, carried_out=True)
+    ask(BOOK, ana, startTime=ghl.at(2, "10:00"))
+
+    answer = ask(BOOK, ana, startTime=ghl.at(2, "10:00")).answer
+    ghl.list_lags = False
+
+    assert ("nearbyFreeSlots" in answer, "Do not book another time" in answer["error"]) == (False, True)
+    assert ask(BOOK, ana, startTime=ghl.at(2, "10:00")).answer["status"] == "already_booked"
+
+
+def test_an_appointment_is_not_moved_onto_another_of_the_same_customer(ghl, ana):
+    ghl.seats = 5
+    ask(BOOK, ana, startTime=ghl.at(2, "10:00"))
+    second = ask(BOOK, ana, startTime=ghl.at(3, "10:00")).answer["appointmentId"]
+
+    record = ask(RESCHEDULE, ana, appointmentId=second, newStartTime=ghl.at(2, "10:00"))
+
+    assert (record.outcome, ghl.received("update_appointment")) == ("invalid_arguments", [])
+
+
+def test_switching_booking_off_stops_a_turn_that_has_loaded_the_tools(ghl, ana, clinic, actor, monkeypatch):
+    loaded = native_functions()
+    monkeypatch.setattr(calls, "native_functions", lambda: loaded)
+    connection_update(connection=clinic, changes={"allow_chat_booking": False}, actor=actor)
+
+    record = ask(BOOK, ana, startTime=ghl.at(2, "10:00"))
+
+    assert ("switched off" in record.result, record.sent, ghl.booked) == (True, False, [])
 
 
 def test_a_timeout_before_the_write_is_not_unknown(ghl, ana):

@@ -21,6 +21,7 @@ OPERATIONS = {
     "list_calendars": ("calendars", "/calendars/"),
     "free_slots": ("calendars", "/calendars/{calendarId}/free-slots"),
     "upsert_contact": ("contacts", "/contacts/upsert"),
+    "get_contact": ("contacts", "/contacts/{contactId}"),
     "list_appointments": ("contacts", "/contacts/{contactId}/appointments"),
     "create_appointment": ("calendars", "/calendars/events/appointments"),
     "get_appointment": ("calendars", "/calendars/events/appointments/{eventId}"),
@@ -52,6 +53,8 @@ def traffic(workspace, ghl, settings, ana, beto, actor):
         ask(BOOK, contact, startTime=ghl.at(2, "10:00"), notes="Control")
     ask(RESCHEDULE, ana, newStartTime=ghl.at(3, "10:00"))
     ask(CANCEL, ana)
+    ghl.add_appointment(ghl.contacts[ghl.received("create_appointment")[0].json["contactId"]], ghl.at(4, "10:00"))
+    ask(RESCHEDULE, ana)
     return ghl.exchanges
 
 

@@ -130,6 +130,21 @@ def test_an_only_calendar_needs_no_choosing(workspace, ghl):
     assert step(workspace) is None
 
 
+@pytest.mark.parametrize(
+    ("choices", "calendars", "pending"),
+    [
+        ({}, [], "choose_calendars"),
+        ({"allow_chat_booking": False}, [], "choose_calendars"),
+        ({"calendar_ids": [DENTAL]}, [DENTAL], "allow_chat_booking"),
+        ({"allow_chat_booking": True}, [GENERAL, DENTAL, PRIVATE], None),
+    ],
+)
+def test_each_booking_choice_is_optional_when_connecting(workspace, ghl, choices, calendars, pending):
+    connection = connect(workspace, provider=GHL, location_id=LOCATION, access_token=ghl.TOKEN, **choices)
+
+    assert (connection.calendar_ids, step(workspace)) == (calendars, pending)
+
+
 def test_testing_reads_the_account_again_and_records_a_failure(workspace, clinic, ghl, actor):
     ghl.time_zone, ghl.calendars[GENERAL]["isActive"] = "America/Lima", False
     assert connection_test(connection=clinic, actor=actor).details["timeZone"] == "America/Lima"

@@ -1,12 +1,18 @@
 """No customer sees or changes another's appointment."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from tests.integrations.calls import BOOK, CANCEL, CHECK, RESCHEDULE, ask
 from tests.support.builders import make_contact
+from tests.support.endpoint import hang_up
 from tests.support.gohighlevel_server import OTHER_LOCATION, PRIVATE
-from tools.integrations.services import connection_create
-from workspaces.contacts.services import contact_update
+from tools.integrations.gohighlevel import agenda
+from tools.integrations.models import Booking, Customer
+from tools.integrations.services import connection_create, connection_delete
+from workspaces.contacts.services import contact_delete, contact_update
 
 pytestmark = pytest.mark.usefixtures("clinic")
 
@@ -16,6 +22,13 @@ def patient(ghl, ana):
     """Ana as the staff entered her, with an appointment that they made."""
     known = ghl.add_contact(firstName="Ana María", phone=ana.whatsapp_number, email="ana@example.com")
     return known, ghl.add_appointment(known, ghl.at(4, "10:00"))
+
+
+@pytest.fixture
+def relative(workspace, ana, monkeypatch):
+    """Gave Ana's number as a phone, so GoHighLevel files the two under one contact."""
+    monkeypatch.setattr(agenda, "SETTLING_TIME", timedelta(0))
+    return make_contact(workspace, first_name="Otro", phone_number=ana.whatsapp_number)
 
 
 def listed(contact):
@@ -103,3 +116,60 @@ def test_without_a_contact_or_an_identifier_only_availability_works(workspace, g
         assert {(record.outcome, record.sent) for record in records} == {("missing_contact_data", False)}
         assert ask(CHECK, contact).answer["days"]
     assert not ghl.contacts
+
+
+def test_a_number_that_staff_took_off_a_contact_no_longer_opens_it(ghl, ana, patient):
+    known, appointment = patient
+    assert listed(ana)
+    known["phone"] = "+573000000001"
+
+    assert listed(ana) == []
+    assert ask(CANCEL, ana, appointmentId=appointment["id"]).outcome == "invalid_arguments"
+    assert (known["phone"], ghl.booked) == ("+573000000001", [appointment])
+
+
+def test_an_unanswered_booking_is_its_bookers_even_before_they_return(ghl, ana, relative):
+    ghl.fail("create_appointment", hang_up, carried_out=True)
+    ask(BOOK, relative, startTime=ghl.at(2, "10:00"))
+
+    assert ask(CANCEL, ana).answer["status"] == "no_appointments"
+    assert ask(BOOK, relative, startTime=ghl.at(2, "11:00")).answer["status"] == "earlier_booking_found"
+
+
+@pytest.mark.parametrize("carried_out", [True, False])
+def test_an_old_unanswered_booking_claims_only_what_it_made(ghl, ana, patient, relative, carried_out):
+    ghl.fail("create_appointment", hang_up, carried_out=carried_out)
+    ask(BOOK, relative, startTime=ghl.at(2, "10:00"))
+    yesterday = timezone.now() - timedelta(1)
+    Booking.objects.update(created_at=yesterday)
+    if carried_out:
+        ghl.booked[-1]["dateAdded"] = yesterday.isoformat()
+    else:
+        ghl.add_appointment(patient[0], ghl.at(2, "10:00"))
+
+    disputed = ghl.booked[-1]["id"]
+    assert (disputed in listed(ana), disputed in listed(relative)) == (not carried_out, carried_out)
+
+
+def test_an_unanswered_booking_does_not_claim_an_older_appointment_moved_to_its_time(ghl, ana, patient, relative):
+    _known, appointment = patient
+    appointment["dateAdded"] = (timezone.now() - timedelta(1)).isoformat()
+    ghl.fail("create_appointment", hang_up)
+    ask(BOOK, relative, startTime=ghl.at(2, "10:00"))
+
+    assert ask(RESCHEDULE, ana, newStartTime=ghl.at(2, "10:00")).answer["status"] == "rescheduled"
+
+    assert (listed(relative), listed(ana)) == ([], [appointment["id"]])
+
+
+@pytest.mark.parametrize("gone", ["contact", "connection"])
+def test_nobody_inherits_the_appointment_of_a_forgotten_booker(workspace, clinic, ghl, ana, relative, actor, gone):
+    ask(BOOK, relative, startTime=ghl.at(2, "10:00"))
+    if gone == "contact":
+        contact_delete(contact=relative, actor=actor)
+    else:
+        connection_delete(connection=clinic, actor=actor)
+        connection_create(workspace=workspace, values=ghl.connection_values(), actor=actor)
+
+    assert (Customer.objects.count(), Booking.objects.get().customer) == (0, None)
+    assert ask(CANCEL, ana).answer["status"] == "no_appointments"

@@ -1,10 +1,13 @@
 """In 2040, New York's clocks go forward on 11 March and back on 4 November."""
 
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from tests.integrations.calls import BOOK, CHECK, RESCHEDULE, ask
+from tests.support.builders import make_agent, send_message, start_chat
+from tests.support.model_server import say
 from tools.calls.results import CallRefused
 from tools.integrations.gohighlevel.times import parse_start
 from tools.integrations.services import connection_create
@@ -65,3 +68,18 @@ def test_31_days_with_a_clock_change_are_covered_to_their_last_hour(new_york, gh
     days = ask(CHECK, startDate="2040-10-10", endDate="2040-11-09").answer["days"]
 
     assert (len(days), days[-1]["weekday"], days[-1]["freeSlots"][-1]) == (31, "Friday", "2040-11-09T23:30:00-05:00")
+
+
+# At any hour, the date in one of the two differs from the date in UTC.
+@pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "Pacific/Pago_Pago"])
+def test_the_model_is_told_todays_date_in_the_workspaces_zone(workspace, worker, model_server, zone):
+    workspace.time_zone = zone
+    workspace.save()
+    model_server.script(say("Hola"))
+
+    before = datetime.now(ZoneInfo(zone))
+    send_message(start_chat(make_agent(workspace)))
+    after = datetime.now(ZoneInfo(zone))
+
+    told = model_server.requests[0].system.splitlines()[-1]
+    assert told in {f"Today is {day:%A, %Y-%m-%d} (time zone {zone})." for day in (before, after)}

@@ -4,7 +4,8 @@
         ghl.install(settings)
         connection_create(workspace=workspace, values=ghl.connection_values(), actor=actor)
 
-Its calendars are open from 09:00 to 17:00 every day. `as_reported = False` keeps it to the OpenAPI files.
+Its calendars are open from 09:00 to 17:00 every day. `as_reported = False` keeps it to the OpenAPI files, and
+`left_out` names, by route, the optional fields that its answers lack.
 """
 
 import secrets
@@ -24,6 +25,7 @@ _NEEDS = {
     "list_calendars": ("2021-04-15", "calendars.readonly"),
     "free_slots": ("2021-04-15", "calendars.readonly"),
     "upsert_contact": ("2021-07-28", "contacts.write"),
+    "get_contact": ("2021-07-28", "contacts.readonly"),
     "list_appointments": ("2021-07-28", "contacts.readonly"),
     "get_appointment": ("2021-04-15", "calendars/events.readonly"),
     "create_appointment": ("2021-04-15", "calendars/events.write"),
@@ -56,6 +58,7 @@ class GoHighLevelServer(ServiceServer):
         ("GET", "/calendars/", "list_calendars"),
         ("GET", "/calendars/([^/]+)/free-slots", "free_slots"),
         ("POST", "/contacts/upsert", "upsert_contact"),
+        ("GET", "/contacts/([^/]+)", "get_contact"),
         ("GET", "/contacts/([^/]+)/appointments", "list_appointments"),
         ("POST", "/calendars/events/appointments", "create_appointment"),
         ("GET", "/calendars/events/appointments/([^/]+)", "get_appointment"),
@@ -127,6 +130,7 @@ class GoHighLevelServer(ServiceServer):
             "appointmentStatus": "confirmed",
             "startTime": start,
             "endTime": start + self._length(calendar),
+            "dateAdded": datetime.now(UTC).isoformat(),
         } | fields
         self.appointments[appointment["id"]] = appointment
         return appointment
@@ -207,6 +211,11 @@ class GoHighLevelServer(ServiceServer):
         contact.update(fields)
         return Reply({"new": not matches, "contact": dict(contact), "traceId": "trace-1"})
 
+    def get_contact(self, request, contact_id):
+        if contact_id not in self.contacts:
+            return _bad("Contact not found")
+        return Reply({"contact": dict(self.contacts[contact_id])})
+
     def list_appointments(self, request, contact_id):
         if self.contacts.get(contact_id, {}).get("locationId") != self._grant(request)[0]:
             return _bad("Contact not found")
@@ -230,8 +239,8 @@ class GoHighLevelServer(ServiceServer):
     def get_appointment(self, request, event_id):
         if event_id not in self.appointments:
             return _bad("The event id is invalid")
-        stamp = "2026-01-05T10:00:00+00:00"
-        extra = {"groupId": "grp1", "assignedUserId": "usr1", "users": [], "dateAdded": stamp, "dateUpdated": stamp}
+        stamp = self.appointments[event_id]["dateAdded"]
+        extra = {"groupId": "grp1", "assignedUserId": "usr1", "users": [], "dateUpdated": stamp}
         return Reply({"appointment" if self.as_reported else "event": self._shown(self.appointments[event_id]) | extra})
 
     def update_appointment(self, request, event_id):

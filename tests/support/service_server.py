@@ -33,6 +33,7 @@ class ServiceServer:
         self.endpoint.handler = self._handle
         self.exchanges = []  # (route, request, the service's own reply)
         self.delays = {}  # seconds, by route
+        self.left_out = {}  # names of fields, by route
         self._faults = {}
 
     def settings(self, *, oauth=False):
@@ -75,4 +76,11 @@ class ServiceServer:
                 self.exchanges.append((route, request, reply))
         if fault:
             return fault(request) if callable(fault) else fault
-        return Reply(reply.body, reply.status, reply.headers, self.delays.get(route, 0))
+        body = _without(reply.body, self.left_out.get(route, ()))
+        return Reply(body, reply.status, reply.headers, self.delays.get(route, 0))
+
+
+def _without(value, names):
+    if isinstance(value, dict):
+        return {key: _without(item, names) for key, item in value.items() if key not in names}
+    return [_without(item, names) for item in value] if isinstance(value, list) else value

@@ -4,7 +4,10 @@ import json
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Any, TypeVar
+
+from django.utils import timezone
 
 from tools.calls.log import record_sending
 from tools.calls.results import CallRefused
@@ -62,6 +65,9 @@ class Exchange:
             self.status = response.status
         self.may_have_written |= write and not 300 <= response.status < 500
         return response
+
+    def ends_at(self) -> datetime:
+        return timezone.now() + timedelta(seconds=seconds_left(self.deadline))
 
     def pause(self, seconds: float) -> None:
         """Wait, or time out if the deadline comes first."""

@@ -1,4 +1,6 @@
 from django.db import models
+from django.db.models.deletion import Collector
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from tools.integrations.limits import MAX_ACCOUNT_ID_CHARS
@@ -57,10 +59,14 @@ class Connection(WorkspaceOwned):
 class ConnectLink(WorkspaceOwned):
     """Lets whoever holds it connect one service, once. It is deleted when used."""
 
-    provider = models.CharField(max_length=24, choices=Provider)
-    digest = models.CharField(max_length=64, unique=True)
-    expires_at = models.DateTimeField()
-    created_by = models.CharField(max_length=254, blank=True)
+    provider = models.CharField(_("servicio"), max_length=24, choices=Provider)
+    digest = models.CharField(_("huella"), max_length=64, unique=True)
+    expires_at = models.DateTimeField(_("vencimiento"))
+    created_by = models.CharField(_("creado por"), max_length=254, blank=True)
+
+    class Meta:
+        verbose_name = _("enlace de conexión")
+        verbose_name_plural = _("enlaces de conexión")
 
     def __str__(self) -> str:
         return self.get_provider_display()
@@ -69,28 +75,52 @@ class ConnectLink(WorkspaceOwned):
 class Customer(WorkspaceOwned):
     """A contact as one GoHighLevel location knows them, for as long as `identity` is still theirs."""
 
-    connection = models.ForeignKey(Connection, on_delete=models.CASCADE)
-    contact = models.ForeignKey(Contact, on_delete=models.CASCADE)
-    identity = models.CharField(max_length=254)
-    remote_id = models.CharField(max_length=128, blank=True)
-    busy_until = models.DateTimeField(null=True, blank=True)
+    connection = models.ForeignKey(Connection, on_delete=models.CASCADE, verbose_name=_("conexión"))
+    contact = models.ForeignKey(Contact, on_delete=models.CASCADE, verbose_name=_("contacto"))
+    identity = models.CharField(_("teléfono o correo"), max_length=254)
+    remote_id = models.CharField(_("ID en GoHighLevel"), max_length=128, blank=True)
+    busy_until = models.DateTimeField(_("en uso hasta"), null=True, blank=True)
 
     class Meta:
+        verbose_name = _("cliente de GoHighLevel")
+        verbose_name_plural = _("clientes de GoHighLevel")
         constraints = [
             models.UniqueConstraint(fields=["connection", "contact", "identity"], name="one_customer_per_identity")
         ]
+        indexes = [models.Index(fields=["-created_at"], name="customer_newest")]
 
     def __str__(self) -> str:
         return str(self.contact)
 
 
+def keep_if_unproved(
+    collector: Collector, field: models.Field, bookings: "models.QuerySet[Booking]", using: str
+) -> None:
+    """Such a booking may sit under somebody else's GoHighLevel contact, who would inherit it if the row went."""
+    kept = models.Q(identity_unproved=True) & ~models.Q(appointment_id="")
+    models.SET_NULL(collector, field, bookings.filter(kept), using)
+    models.CASCADE(collector, field, bookings.exclude(kept), using)
+
+
 class Booking(WorkspaceOwned):
     """An appointment asked for in a chat. It is written before the request, and has no id until that is confirmed."""
 
-    customer = models.ForeignKey(Customer, on_delete=models.CASCADE, related_name="bookings")
-    calendar_id = models.CharField(max_length=128)
-    starts_at = models.DateTimeField()
-    appointment_id = models.CharField(max_length=128, blank=True, db_index=True)
+    customer = models.ForeignKey(
+        Customer, on_delete=keep_if_unproved, null=True, blank=True, related_name="bookings", verbose_name=_("cliente")
+    )
+    identity_unproved = models.BooleanField(_("sin WhatsApp"), default=False)
+    calendar_id = models.CharField(_("calendario"), max_length=128)
+    starts_at = models.DateTimeField(_("inicio"))
+    appointment_id = models.CharField(_("ID en GoHighLevel"), max_length=128, blank=True, db_index=True)
+    # While it has no id: when we stopped waiting for the answer, or will at the latest.
+    awaited_until = models.DateTimeField(_("respuesta esperada hasta"), default=timezone.now)
+
+    class Meta:
+        verbose_name = _("cita")
+        indexes = [
+            models.Index(fields=["-created_at"], name="booking_newest"),
+            models.Index(fields=["workspace", "starts_at"], name="booking_start"),
+        ]
 
     def __str__(self) -> str:
         return self.starts_at.isoformat()

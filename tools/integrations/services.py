@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from tools.integrations.accounts import Grant
 from tools.integrations.checking import as_refusals
 from tools.integrations.exchange import AccessDenied, Exchange
-from tools.integrations.gohighlevel.account import BOOKING_FIELDS, apply_booking_choices, preselect_only_calendar
+from tools.integrations.gohighlevel.account import BOOKING_FIELDS, apply_booking_choices, preselect_calendars
 from tools.integrations.limits import CHECK_TIMEOUT_MS
 from tools.integrations.links import clean_provider, use_up
 from tools.integrations.models import Connection, ConnectLink, Provider
@@ -118,7 +118,7 @@ def _keep(connection: Connection, choices: Mapping[str, Any], actor: Actor, link
             # Its customers and choices mean nothing in another account.
             previous.delete()
         if connection.provider == Provider.GOHIGHLEVEL:
-            preselect_only_calendar(connection)
+            preselect_calendars(connection, choices)
             if choices.keys() & set(BOOKING_FIELDS):
                 apply_booking_choices(connection, choices)
         connection.save()

@@ -37,11 +37,12 @@ def clean_id(typed: str) -> str:
 def read_account(connection: Connection, exchange: Exchange) -> Account:
     client = Client(connection, exchange)
     name, zone = client.location()
-    if zone not in time_zone_names():
+    if zone and zone not in time_zone_names():
         message = _("La subcuenta no tiene una zona horaria válida. Elige una en GoHighLevel y vuelve a intentarlo.")
         raise refusal(NON_FIELD_ERRORS, "no_time_zone", message)
     calendars = {calendar.id: storable(calendar.name) for calendar in client.calendars()}
-    return Account(name, {"timeZone": zone, "calendars": calendars})
+    details = {"timeZone": zone or connection.workspace.time_zone, "zoneAssumed": not zone, "calendars": calendars}
+    return Account(name, details)
 
 
 def known_calendars(connection: Connection) -> dict[str, str]:
@@ -53,9 +54,12 @@ def chosen_calendars(connection: Connection) -> dict[str, str]:
     return {key: name for key, name in known_calendars(connection).items() if key in connection.calendar_ids}
 
 
-def preselect_only_calendar(connection: Connection) -> None:
-    if not connection.calendar_ids and len(known_calendars(connection)) == 1:
-        connection.calendar_ids = list(known_calendars(connection))
+def preselect_calendars(connection: Connection, choices: Mapping[str, Any]) -> None:
+    """An only calendar needs no choosing. Whoever allows booking as they connect, and names none, gets them all."""
+    known = list(known_calendars(connection))
+    wants_all = choices.get("allow_chat_booking") is True and len(known) <= MAX_CHOSEN_CALENDARS
+    if not connection.calendar_ids and (len(known) == 1 or wants_all):
+        connection.calendar_ids = known
 
 
 def apply_booking_choices(connection: Connection, changes: Mapping[str, Any]) -> None:

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from uuid import UUID
 
+from django.db.models import F
 from django.utils import timezone
 
 from tools.integrations.gohighlevel.client import Appointment, Client
 from tools.integrations.gohighlevel.customers import is_vouched_for, remote_appointments
-from tools.integrations.gohighlevel.times import is_repeated
 from tools.integrations.models import Booking, Customer
 from tools.runtime.database import release_connection
 
@@ -17,7 +18,6 @@ SETTLING_TIME = timedelta(seconds=10)
 _DOUBT_TIME = timedelta(minutes=10)
 # A contact's list may lag behind a new booking.
 _LISTING_LAG = timedelta(minutes=10)
-_HOUR = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,10 @@ class Agenda:
 def read_agenda(client: Client, customer: Customer) -> Agenda:
     _let_requests_settle(client, customer)
     upcoming = _upcoming(client, customer)
-    booked = Booking.objects.filter(appointment_id__in=[appointment.id for appointment in upcoming])
-    bookers = dict(booked.values_list("appointment_id", "customer__contact"))
-    recovered = _settle_doubts(customer, [appointment for appointment in upcoming if appointment.id not in bookers])
-    bookers |= {appointment.id: customer.contact_id for appointment in recovered}
+    bookers = _bookers(upcoming)
+    doubtful = _settle_doubts(client, customer, [each for each in upcoming if each.id not in bookers])
+    recovered = [appointment for appointment in upcoming if doubtful.get(appointment.id) == customer.contact_id]
+    bookers |= doubtful
     # An appointment made outside the chat belongs to whoever has proved that the number is theirs.
     presumed = customer.contact_id if is_vouched_for(customer) else None
     own = [appointment for appointment in upcoming if bookers.get(appointment.id, presumed) == customer.contact_id]
@@ -46,9 +46,14 @@ def find_at(appointments: list[Appointment], calendar_id: str, start: datetime) 
     return next((each for each in appointments if (each.calendar_id, each.start) == (calendar_id, start)), None)
 
 
+def note_move(appointment_id: str, start: datetime) -> None:
+    """A booking is kept for the retention period counted from its appointment, wherever that has moved."""
+    Booking.objects.filter(appointment_id=appointment_id).update(starts_at=start)
+
+
 def _let_requests_settle(client: Client, customer: Customer) -> None:
-    latest = customer.bookings.filter(appointment_id="").order_by("created_at").last()
-    if latest and (seconds := (latest.created_at + SETTLING_TIME - timezone.now()).total_seconds()) > 0:
+    latest = customer.bookings.filter(appointment_id="").order_by("awaited_until").last()
+    if latest and (seconds := (latest.awaited_until + SETTLING_TIME - timezone.now()).total_seconds()) > 0:
         release_connection()
         client.exchange.pause(seconds)
 
@@ -58,9 +63,7 @@ def _upcoming(client: Client, customer: Customer) -> list[Appointment]:
     listed = {appointment.id: appointment for appointment in remote_appointments(client, customer)}
     recent = customer.bookings.filter(created_at__gt=now - _LISTING_LAG).exclude(appointment_id="")
     missing = set(recent.values_list("appointment_id", flat=True)) - listed.keys()
-    # The list has no offsets, so it cannot tell apart the two hours that a clock change repeats.
-    unclear = {key for key, each in listed.items() if each.start > now - _HOUR and is_repeated(each.start, client.zone)}
-    found = listed | {key: client.appointment(key) for key in missing | unclear}
+    found = listed | {key: client.appointment(key) for key in missing}
     upcoming = [
         each
         for each in found.values()
@@ -73,14 +76,47 @@ def _upcoming(client: Client, customer: Customer) -> list[Appointment]:
     return sorted(upcoming, key=lambda appointment: appointment.start)
 
 
-def _settle_doubts(customer: Customer, unclaimed: list[Appointment]) -> list[Appointment]:
-    recovered: list[Appointment] = []
-    for booking in customer.bookings.filter(appointment_id=""):
-        appointment = find_at(unclaimed, booking.calendar_id, booking.starts_at)
-        if appointment and appointment not in recovered:
-            booking.appointment_id = appointment.id
-            booking.save(update_fields=["appointment_id"])
-            recovered.append(appointment)
-        elif appointment or booking.created_at < timezone.now() - _DOUBT_TIME:
+def _bookers(upcoming: list[Appointment]) -> dict[str, UUID | None]:
+    """The contact who booked each one in a chat, by appointment id. None for a booker who has been deleted."""
+    starts = {appointment.id: appointment.start for appointment in upcoming}
+    booked = Booking.objects.filter(appointment_id__in=starts)
+    rows = list(booked.values_list("appointment_id", "customer__contact", "starts_at"))
+    for appointment_id, _contact_id, starts_at in rows:
+        if starts_at != starts[appointment_id]:
+            note_move(appointment_id, starts[appointment_id])
+    return {appointment_id: contact_id for appointment_id, contact_id, _starts_at in rows}
+
+
+def _settle_doubts(client: Client, customer: Customer, unclaimed: list[Appointment]) -> dict[str, UUID]:
+    """The contact whose unanswered request made each one, among all who share this GoHighLevel contact.
+
+    Only this customer's are settled: the others have yet to be told.
+    """
+    doubts = Booking.objects.filter(appointment_id="", customer__remote_id=customer.remote_id)
+    bookers: dict[str, UUID] = {}
+    for booking in doubts.annotate(contact_id=F("customer__contact")).order_by("created_at"):
+        free = [each for each in unclaimed if each.id not in bookers]
+        appointment = find_at(free, booking.calendar_id, booking.starts_at)
+        if appointment and not _may_have_made(client, booking, appointment):
+            appointment = None
+        if appointment:
+            bookers[appointment.id] = booking.contact_id
+        if booking.customer_id != customer.pk:
+            continue
+        if appointment:
+            Booking.objects.filter(pk=booking.pk).update(appointment_id=appointment.id)
+        elif _is_over(booking):
             booking.delete()
-    return recovered
+    return bookers
+
+
+def _may_have_made(client: Client, booking: Booking, appointment: Appointment) -> bool:
+    """The owner of the GoHighLevel contact may since have been given that time, by a new appointment or a moved one."""
+    if added_at := client.added_at(appointment.id):
+        # As wide before the request as after it, since the two clocks may differ.
+        return abs(added_at - booking.created_at) <= _DOUBT_TIME
+    return not _is_over(booking)
+
+
+def _is_over(booking: Booking) -> bool:
+    return booking.created_at + _DOUBT_TIME < timezone.now()

@@ -5,12 +5,14 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
+from django.utils import timezone
+
 from tools.calls.arguments import Arguments
 from tools.calls.context import CallContext
 from tools.integrations.exchange import Exchange, ServiceError
 from tools.integrations.function import Answer
 from tools.integrations.gohighlevel.account import known_calendars
-from tools.integrations.gohighlevel.agenda import find_at, read_agenda
+from tools.integrations.gohighlevel.agenda import find_at, note_move, read_agenda
 from tools.integrations.gohighlevel.availability import calendar_id_of, slot_is_taken, taken_answer
 from tools.integrations.gohighlevel.client import Appointment, Calendar, Client
 from tools.integrations.gohighlevel.customers import is_vouched_for, sole_use_of_customer
@@ -24,6 +26,13 @@ _RECOVERED = (
     "An earlier booking that got no answer did go through, as shown. The new time was not booked: "
     "reschedule this appointment, or book again if the customer wants both"
 )
+_STILL_IN_DOUBT = (
+    "That time is now taken, perhaps by this customer's earlier booking that got no answer. Do not book another time: "
+    "tell them that it is not confirmed yet, and make the same call again in a minute"
+)
+_BOTH_AT_ONCE = "The customer already has another appointment at that time, so nothing was changed"
+
+_Act = Callable[[Appointment, Calendar, list[Appointment]], Answer]
 
 
 def book(connection: Connection, arguments: Arguments, exchange: Exchange, context: CallContext) -> Answer:
@@ -42,19 +51,20 @@ def book(connection: Connection, arguments: Arguments, exchange: Exchange, conte
         try:
             return _about(client, "booked", _create(client, customer, calendar, start, arguments.get("notes")))
         except ServiceError as error:
-            if not slot_is_taken(error):
+            if not slot_is_taken(client, error, calendar_id, start):
                 raise
         # What took the slot may be an earlier request of this customer's, arriving late.
-        in_doubt = customer.bookings.filter(appointment_id="", starts_at=start).exists()
-        if in_doubt and (existing := find_at(read_agenda(client, customer).own, calendar_id, start)):
+        if not customer.bookings.filter(appointment_id="", calendar_id=calendar_id, starts_at=start).exists():
+            return taken_answer(client, calendar_id, start)
+        if existing := find_at(read_agenda(client, customer).own, calendar_id, start):
             return _about(client, "already_booked", existing)
-        return taken_answer(client, calendar_id, start)
+        return _error(Outcome.HTTP_ERROR, _STILL_IN_DOUBT)
 
 
 def cancel(connection: Connection, arguments: Arguments, exchange: Exchange, context: CallContext) -> Answer:
     client = Client(connection, exchange)
 
-    def act(appointment: Appointment, calendar: Calendar) -> Answer:
+    def act(appointment: Appointment, calendar: Calendar, own: list[Appointment]) -> Answer:
         if not calendar.allows_cancelling:
             return _about(client, "not_allowed", appointment, note=_NOT_IN_CHAT)
         client.cancel(appointment.id)
@@ -70,17 +80,20 @@ def reschedule(connection: Connection, arguments: Arguments, exchange: Exchange,
             return _listing(client, "upcoming", _own_appointments(client, customer), "Nothing was changed")
     start = parse_start("newStartTime", arguments["newStartTime"], client.zone)
 
-    def act(appointment: Appointment, calendar: Calendar) -> Answer:
+    def act(appointment: Appointment, calendar: Calendar, own: list[Appointment]) -> Answer:
         if appointment.start == start:
             return _about(client, "already_at_that_time", appointment)
         if not calendar.allows_rescheduling:
             return _about(client, "not_allowed", appointment, note=_NOT_IN_CHAT)
+        if find_at([each for each in own if each.id != appointment.id], calendar.id, start):
+            return _error(Outcome.INVALID_ARGUMENTS, _BOTH_AT_ONCE)
         try:
             client.move(appointment.id, start, appointment.end and start + (appointment.end - appointment.start))
         except ServiceError as error:
-            if not slot_is_taken(error):
+            if not slot_is_taken(client, error, calendar.id, start):
                 raise
             return taken_answer(client, calendar.id, start)
+        insist(lambda: note_move(appointment.id, start))
         previous = local(appointment.start, client.zone)
         return _about(client, "rescheduled", replace(appointment, start=start), previousStartTime=previous)
 
@@ -91,20 +104,25 @@ def _create(client: Client, customer: Customer, calendar: Calendar, start: datet
     name = f"{customer.contact.first_name} {customer.contact.last_name}".strip()
     texts = {key: text for key, text in {"title": name, "description": notes}.items() if text}
     booking = Booking.objects.create(
-        workspace_id=customer.workspace_id, customer=customer, calendar_id=calendar.id, starts_at=start
+        workspace_id=customer.workspace_id,
+        customer=customer,
+        identity_unproved=not is_vouched_for(customer),
+        calendar_id=calendar.id,
+        starts_at=start,
+        awaited_until=client.exchange.ends_at(),
     )
+    row = Booking.objects.filter(pk=booking.pk)
     try:
         booking.appointment_id = client.book(calendar, customer.remote_id, start, texts)
     finally:
-        if not client.exchange.may_have_written:
-            booking.delete()
-    insist(lambda: Booking.objects.filter(pk=booking.pk).update(appointment_id=booking.appointment_id))
+        if client.exchange.may_have_written:
+            insist(lambda: row.update(appointment_id=booking.appointment_id, awaited_until=timezone.now()))
+        else:
+            row.delete()
     return Appointment(booking.appointment_id, calendar.id, customer.remote_id, start, None, True, False)
 
 
-def _on_own_appointment(
-    client: Client, context: CallContext, wanted_id: str | None, act: Callable[[Appointment, Calendar], Answer]
-) -> Answer:
+def _on_own_appointment(client: Client, context: CallContext, wanted_id: str | None, act: _Act) -> Answer:
     """GoHighLevel changes any appointment given its id, so an id counts only if it is on the customer's own list."""
     with sole_use_of_customer(client, context.contact) as customer:
         own = _own_appointments(client, customer)
@@ -121,7 +139,7 @@ def _on_own_appointment(
         calendar = _calendar(client, current.calendar_id)
         if calendar is None or current.leads_series:
             return _about(client, "not_allowed", current, note=_NOT_IN_CHAT)
-        return act(current, calendar)
+        return act(current, calendar, own)
 
 
 def _own_appointments(client: Client, customer: Customer) -> list[Appointment]:

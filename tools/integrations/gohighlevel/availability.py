@@ -69,8 +69,18 @@ def check_availability(
     return Answer(body)
 
 
-def slot_is_taken(error: ServiceError) -> bool:
-    return error.response.status in (400, 409) and "slot" in error.response.text.lower()
+def slot_is_taken(client: Client, error: ServiceError, calendar_id: str, wanted: datetime) -> bool:
+    """The wording of this refusal is not documented, so the calendar is asked about any other."""
+    if error.response.status not in (400, 409, 422):
+        return False
+    if "slot" in error.response.text.lower():
+        return True
+    day = wanted.astimezone(client.zone).date()
+    with suppress(OutboundError, ServiceError, UnreadableAnswer):
+        return wanted not in client.free_slots(
+            calendar_id, start_of(day, client.zone), start_of(day + _DAY, client.zone)
+        )
+    return False
 
 
 def taken_answer(client: Client, calendar_id: str, wanted: datetime) -> Answer:

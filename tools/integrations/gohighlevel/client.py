@@ -9,18 +9,21 @@ from urllib.parse import quote, urlencode
 from zoneinfo import ZoneInfo
 
 from django.conf import settings
+from django.utils import timezone
 
 from tools.bounded_json import compact
 from tools.calls.results import CallRefused
 from tools.integrations.exchange import AccessDenied, Exchange, ServiceError, Value, read_json, text_of
 from tools.integrations.gohighlevel import tokens
-from tools.integrations.gohighlevel.times import local, read_time
+from tools.integrations.gohighlevel.times import is_repeated, local, read_time
 from tools.integrations.models import Connection, Problem
 from tools.models import Outcome
 from tools.outbound import Request, Response
 
 _VERSIONS = {"calendars": "2021-04-15", "contacts": "2021-07-28", "locations": "2021-07-28"}
 _MAX_SLOT_RANGE = timedelta(days=31)
+# No two time zones are further apart.
+_ZONE_SPREAD = timedelta(hours=26)
 _DAY_KEY = re.compile(r"\d{4}-\d\d-\d\d")
 _CLOSED_STATUSES = frozenset({"cancelled", "invalid", "showed", "noshow", "completed"})
 _BUSY_PAUSE_SECONDS = 1.0
@@ -60,18 +63,16 @@ class Client:
 
     def location(self) -> tuple[str, str]:
         """Its name and time zone."""
-        return self._ask(
-            "GET",
-            f"/locations/{_segment(self.connection.account_id)}",
-            lambda answer: (str(answer["location"].get("name") or ""), str(answer["location"].get("timezone") or "")),
-        )
+        path = f"/locations/{_segment(self.connection.account_id)}"
+        location = self._ask("GET", path, lambda answer: dict(answer["location"]))
+        return str(location.get("name") or ""), str(location.get("timezone") or "")
 
     def calendars(self) -> list[Calendar]:
         query = urlencode({"locationId": self.connection.account_id, "showDrafted": "false"})
         return self._ask(
             "GET",
             f"/calendars/?{query}",
-            lambda answer: [_calendar(row) for row in answer["calendars"] if row.get("isActive") is not False],
+            lambda answer: [_calendar(row) for row in _rows(answer, "calendars") if row.get("isActive") is not False],
         )
 
     def free_slots(self, calendar_id: str, start: datetime, end: datetime) -> list[datetime]:
@@ -93,21 +94,33 @@ class Client:
             {"locationId": self.connection.account_id, **fields},
         )
 
+    def phone_of(self, contact_id: str) -> str | None:
+        return self._ask("GET", f"/contacts/{_segment(contact_id)}", lambda answer: answer["contact"].get("phone"))
+
     def appointments(self, contact_id: str) -> list[Appointment]:
-        path = f"/contacts/{_segment(contact_id)}/appointments"
-        return self._ask("GET", path, lambda answer: [self._appointment(row) for row in answer["events"]])
+        """Those that may be upcoming. One that the list leaves unclear is read by its id."""
+        listed = self._ask("GET", f"/contacts/{_segment(contact_id)}/appointments", self._listed)
+        found = [appointment or self.appointment(key) for key, appointment in listed.items()]
+        return [appointment for appointment in found if appointment]
 
     def appointment(self, appointment_id: str) -> Appointment | None:
         try:
             return self._ask(
                 "GET",
                 _appointment_path(appointment_id),
-                lambda answer: self._appointment(answer.get("appointment") or answer["event"]),
+                lambda answer: self._appointment(_unwrapped(answer)),
             )
         except ServiceError as error:
             if error.response.status in NOT_FOUND:
                 return None
             raise
+
+    def added_at(self, appointment_id: str) -> datetime | None:
+        def read(answer: Any) -> datetime | None:
+            written = _unwrapped(answer).get("dateAdded")
+            return read_time(written, self.zone) if written else None
+
+        return self._ask("GET", _appointment_path(appointment_id), read)
 
     def book(self, calendar: Calendar, contact_id: str, start: datetime, texts: dict[str, str]) -> str:
         """The new appointment's id."""
@@ -131,18 +144,28 @@ class Client:
 
     def _slots(self, answer: Any) -> set[datetime]:
         days = [day for key, day in answer.items() if _DAY_KEY.fullmatch(key)]
-        return {read_time(slot, self.zone) for day in days for slot in day["slots"]}
+        return {read_time(slot, self.zone) for day in days for slot in _rows(day, "slots")}
+
+    def _listed(self, answer: Any) -> dict[str, Appointment | None]:
+        listed: dict[str, Appointment | None] = {}
+        for row in _rows(answer, "events"):
+            start = read_time(row["startTime"], self.zone) if row.get("startTime") else None
+            if start and start < timezone.now() - _ZONE_SPREAD:
+                continue
+            # The list has no offsets, so it cannot tell apart the two hours that a clock change repeats.
+            time_is_clear = start and not (self.connection.details.get("zoneAssumed") or is_repeated(start, self.zone))
+            is_clear = time_is_clear and row.get("calendarId") and _status(row)
+            listed[text_of(row["id"])] = self._appointment(row) if is_clear else None
+        return listed
 
     def _appointment(self, row: Any) -> Appointment:
-        # `status` stays "booked" after a cancellation, and some answers misspell the field that changes.
-        status = row.get("appointmentStatus") or row.get("appoinmentStatus") or row.get("status")
         return Appointment(
             id=text_of(row["id"]),
             calendar_id=row.get("calendarId") or "",
             contact_id=row.get("contactId"),
             start=read_time(row["startTime"], self.zone),
             end=read_time(row["endTime"], self.zone) if row.get("endTime") else None,
-            is_open=status not in _CLOSED_STATUSES and not row.get("deleted"),
+            is_open=(_status(row) or row.get("status")) not in _CLOSED_STATUSES and not row.get("deleted"),
             leads_series=bool(row.get("isRecurring")) and row.get("masterEventId") in (None, "", row["id"]),
         )
 
@@ -178,6 +201,20 @@ class Client:
             # A new token would have the same scopes.
             raise AccessDenied(Problem.SCOPE_MISSING)
         return response
+
+
+def _rows(answer: Any, key: str) -> list[Any]:
+    """An empty list may be left out."""
+    return answer.get(key) or []
+
+
+def _unwrapped(answer: Any) -> Any:
+    return answer.get("appointment") or answer["event"]
+
+
+def _status(row: Any) -> str | None:
+    """`status` stays "booked" after a cancellation, and some answers misspell the field that changes."""
+    return row.get("appointmentStatus") or row.get("appoinmentStatus")
 
 
 def _calendar(row: Any) -> Calendar:

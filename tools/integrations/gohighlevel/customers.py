@@ -8,7 +8,6 @@ from django.db.models import Q
 from django.utils import timezone
 
 from tools.calls.results import CallRefused
-from tools.calls.sending import seconds_left
 from tools.integrations.exchange import ServiceError
 from tools.integrations.gohighlevel.client import NOT_FOUND, Appointment, Client
 from tools.integrations.models import Customer
@@ -16,17 +15,21 @@ from tools.models import Outcome
 from tools.runtime.database import insist, release_connection
 from workspaces.contacts.models import Contact
 
-_LEASE_GRACE_SECONDS = 5
+_LEASE_GRACE = timedelta(seconds=5)
 _POLL_SECONDS = 0.1
 
 
 @contextmanager
 def sole_use_of_customer(client: Client, contact: Contact | None) -> Iterator[Customer]:
     """One call at a time for each customer, across processes, so that each sees what the last one did."""
-    customer = _customer(client, contact)
-    row = Customer.objects.filter(pk=customer.pk)
-    until = timezone.now() + timedelta(seconds=seconds_left(client.exchange.deadline) + _LEASE_GRACE_SECONDS)
-    while not row.filter(Q(busy_until=None) | Q(busy_until__lt=timezone.now())).update(busy_until=until):
+    if not client.connection.allow_chat_booking:
+        raise CallRefused(Outcome.CREDENTIAL_ERROR, "Nothing was sent: the business has switched off booking in chat")
+    until = client.exchange.ends_at() + _LEASE_GRACE
+    while True:
+        # Found anew each time, since the contact or the row may be deleted during the wait.
+        row = Customer.objects.filter(pk=_customer(client, contact).pk)
+        if row.filter(Q(busy_until=None) | Q(busy_until__lt=timezone.now())).update(busy_until=until):
+            break
         release_connection()
         client.exchange.pause(_POLL_SECONDS)
     try:
@@ -41,10 +44,12 @@ def is_vouched_for(customer: Customer) -> bool:
 
 
 def remote_appointments(client: Client, customer: Customer) -> list[Appointment]:
-    """Everything under the customer's GoHighLevel contact, which is found or made first if need be."""
+    """What may be upcoming under the customer's GoHighLevel contact, which is found or made first if need be."""
     if customer.remote_id:
         try:
-            return client.appointments(customer.remote_id)
+            listed = client.appointments(customer.remote_id)
+            if not _has_changed_hands(client, customer, listed):
+                return listed
         except ServiceError as error:
             # The business may have deleted or merged the contact.
             if error.response.status not in NOT_FOUND:
@@ -52,6 +57,13 @@ def remote_appointments(client: Client, customer: Customer) -> list[Appointment]
     customer.remote_id = _find_or_add(client, customer)
     customer.save(update_fields=["remote_id"])
     return client.appointments(customer.remote_id)
+
+
+def _has_changed_hands(client: Client, customer: Customer, listed: list[Appointment]) -> bool:
+    """Staff may have had this number on another person's contact, and corrected it since we matched the two."""
+    booked_here = set(customer.bookings.values_list("appointment_id", flat=True))
+    relies_on_number = is_vouched_for(customer) and any(each.id not in booked_here for each in listed)
+    return relies_on_number and client.phone_of(customer.remote_id) != customer.identity
 
 
 def _customer(client: Client, contact: Contact | None) -> Customer:

@@ -25,6 +25,7 @@ SCOPES = (
     "locations.readonly",
 )
 _REFUSED = (400, 401, 403, 422)
+_USUAL_LIFETIME_SECONDS = 86_399
 
 
 def authorization_url(state: str, redirect_uri: str) -> str:
@@ -54,7 +55,7 @@ def redeem_refresh_token(location_id: str, refresh_token: str, deadline: float) 
         raise AccessDenied(Problem.TOKEN_REJECTED)
     # The body of a failure may quote the form, which is all secrets.
     kept = response if response.status < 300 else Response(response.status, {}, b"The token was not renewed", False)
-    return read_json(kept, lambda answer: _grant(location_id, answer))
+    return read_json(kept, lambda answer: _grant(location_id, answer, refresh_token))
 
 
 def _ask(form: dict[str, str], deadline: float) -> Response:
@@ -72,11 +73,13 @@ def _location_grant(answer: Any) -> Grant:
             "o pega un token suyo en Studio → Integraciones."
         )
         raise refusal(NON_FIELD_ERRORS, "agency_install", message)
-    if "scope" in answer and not set(SCOPES) <= set(answer["scope"].split()):
+    if answer.get("scope") and not set(SCOPES) <= set(answer["scope"].split()):
         raise AccessDenied(Problem.SCOPE_MISSING)
     return _grant(text_of(answer["locationId"]), answer)
 
 
-def _grant(location_id: str, answer: Any) -> Grant:
-    expires_at = timezone.now() + timedelta(seconds=int(answer["expires_in"]))
-    return Grant(location_id, text_of(answer["access_token"]), text_of(answer["refresh_token"]), expires_at)
+def _grant(location_id: str, answer: Any, refresh_token: str | None = None) -> Grant:
+    expires_at = timezone.now() + timedelta(seconds=int(answer.get("expires_in") or _USUAL_LIFETIME_SECONDS))
+    if answer.get("refresh_token"):
+        refresh_token = text_of(answer["refresh_token"])
+    return Grant(location_id, text_of(answer["access_token"]), refresh_token, expires_at)
