@@ -2,44 +2,54 @@
 
 import difflib
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, field
+from enum import Enum, auto
 
+from agents.diagnostics import vocabulary
 from workspaces.text import fold, snake_case
 
-_MAX_CANDIDATES = 300
+MAX_UNKNOWN_FUNCTIONS = 20
+# Comparing two names is slow, and diagnosis runs while a person types.
+_MAX_COMPARISONS = 20_000
+_END_CHARS = 3
+_CUE_CHARS = 32
 _TYPO_CHARS = 2
 _SIMILAR = 0.8
 _SIMILAR_ENOUGH_TO_SUGGEST = 0.6
 
-_WORD = re.compile(r"\w+(?:-\w+)*")
+# Text copied from a document as Markdown has `\_` for each underscore.
+_WORD = re.compile(r"[^\W_](?:(?:-|(?:\\?_)+)?[^\W_])*")
 _CHUNK = re.compile(r"\{\{[^{}]{0,200}\}\}|\S+")
-# A placeholder, URL, e-mail address, handle, hashtag, domain or file name.
-_NOT_PROSE = re.compile(r"\{\{|://|@|#\w|\w\.[a-z]{2,5}\b")
-_QUOTES = r"[\s`'\"«“*:]*"
-_CALLED_A_FUNCTION = re.compile(rf"\b(funcion|funciones|herramienta|herramientas|function|tool){_QUOTES}$")
-_TOLD_TO_CALL = re.compile(rf"\b((llam|ejecut|invoc|us|utiliz)(a|e|ar|as|ando)(\s+a)?|call|use){_QUOTES}$")
-# `consultar_pedido` and `get_order` are actions; `fecha_entrega` and `primer_nombre` are data.
-_STARTS_WITH_A_VERB = re.compile(
-    r"(?!(primer|tercer|lugar|hogar|celular|titular|taller|mujer|ayer|alquiler|dolar|particular|familiar|estandar"
-    r"|user|order|customer|member|number|owner|other|header|provider|per|after|super|tier|year|calendar)_)"
-    r"([a-z]+(ar|er|ir)|get|create|update|delete|search|check|book|cancel|send|find|ghl)_"
+# A contact placeholder, URL, e-mail address, domain or file name. Any other dot is a full stop with no space after it.
+_NOT_PROSE = re.compile(
+    r"\{\{\s*contact\.|://|\w@|\w\.[a-z]{2,12}[./?]\w"
+    r"|\w\.(com|net|org|app|io|ar|cl|co|es|mx|pe|uy|pdf|docx?|xlsx?|csv|txt|md|json|html?|php|png|jpe?g|mp[34]|zip)\b"
 )
+
+
+class Cue(Enum):
+    """What the text around a word says that it is."""
+
+    NONE = auto()
+    FUNCTION = auto()
+    TO_CALL = auto()
+    TO_USE = auto()
+    DATA = auto()
 
 
 @dataclass(frozen=True)
 class Word:
     text: str
-    start: int
-    called_a_function: bool
-    told_to_call: bool
+    cue: Cue
     in_code_marks: bool
+    span: tuple[int, int] = field(compare=False)
 
     @property
     def is_code(self) -> bool:
         """Ordinary Spanish has no underscore, so `reservar` is a function only where the prompt marks it as one."""
-        return "_" in self.text or self.called_a_function or self.told_to_call or self.in_code_marks
+        return "_" in self.text or self.cue not in (Cue.NONE, Cue.DATA) or self.in_code_marks
 
 
 def words_of(prompt: str) -> list[Word]:
@@ -51,16 +61,17 @@ def unknown_functions(
 ) -> dict[str, str | None]:
     """Each word that is meant as a function but is none, with the nearest function if one is near."""
     found: dict[str, str | None] = {}
-    candidates: dict[tuple[str, bool, bool, bool], Word] = {}
-    for word in words:
+    lookalikes = _Lookalikes(functions)
+    for word in dict.fromkeys(words):
         has_code_spelling = word.is_code or "-" in word.text or not word.text[1:].islower()
-        if has_code_spelling and word.text not in functions and word.text not in data_names:
-            candidates.setdefault((word.text, word.called_a_function, word.told_to_call, word.in_code_marks), word)
-    for word in islice(candidates.values(), _MAX_CANDIDATES):
+        if not has_code_spelling or any(word.text in known for known in (functions, data_names, found)):
+            continue
         name = snake_case(word.text)
-        nearest = next(iter(difflib.get_close_matches(name, functions, 1, _SIMILAR_ENOUGH_TO_SUGGEST)), None)
-        if _is_meant_as_function(word, name, nearest):
-            found[word.text] = nearest
+        similar = lookalikes.nearest(name)
+        if _is_meant_as_function(word, name, similar):
+            found[word.text] = similar or _nearest(name, functions, _SIMILAR_ENOUGH_TO_SUGGEST)
+            if len(found) == MAX_UNKNOWN_FUNCTIONS:
+                break
     return found
 
 
@@ -69,8 +80,8 @@ def rename(prompt: str, old: str, new: str) -> str:
     pieces, position = [], 0
     for word in _words(prompt):
         if word.text == old and (word.is_code or "_" in new):
-            pieces += [prompt[position : word.start], new]
-            position = word.start + len(old)
+            pieces += [prompt[position : word.span[0]], new]
+            position = word.span[1]
     return "".join([*pieces, prompt[position:]])
 
 
@@ -83,30 +94,68 @@ def is_typo(word: str, function: str) -> bool:
     )
 
 
-def _is_meant_as_function(word: Word, name: str, nearest: str | None) -> bool:
-    likeness = difflib.SequenceMatcher(None, name, nearest).ratio() if nearest else 0
+class _Lookalikes:
+    """Compares a name only with functions that start or end as it does, so a pasted catalogue costs little."""
+
+    def __init__(self, functions: Collection[str]) -> None:
+        self.comparisons_left = _MAX_COMPARISONS
+        self.by_start, self.by_end = defaultdict[str, set[str]](set), defaultdict[str, set[str]](set)
+        for function in functions:
+            self.by_start[function[:_END_CHARS]].add(function)
+            self.by_end[function[-_END_CHARS:]].add(function)
+
+    def nearest(self, name: str) -> str | None:
+        candidates = self.by_start[name[:_END_CHARS]] | self.by_end[name[-_END_CHARS:]]
+        self.comparisons_left -= len(candidates)
+        return _nearest(name, candidates, _SIMILAR) if candidates and self.comparisons_left >= 0 else None
+
+
+def _nearest(name: str, functions: Collection[str], cutoff: float) -> str | None:
+    return next(iter(difflib.get_close_matches(name, functions, 1, cutoff)), None)
+
+
+def _is_meant_as_function(word: Word, name: str, similar: str | None) -> bool:
+    if word.cue is Cue.DATA:
+        return "_" in name and similar is not None and is_typo(name, similar)
     if "_" not in word.text:
-        # `consultarPedido`, `consultar-pedido`, or a near miss that the prompt itself calls a function.
-        marked = word.called_a_function or word.in_code_marks
-        return likeness >= _SIMILAR and (marked or ("_" in name and (likeness == 1 or word.told_to_call)))
-    if likeness >= _SIMILAR or word.called_a_function:
+        if similar is None:
+            return word.cue is Cue.FUNCTION and word.in_code_marks
+        # A near miss that the prompt itself marks as a function, or `consultarPedido` and `consultar-pedido`.
+        marked = word.cue is Cue.FUNCTION or word.in_code_marks
+        return marked or ("_" in name and (name == similar or word.cue is not Cue.NONE))
+    if similar or word.cue is Cue.FUNCTION:
         return True
-    # Capitals are how people write coupon codes and statuses.
-    return not word.text.isupper() and (word.told_to_call or bool(_STARTS_WITH_A_VERB.match(name)))
+    if word.text.isupper():
+        # Capitals are how people write coupon codes and statuses.
+        return False
+    # A prompt tells the model to use a response's fields as well as functions.
+    is_used = word.cue is Cue.TO_USE and not vocabulary.DATA_NAME.search(name)
+    return word.cue is Cue.TO_CALL or is_used or bool(vocabulary.ACTION_NAME.match(name))
 
 
 def _words(prompt: str) -> Iterator[Word]:
+    # Character by character, so that positions in it are positions in the prompt.
+    folded = prompt.translate({ord(char): fold(char)[:1] or char for char in set(prompt)})
     for chunk in _CHUNK.finditer(prompt):
-        if _NOT_PROSE.search(chunk[0].partition("(")[0] or chunk[0]):
+        head = chunk[0].partition("(")[0]
+        if _NOT_PROSE.search(head):
             continue
-        for match in _WORD.finditer(chunk[0].partition("://")[0]):
-            # Underscores at the ends are Markdown emphasis.
-            text = match[0].strip("_")
-            if not text[:1].isalpha():
-                continue
-            start = chunk.start() + match.start() + match[0].index(text)
-            before, after = fold(prompt[max(0, start - 24) : start]), prompt[start + len(text) :][:2]
-            called = bool(_CALLED_A_FUNCTION.search(before)) or (after.startswith("(") and after != "(s")
-            yield Word(
-                text, start, called, bool(_TOLD_TO_CALL.search(before)), before.endswith("`") and after[:1] == "`"
-            )
+        readable = head if _NOT_PROSE.search(chunk[0]) else chunk[0]
+        for match in _WORD.finditer(prompt, chunk.start(), chunk.start() + len(readable)):
+            text, (start, end) = match[0].replace("\\", ""), match.span()
+            if text[0].isalpha():
+                before, after = folded[max(0, start - _CUE_CHARS) : start], folded[end : end + _CUE_CHARS]
+                yield Word(text, _cue(text, before, after), before[-1:] == after[:1] == "`", (start, end))
+
+
+def _cue(text: str, before: str, after: str) -> Cue:
+    if vocabulary.CALLED_A_FUNCTION.search(before) or ("_" in text and vocabulary.LISTED_AS_A_FUNCTION.search(before)):
+        return Cue.FUNCTION
+    if vocabulary.TOLD_TO_CALL.search(before):
+        return Cue.TO_CALL
+    # A handle, a hashtag or another product's template variable.
+    if before.rstrip().endswith("{{") or before.endswith(("@", "#")) or vocabulary.CALLED_DATA.search(before):
+        return Cue.DATA
+    if vocabulary.ARGUMENTS.match(after):
+        return Cue.FUNCTION
+    return Cue.TO_USE if vocabulary.TOLD_TO_USE.search(before) else Cue.NONE

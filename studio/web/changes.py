@@ -106,7 +106,9 @@ def _as_text(value: Any) -> str:
 
 
 def _pieces(before: str, after: str, *, by_word: bool = False) -> Iterator[Piece]:
-    old, new = (re.findall(r"\S+\s*|\s+", text) if by_word else text.splitlines(keepends=True) for text in (before, after))
+    old, new = (
+        re.findall(r"\S+\s*|\s+", text) if by_word else text.splitlines(keepends=True) for text in (before, after)
+    )
     if max(len(old), len(new)) > _MAX_MATCHED_PIECES:
         yield from [("removed", before), ("added", after)]
         return

@@ -223,7 +223,7 @@ def test_a_form_opened_before_another_change_shows_it_before_overwriting(studio,
     refused = studio.post(address, opened | {"description": "Mi propia descripción."})
 
     assert "Alguien guardó otro cambio" in refused.text
-    assert "<ins>ajeno</ins>" in refused.text
+    assert "<del>Consultar pedido</del><ins>Cambio ajeno</ins>" in refused.text
     assert Tool.objects.get().name == "Cambio ajeno"
     assert studio.post(address, form_data(refused)).status_code == 302
     assert Tool.objects.get().description == "Mi propia descripción."
