@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.db.models import QuerySet
@@ -41,10 +42,10 @@ def is_last_admin(membership: Membership) -> bool:
 def member_set_role(*, membership: Membership, role: str, actor: Actor) -> Membership:
     with changing_team(membership.workspace):
         membership = locked(membership)
-        if role == Role.VIEWER:
-            _step_down(membership, "role")
-        problems = Problems()
+        before, problems = copy(membership), Problems()
         assign(membership, {"role": role}, ["role"], problems)
+        if membership.role == Role.VIEWER:
+            _step_down(before, "role")
         save_valid(membership, problems)
     return membership
 

@@ -132,6 +132,14 @@ def test_a_link_used_many_times_at_once_works_once(race, invite, outsider, has_a
     assert race(use, use, use) == ["not_pending", "not_pending", "ok"]
 
 
+def test_an_account_made_from_a_link_is_told_who_else_may_know_its_password(client, invite, other_workspace, outsider):
+    client.post(invite("ana@example.com")[1], SIGN_UP)
+    link = invite("ana@example.com", by=outsider, to=other_workspace)[1]
+    assert "Si otra persona eligió tu contraseña" in client.get(link).text
+    User.objects.update(email_unproven=False)
+    assert "Si otra persona eligió tu contraseña" not in client.get(link).text
+
+
 def test_an_inviter_who_takes_the_account_gains_no_other_workspace(invite, other_workspace, outsider, mailoutbox):
     inviter, rightful = Client(), Client()
     inviter.post(invite("ana@example.com")[1], SIGN_UP)

@@ -69,6 +69,12 @@ def test_the_last_admin_stays(studio, workspace, owner, viewer, partner):
     assert roles()[owner.email] == "admin"
 
 
+def test_spaces_around_the_role_do_not_get_the_last_admin_out(studio, workspace, owner):
+    answer = studio.post(url("member-role", workspace, owner), {"role": " viewer "}, follow=True)
+    assert "al menos un administrador" in answer.text
+    assert roles()[owner.email] == "admin"
+
+
 @pytest.mark.parametrize("step_down", [member_remove, partial(member_set_role, role=Role.VIEWER)])
 def test_two_admins_stepping_down_at_once_leave_one(race, workspace, partner, step_down, monkeypatch):
     check = members.is_last_admin
