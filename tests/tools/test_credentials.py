@@ -118,11 +118,21 @@ def test_an_oauth2_token_is_fetched_once_for_calls_at_the_same_time(transactiona
     assert len(elsewhere.requests) == 1
 
 
-def test_an_oauth2_server_that_reads_the_client_from_the_form(oauth, elsewhere):
+@pytest.mark.parametrize(("body", "status"), [("", 400), ("", 401), ("", 403), ({"error": "invalid_client"}, 200)])
+def test_an_oauth2_server_that_reads_the_client_from_the_form(oauth, elsewhere, body, status):
     token = Reply({"access_token": "acceso"})
-    elsewhere.handler = lambda request: Reply(status=401) if "Authorization" in request.headers else token
+    elsewhere.handler = lambda request: Reply(body, status) if "Authorization" in request.headers else token
     assert call_now(oauth).outcome == "success"
     assert dict(parse_qsl(elsewhere.requests[1].body.decode()))["client_secret"] == "se creto"
+
+
+def test_only_the_standard_code_of_an_oauth2_refusal_is_repeated(oauth, elsewhere):
+    elsewhere.respond({"error": "invalid_scope", "error_description": "se creto"}, 400)
+    assert error_of(call_now(oauth)) == "The token endpoint returned 400 invalid_scope, so nothing was sent"
+    elsewhere.respond({"error": "se creto"}, 400)
+    assert error_of(call_now(oauth)) == "The token endpoint returned 400, so nothing was sent"
+    elsewhere.respond({"access_token": "acceso", "warning": "invalid_scope ignored"})
+    assert call_now(oauth).outcome == "success"
 
 
 def test_without_an_oauth2_token_nothing_is_sent(oauth, endpoint, elsewhere):

@@ -26,6 +26,16 @@ from workspaces.encryption import Secret
 _DEFAULT_TOKEN_SECONDS = 300
 _MAX_TOKEN_SECONDS = 86_400
 
+# The standard's error codes. Nothing else of a refusal is repeated, since it may quote the secret.
+_TOKEN_ERRORS = (
+    "invalid_request",
+    "invalid_client",
+    "invalid_grant",
+    "invalid_scope",
+    "unauthorized_client",
+    "unsupported_grant_type",
+)
+
 _fetch_locks: WeakValueDictionary[UUID, threading.Lock] = WeakValueDictionary()
 _fetch_locks_guard = threading.Lock()
 
@@ -96,11 +106,11 @@ def _fetch_token(credential: Credential, deadline: float) -> tuple[str, float]:
     secret = credential.secret.reveal()
     basic = {"Authorization": f"Basic {_basic(quote_plus(credential.username), quote_plus(secret))}"}
     response = _ask_for_token(credential, basic, {}, deadline)
-    if response.status in (400, 401):
+    if response.status in (400, 401, 403) or _error_code(response):
         # The standard requires servers to take Basic, yet many read the client only from the form.
         response = _ask_for_token(credential, {}, {"client_id": credential.username, "client_secret": secret}, deadline)
-    if not 200 <= response.status < 300:
-        raise _refused(f"The token endpoint returned {response.status}")
+    if not 200 <= response.status < 300 or _error_code(response):
+        raise _refused(f"The token endpoint returned {response.status} {_error_code(response)}".rstrip())
     try:
         answer = json.loads(response.text)
         token = clean_header_value(answer["access_token"])
@@ -109,6 +119,15 @@ def _fetch_token(credential: Credential, deadline: float) -> tuple[str, float]:
         return token, max(0, min(seconds, _MAX_TOKEN_SECONDS))
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError, ValidationError):
         raise _refused("The token endpoint's answer has no usable access token") from None
+
+
+def _error_code(response: Response) -> str:
+    """Some servers send it with a 200."""
+    try:
+        code = json.loads(response.text)["error"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return ""
+    return code if code in _TOKEN_ERRORS else ""
 
 
 def _ask_for_token(
