@@ -43,6 +43,7 @@ class OpenApiForm(forms.Form):
         label=_("Archivo"),
         required=False,
         widget=forms.FileInput({"accept": ".json,.yaml,.yml,.txt"}),
+        error_messages={"empty": _("El archivo está vacío.")},
         help_text=_("OpenAPI 3.0 o 3.1, en JSON o YAML, de hasta %(limit)s MB. Si eliges uno, reemplaza al texto.")
         % {"limit": MAX_DOCUMENT_BYTES // MEGABYTE},
     )

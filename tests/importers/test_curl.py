@@ -4,8 +4,11 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from tests.importers.helpers import only_draft, only_reason, plan_for
+from tools.calls.arguments import tool_arguments
+from tools.calls.building import build_plan
 from tools.importers import import_text
 from tools.importers.limits import MAX_DOCUMENT_BYTES
+from tools.shape import model_schema
 
 URL = "https://api.example.com/pedidos"
 BODY = '{"numero":"00123","cantidad":2}'
@@ -13,6 +16,7 @@ JSON = "Content-Type: application/json"
 BASIC = "Authorization: Basic YW5hOmNsYXZl"
 CLEAN = f"curl -X POST {URL} -H '{JSON}' -H '{BASIC}' -d '{BODY}'"
 ESCAPED = BODY.replace('"', '\\"')
+CURLY = "{“numero”:“00123”,“cantidad”:2}"
 LINES = [f"curl '{URL}'", f"-H '{JSON}'", f"-H '{BASIC}'", f"--data-raw '{BODY}'"]
 
 FORMS = {
@@ -38,6 +42,19 @@ FORMS = {
     ),
     "cmd by hand": f'C:\\Users\\ana>curl "{URL}" ^\n -H "{JSON}" ^\n -H "{BASIC}" ^\n -d "{ESCAPED}"',
     "powershell": "PS C:\\> " + " `\r\n  ".join(LINES).replace("curl", "curl.exe"),
+    "windows powershell": CLEAN.replace(BODY, ESCAPED),
+    "cmd with doubled quotes": f'curl "{URL}" -H "{JSON}" -H "{BASIC}" -d "{BODY.replace(chr(34), 2 * chr(34))}"',
+    "word processor": f"curl \u2013X POST “{URL}” —header \u2018{BASIC}\u2019 \u2013json \u2018{CURLY}\u2019",
+    "curly quotes in the body only": CLEAN.replace(BODY, CURLY),
+    "postman's comments": CLEAN.replace(BODY, '{\n// el "pedido"\n"numero":"00123", /* y */ "cantidad":2}'),
+    "json as plain text": CLEAN.replace("application/json", "text/plain;charset=UTF-8"),
+    "linux prompt": f"ana@caja:~/tienda$ {CLEAN}",
+    "macos prompt": f"ana@MacBook ~ % {CLEAN}",
+    "inline code": f"`{CLEAN}`",
+    "markdown link": CLEAN.replace(URL, f"[{URL}]({URL})"),
+    "chat link": CLEAN.replace(URL, f"<{URL}>"),
+    "zero-width spaces": CLEAN.replace(" -", "\u200b -"),
+    "values of one request": CLEAN.replace(URL, f"{URL}?_=1766732400000 -H 'X-Request-Id: 7' -H 'traceparent: 00-1'"),
 }
 
 
@@ -55,8 +72,8 @@ def test_the_clean_form():
         "method": "POST",
         "headers": {"Authorization": "Basic YW5hOmNsYXZl"},
         "parameters": [
-            {"name": "numero", "type": "string", "description": "Ejemplo: 00123", "required": True},
-            {"name": "cantidad", "type": "number", "description": "Ejemplo: 2", "required": True},
+            {"name": "numero", "type": "string", "description": "Digits, written like #####", "required": True},
+            {"name": "cantidad", "type": "number", "description": "", "required": True},
         ],
     }
 
@@ -100,7 +117,7 @@ def test_nested_json_becomes_a_schema():
     assert schema["required"] == ["items"]
 
 
-@pytest.mark.parametrize("blank", ["{numero}", ":numero", "{{numero}}", "<numero>", "$NUMERO", "${NUMERO}"])
+@pytest.mark.parametrize("blank", ["{numero}", ":numero", "{{numero}}", "<numero>", "[numero]", "$NUMERO", "${NUMERO}"])
 def test_a_blank_in_the_path_becomes_a_parameter(blank):
     assert plan_for(only_draft("curl", f"curl {URL}/{blank}/envio"), {"numero": "7"}).url == f"{URL}/7/envio"
 
@@ -109,6 +126,88 @@ def test_a_path_parameter_does_not_swallow_a_body_field():
     draft = only_draft("curl", f"curl -X PUT {URL}/:id -d id=1")
     plan = plan_for(draft, {"id_2": "7", "id": 8})
     assert (plan.url, plan.body) == (f"{URL}/7", "id=8")
+
+
+def test_a_manuals_id_in_capitals_becomes_a_parameter():
+    assert settings_of(f"curl {URL}/ORDER_ID.json")["endpointUrl"] == f"{URL}/{{order_id}}.json"
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "is_record"),
+    [
+        ("/api/v2/pedidos/1042", "consultar_pedidos", True),
+        ("/clientes/ana-perez/turnos", "consultar_clientes_turnos", True),
+        ("/buscar/ana@example.com", "consultar_buscar", True),
+        ("/admin/api/2025-01/orders.json", "consultar_admin_orders", False),
+        ("/clientes/buscar", "consultar_clientes_buscar", False),
+        ("/clientes/{id}", "consultar_clientes", False),
+    ],
+)
+def test_a_record_in_the_path_is_pointed_out_and_kept_from_the_model(path, name, is_record):
+    draft = only_draft("curl", f"curl https://api.example.com{path}")
+    assert draft.values["function_name"] == name
+    assert "ana" not in draft.values["description"]
+    assert any("La ruta parece" in note for note in draft.notes) == is_record
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "description"),
+    [
+        ("nombre", "Ana Pérez", ""),
+        ("correo", "ana@example.com", "Format: an e-mail address"),
+        ("telefono", "+54 11 5555-0100", "Digits, written like +## ## ####-####"),
+        ("nacimiento", "1980-03-25", "Format: YYYY-MM-DD"),
+        ("nacimiento", "25/03/1980", "Format: DD/MM/YYYY"),
+        ("inicio", "2026-12-25T10:30:00-03:00", "Format: YYYY-MM-DDTHH:MM:SS±HH:MM"),
+        ("hora", "9:30", "Format: HH:MM"),
+        ("id", "eq.1042", "Format: eq.<value>"),
+        ("currency", "ARS", "Example: ARS"),
+    ],
+)
+def test_the_model_reads_a_values_layout_and_not_a_customers_data(name, value, description):
+    (row,) = settings_of(f"curl {URL} --json '{json.dumps({name: value})}'")["parameters"]
+    assert row["description"] == description
+
+
+def test_a_document_number_stays_text_since_the_next_may_start_with_zero():
+    assert types_of(f"curl {URL} -d dni=30123456 -d cantidad=2") == {"dni": "string", "cantidad": "number"}
+
+
+@pytest.mark.parametrize(
+    ("rest", "sent"),
+    [("/{}", "/ana%40example.com"), ("?correo={}", "?correo=ana%40example.com"), (" -d a={}", "a=ana%40example.com")],
+)
+def test_a_contact_placeholder_is_bound(rest, sent):
+    settings = settings_of(f"curl {URL}{rest.format('{{contact.email}}')}")
+    assert not model_schema(settings)["properties"]
+    plan = build_plan(settings, tool_arguments("{}", settings, {"email": "ana@example.com"}), {})
+    assert plan.url + (plan.body or "") == URL + sent
+
+
+@pytest.mark.parametrize(
+    ("written", "bound"),
+    [
+        ('# uno\nquery A {\n  pedido(n: "#1  a") {\nid\ntotal}}', 'query A { pedido(n: "#1  a") { id total} }'),
+        ("fragment F on P {id} {pedidos {...F} }", "fragment F on P {id} {pedidos {...F} }"),
+    ],
+)
+def test_the_model_cannot_write_the_graphql_query(written, bound):
+    draft = only_draft("curl", f"curl {URL} --json '{json.dumps({'query': written, 'variables': {'n': 1}})}'")
+    sent = json.loads(plan_for(draft, {"query": "mutation { borrar }", "variables": {"n": 2}}).body)
+    assert (sent["query"], sent["variables"]) == (bound, {"n": 2})
+    assert "parameters" not in settings_of(f"curl -G {URL} --data-urlencode 'query={written}'")
+
+
+def test_a_search_named_query_stays_a_parameter():
+    assert types_of(f"curl {URL}?query=zapatillas") == {"query": "string"}
+
+
+def test_postmans_leftover_body_on_a_get_is_dropped():
+    assert settings_of(f"curl -X GET {URL} -H '{JSON}' -d '{{ }}'") == settings_of(f"curl {URL}")
+
+
+def test_apps_script_follows_redirects_without_being_asked():
+    assert settings_of("curl https://script.google.com/macros/s/abc/exec")["followRedirects"] is True
 
 
 def test_cookies_are_joined():
@@ -161,6 +260,14 @@ def test_a_user_with_a_variable_suggests_a_credential():
         ("-d año=2026", "«año»"),
         ("-G -d page-size=5", "«page-size» quedó fijo"),
         ("| jq .", "jq"),
+        ("-H 'Authorization: ••••••'", "oculto"),
+        ("-H 'Authorization: Bearer ********'", "oculto"),
+        ("-H 'X-Idempotency-Key: 7'", "debe cambiar"),
+        ("-H 'Authorization: Bearer YOUR_TOKEN'", "YOUR_TOKEN tal cual"),
+        ("-H 'X-Token: {access_token}'", "{access_token} tal cual"),
+        ("-b sid=1", "sesión"),
+        ("-d fecha=05/06/2026", "el día o el mes"),
+        ("-G -d consumer_key=a -d consumer_secret=b", "«consumer_secret» parece otra clave"),
     ],
 )
 def test_what_is_left_out_is_named(rest, named):
@@ -200,7 +307,7 @@ def test_what_cannot_be_represented_is_named(rest, named):
     [
         (" \n", "required"),
         (f"curl '{URL}", "open_quote"),
-        (f"curl “{URL}”", "curly"),
+        (f"curl “{URL}", "curly"),
         (f"curl {URL} -d @- <<EOF\n{{}}\nEOF", "heredoc"),
         (f"Invoke-WebRequest -Uri '{URL}'", "not_curl"),
         (URL, "not_curl"),

@@ -196,6 +196,43 @@ def test_a_key_declared_as_a_parameter_is_not_shown_to_the_model():
     assert "jsonSchema" not in draft.values["settings"]
 
 
+def test_an_optional_key_is_a_credential_and_a_customers_token_is_not():
+    draft = draft_of({"parameters": [parameter("access_token"), parameter("token_reserva")]})
+    assert draft.credential["key_name"] == "access_token"
+    assert list(draft.values["settings"]["jsonSchema"]["properties"]) == ["token_reserva"]
+    assert "«token_reserva» parece una clave" in draft.notes[-1]
+
+
+def test_examples_of_keys_and_of_peoples_data_do_not_reach_the_model():
+    fields = {
+        "password": TEXT | {"default": "hunter22"},
+        "contacto": TEXT | {"example": "ana@example.com"},
+        "telefonos": {"type": "array", "items": TEXT | {"example": "5550100"}},
+        "talle": TEXT | {"example": "M", "default": "S"},
+    }
+    assert schema_of({"properties": fields})["properties"] == {
+        "password": TEXT,
+        "contacto": TEXT,
+        "telefonos": LIST,
+        "talle": TEXT | {"description": "(Example: M)", "default": "S"},
+    }
+
+
+def test_a_header_that_must_change_is_never_fixed():
+    key = parameter("X-Idempotency-Key", "header", TEXT | {"default": "1"}, required=True)
+    assert "debe cambiar" in only_reason("openapi", document({"parameters": [key]}))
+
+
+@pytest.mark.parametrize("media_type", ["application/*+json", "application/*", "*/*"])
+def test_a_range_of_media_types_is_sent_as_json(media_type):
+    assert draft_of(body({"properties": {"a": TEXT}}, media_type)) == draft_of(body({"properties": {"a": TEXT}}))
+
+
+def test_json_that_opens_with_a_comment_is_not_taken_for_yaml():
+    with pytest.raises(ValidationError, match="JSON no admite comentarios"):
+        import_text("openapi", f"// tienda\n{document()}")
+
+
 def test_function_names_are_unique_and_never_native():
     paths = {
         f"/p{n}": {"get": {"operationId": name}} for n, name in enumerate(["aB", "a-b", "ghlBookAppointment", "¿?"])
@@ -246,6 +283,7 @@ ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n
         ("openapi: 4.0.0", "unsupported_version"),
         ("openapi: 3.1.0", "no_operations"),
         ("hola", "not_openapi"),
+        (f"curl {SERVER} \\\n -H 'A: b'", "not_openapi"),
         (f"{SERVER}/openapi.json", "not_openapi"),
         ('{"openapi": "3.1.0",}', "invalid_syntax"),
         ("openapi: [3", "invalid_syntax"),

@@ -138,8 +138,8 @@ def test_an_upload_without_a_server_is_kept_while_the_base_url_is_asked_for(stud
 
 @pytest.mark.parametrize(
     ("content", "named"),
-    [("ñ".encode("utf-16"), "UTF-8"), (b"x" * (MAX_DOCUMENT_BYTES + 1), "5 MB")],
-    ids=["utf-16", "large"],
+    [("ñ".encode("utf-16"), "UTF-8"), (b"x" * (MAX_DOCUMENT_BYTES + 1), "5 MB"), (b"", "vacío")],
+    ids=["utf-16", "large", "empty"],
 )
 def test_an_unreadable_upload_names_the_cause(studio, url, content, named):
     assert (

@@ -21,6 +21,8 @@ from workspaces.validation import Problems
 
 MAX_NAME_CHARS = 100
 
+# Sent with one fixed value, these make an API answer every call with the first one's result.
+_ONCE_ONLY_HEADER = re.compile(r"idempoten|request-?id$", re.IGNORECASE)
 _UNPRINTABLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x1f\x7f]")
 
 
@@ -126,6 +128,14 @@ def models_accept(name: str) -> bool:
     except ValidationError:
         return False
     return True
+
+
+def changes_with_each_request(header: str) -> bool:
+    return bool(_ONCE_ONLY_HEADER.search(header))
+
+
+def once_only_reason() -> str:
+    return _("Su valor debe cambiar en cada solicitud. Puente Studio ya envía su propio Idempotency-Key al escribir.")
 
 
 def prose(value: Any, limit: int) -> str:

@@ -1,14 +1,17 @@
 """The data that a cURL command sends, as the fields of a JSON object or of a form."""
 
+from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
 
+from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from tools.importers.curl.options import Options
+from tools.importers.curl.pasting import mended_json
 from tools.importers.curl.shell import Command
 from tools.importers.drafts import Unsupported, refusals_as_unsupported, too_many_parameters
-from tools.limits import MAX_PARAMETERS
+from tools.limits import MAX_JSON_BYTES, MAX_PARAMETERS
 from tools.rules.basics import shorten
 from tools.rules.json_schema import parse_typed_json
 
@@ -47,7 +50,9 @@ def split_pairs(text: str) -> list[str]:
 def body_format(data: str, media_type: str, notes: list[str]) -> str:
     if media_type.endswith(("/json", "+json")):
         return "json"
-    if media_type not in ("", _FORM):
+    # Browsers send JSON as plain text to avoid a preflight request.
+    is_json_as_text = media_type == "text/plain" and data.lstrip().startswith("{")
+    if media_type not in ("", _FORM) and not is_json_as_text:
         message = _("El cuerpo es %(type)s. Una herramienta envía JSON o un formulario.")
         raise Unsupported(message % {"type": shorten(media_type)})
     if data.lstrip().startswith(("{", "[")):
@@ -61,7 +66,7 @@ def body_format(data: str, media_type: str, notes: list[str]) -> str:
 def json_fields(data: str, command: Command) -> dict[str, Any]:
     try:
         with refusals_as_unsupported(_("Cuerpo")):
-            fields = parse_typed_json(data)
+            fields = _parse_example(data)
     except Unsupported:
         if blanks := command.blanks_in(data):
             message = _("El cuerpo no es JSON válido y lleva %(variable)s. Pon un valor de ejemplo en su lugar.")
@@ -72,6 +77,16 @@ def json_fields(data: str, command: Command) -> dict[str, Any]:
     if len(fields) > MAX_PARAMETERS:
         raise too_many_parameters()
     return fields
+
+
+def _parse_example(data: str) -> Any:
+    try:
+        return parse_typed_json(data)
+    except ValidationError:
+        if len(data) <= MAX_JSON_BYTES:
+            with suppress(ValidationError):
+                return parse_typed_json(mended_json(data))
+        raise
 
 
 def _reads_a_file(option: str) -> Unsupported:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from tools.importers.curl.options import Options
 from tools.importers.curl.shell import Command
-from tools.importers.drafts import Unsupported
+from tools.importers.drafts import Unsupported, changes_with_each_request, once_only_reason
 from tools.rules.basics import shorten
 from tools.rules.headers import clean_header_name, clean_header_value, header_value
 from workspaces.encryption import MASK
@@ -17,9 +17,12 @@ from workspaces.encryption import MASK
 _BROWSER_NOISE = re.compile(
     r"sec-|(origin|referer|priority|dnt|pragma|cache-control|upgrade-insecure-requests|authority|postman-token):"
     r"|if-(none-match|modified-since):|user-agent: (mozilla|postman|insomnia|curl)|accept-language: .*q="
-    r"|accept: (?!application/json).*\*/\*|(accept-encoding|connection|content-length|te):",
+    r"|accept: (?!application/json).*\*/\*|(accept-encoding|connection|content-length|te):"
+    r"|(traceparent|tracestate|sentry-trace|baggage):",
     re.IGNORECASE,
 )
+_STAND_IN = re.compile(r"\b(?:YOUR|TU)[_-][\w-]+|\b(?:[A-Z]{1,20}_){0,4}(?:TOKEN|KEY)$|\{[A-Za-z_-]+\}$")
+_HIDDEN = re.compile(r"(\w+ )?[•*●]{4,}")
 
 
 def read_headers(command: Command, options: Options, notes: list[str]) -> dict[str, str]:
@@ -31,6 +34,10 @@ def read_headers(command: Command, options: Options, notes: list[str]) -> dict[s
         name, _colon, value = (part.strip() for part in line.partition(":"))
         if _BROWSER_NOISE.match(f"{name}: {value}"):
             noise.append(shorten(name))
+        elif _HIDDEN.fullmatch(value):
+            notes.append(_left_out(name, _("Su valor se copió oculto: agrégalo con el valor real.")))
+        elif changes_with_each_request(name):
+            notes.append(_left_out(name, once_only_reason()))
         else:
             _add(headers, name, value, command, notes)
     if noise:
@@ -41,6 +48,10 @@ def read_headers(command: Command, options: Options, notes: list[str]) -> dict[s
     for name, implied in _from_options(command, options, notes).items():
         if implied and header_value(headers, name) is None:
             _add(headers, name, implied, command, notes)
+    if header_value(headers, "Cookie"):
+        notes.append(
+            _("El header Cookie suele ser la sesión de quien copió el comando: actúa en su nombre, y luego vence.")
+        )
     return headers
 
 
@@ -79,9 +90,13 @@ def _add(headers: dict[str, str], name: str, value: str, command: Command, notes
             if command.blanks_in(value)
             else error.messages[0]
         )
-        notes.append(_("No se importó el header «%(name)s». %(reason)s") % {"name": shorten(name), "reason": reason})
+        notes.append(_left_out(name, reason))
         return
     headers[name] = value
-    if blanks := command.blanks_in(value):
+    if blanks := command.blanks_in(value) or _STAND_IN.findall(value):
         message = _("El header %(name)s lleva %(variable)s tal cual: reemplázalo por el valor real.")
         notes.append(message % {"name": name, "variable": shorten(blanks[0])})
+
+
+def _left_out(name: str, reason: str) -> str:
+    return _("No se importó el header «%(name)s». %(reason)s") % {"name": shorten(name), "reason": reason}

@@ -3,14 +3,16 @@
 import re
 from collections import Counter
 from typing import Any
-from urllib.parse import quote, unquote, unquote_plus, urlsplit
+from urllib.parse import quote, unquote, unquote_plus
 
 from django.utils.translation import gettext as _
 
 from tools.importers.curl.body import body_format, json_fields, sent_data, split_pairs, url_encoded
+from tools.importers.curl.bound import take_bound_parameters
 from tools.importers.curl.examples import parameter_settings, refused_name_note, value_of_text
 from tools.importers.curl.headers import read_headers
 from tools.importers.curl.options import Options, read_options
+from tools.importers.curl.paths import names_a_record, resource_words
 from tools.importers.curl.shell import BLANK, Command
 from tools.importers.drafts import (
     MAX_NAME_CHARS,
@@ -32,13 +34,16 @@ from tools.rules.headers import header_value
 from tools.rules.names import METADATA_KEY
 from tools.rules.settings import METHODS
 from tools.rules.urls import PATH_PARAMETER, origin_of, path_parameter_names
+from workspaces.contacts.placeholders import PLACEHOLDER
 from workspaces.text import snake_case
 
 _URL = re.compile(
     r"(?P<scheme>[A-Za-z]+://)?(?:(?P<user>[^/?#]*)@)?(?P<host>[^/?#]*)(?P<path>[^?#]*)\??(?P<query>[^#]*)"
 )
-_POSTMAN_PARAMETER = re.compile(r"(?<=/):([A-Za-z_]\w*)")
-_RESOURCE_WORD = re.compile(r"(?!api$|rest$|exec$|index$)[^\W\d_]([^\W\d]|-){1,39}")
+# Postman's `:id`, and a manual's `[id]` or `ORDER_ID`.
+_PATH_STAND_IN = re.compile(r"(?<=/)(?::([A-Za-z_]\w*)|\[([A-Za-z_]\w*)\]|((?:[A-Z]+_)+ID)(?![^/.]))")
+_CACHE_BUSTER = re.compile(r"_=\d{10,}")
+_APPS_SCRIPT = "script.google.com"
 _VERBS = {"GET": "consultar", "POST": "enviar", "PUT": "actualizar", "PATCH": "actualizar", "DELETE": "eliminar"}
 
 
@@ -46,6 +51,7 @@ class CurlRequest:
     def __init__(self, command: Command, notes: list[str]) -> None:
         self._command, self._notes = command, notes
         self._examples: dict[str, Any] = {}
+        self._placeholders_in_path: dict[str, str] = {}
         self._credential: dict[str, Any] | None = None
 
     def draft(self, names: UniqueNames) -> Draft:
@@ -57,6 +63,9 @@ class CurlRequest:
         media_type = _take_media_type(headers) or ("application/json" if options.all("json") else "")
         if data_in_query:
             query, data = f"{query}&{data or ''}", None
+        # Postman keeps an empty body from when the request had another method.
+        if method == "GET" and "".join((data or "").split()) in ("", "{}"):
+            data = None
         if data and method == "GET":
             raise Unsupported(_("Es un GET con cuerpo. Usa POST, o -G para enviar los datos en la URL."))
 
@@ -72,21 +81,26 @@ class CurlRequest:
             self._notes.append(
                 _("El cuerpo llevará además el campo _metadata. Usa Probar para ver si tu API lo acepta.")
             )
+        bound = take_bound_parameters(self._examples, self._notes)
+        # Apps Script answers every request with a redirect.
+        follows = bool(options.all("location", "location-trusted")) or origin_of(url) == _APPS_SCRIPT
         settings = {
             "endpointUrl": url,
             "method": method,
             "headers": headers,
             **parameter_settings(self._examples, self._notes),
+            "boundParameters": bound,
             "queryParameters": in_query if has_body else None,
             "bodyFormat": sent_as if sent_as == "form" or method == "DELETE" else None,
-            "followRedirects": bool(options.all("location", "location-trusted")) or None,
+            "followRedirects": follows or None,
         }
         settings = checked_settings(settings)
-        name = " ".join([_VERBS[method], *_resource_words(url)])
+        resource = " ".join(resource_words(url))
+        name = f"{_VERBS[method]} {resource or 'datos'}"
         values = {
             "name": prose(name.capitalize(), MAX_NAME_CHARS),
             "function_name": names.claim(snake_case(name)),
-            "description": prose(_("%(name)s en %(host)s.") % {"name": name.capitalize(), "host": origin_of(url)}, 500),
+            "description": prose(f"Sends a {method} request to {origin_of(url)}{resource and f' ({resource})'}.", 500),
             "settings": settings,
         }
         return Draft(values, list(dict.fromkeys(self._notes)), self._credential)
@@ -106,7 +120,8 @@ class CurlRequest:
             raise Unsupported(_("La URL supera el límite de %(limit)s caracteres.") % {"limit": MAX_URL_CHARS})
         if parts["user"]:
             options.given.insert(0, ("user", unquote(parts["user"])))
-        path = _POSTMAN_PARAMETER.sub(r"{\1}", BLANK.sub(self._blank_as_parameter, parts["path"]))
+        path = BLANK.sub(self._blank_as_parameter, parts["path"])
+        path = _PATH_STAND_IN.sub(lambda match: f"{{{match[1] or match[2] or match[3].lower()}}}", path)
         if any("," in name for name in PATH_PARAMETER.findall(path)):
             raise Unsupported(_("La URL tiene una lista entre llaves, con la que cURL hace varias solicitudes."))
         added = [url_encoded(option, value) for option, value in options.all("url-query")]
@@ -114,7 +129,12 @@ class CurlRequest:
         return address, "&".join([parts["query"], *added])
 
     def _blank_as_parameter(self, match: re.Match[str]) -> str:
-        return f"{{{snake_case(match[0]) or 'valor'}}}" if self._command.blanks_in(match[0]) else match[0]
+        if not self._command.blanks_in(match[0]):
+            return match[0]
+        name = snake_case(match[0]) or "valor"
+        if PLACEHOLDER.fullmatch(match[0]):
+            self._placeholders_in_path[name] = match[0]
+        return f"{{{name}}}"
 
     def _form_fields(self, data: str) -> dict[str, Any]:
         fields = {}
@@ -122,7 +142,7 @@ class CurlRequest:
             if name in fields:
                 message = _("El formulario repite el campo «%(name)s», y una herramienta envía cada campo una vez.")
                 raise Unsupported(message % {"name": shorten(name)})
-            fields[name] = value_of_text(value)
+            fields[name] = value_of_text(name, value)
         return fields
 
     def _add_body(self, fields: dict[str, Any]) -> None:
@@ -139,7 +159,7 @@ class CurlRequest:
 
     def _add_query(self, query: str, address: str) -> tuple[str, list[str]]:
         """What stays fixed in the URL, and the names that became parameters."""
-        pairs = split_pairs(query)
+        pairs = [pair for pair in split_pairs(query) if not _CACHE_BUSTER.fullmatch(pair)]
         times = Counter(_decoded(pair)[0] for pair in pairs)
         fixed, added = [], []
         for pair in pairs:
@@ -147,7 +167,7 @@ class CurlRequest:
             if "=" in pair and (names_a_key(name) or shaped_like_a_key(value)):
                 self._take_key_out(name, address)
             elif "=" in pair and models_accept(name) and times[name] == 1 and name not in self._examples:
-                self._examples[name] = value_of_text(value)
+                self._examples[name] = value_of_text(name, value)
                 added.append(name)
                 if is_opaque(value):
                     message = _("El valor de «%(name)s» no se copió. Si es una clave, pásala a una credencial.")
@@ -166,7 +186,14 @@ class CurlRequest:
         return "&".join(fixed), added
 
     def _take_key_out(self, name: str, address: str) -> None:
-        if self._credential is None and 0 < len(name) <= MAX_NAME_CHARS:
+        if self._credential and self._credential["key_name"] != name:
+            message = _(
+                "«%(name)s» parece otra clave y se quitó de la URL. Una herramienta lleva una sola credencial: "
+                "comprueba si tu API acepta las dos como Basic o en headers."
+            )
+            self._notes.append(message % {"name": shorten(name)})
+            return
+        if 0 < len(name) <= MAX_NAME_CHARS:
             self._credential = suggested_credential(address, CredentialKind.QUERY, key_name=name)
         message = _(
             "«%(name)s» parece una clave y se quitó de la URL. Guárdala en una credencial de tipo «%(kind)s» y "
@@ -179,18 +206,18 @@ class CurlRequest:
         for typed in dict.fromkeys(path_parameter_names(address)):
             name = typed if models_accept(typed) else snake_case(typed) or "valor"
             name = UniqueNames([*self._examples, *in_path]).claim(name)
-            # Braces mark it as a blank, so it is required and gives no example.
-            in_path[name] = "{{}}"
+            # Any text makes it a required string.
+            in_path[name] = self._placeholders_in_path.get(typed, "{}")
             address = address.replace(f"{{{typed}}}", f"{{\0{name}}}")
         self._examples = in_path | self._examples
-        segments = urlsplit(address).path.split("/")
-        if any(segment.isdigit() or is_opaque(segment) for segment in segments):
+        address = address.replace("\0", "")
+        if names_a_record(address):
             message = _(
-                "La ruta lleva un código que quedó fijo y a la vista del equipo. Si cambia en cada llamada, "
-                "escribe {id} en su lugar y agrega el parámetro id."
+                "La ruta parece llevar un código o un nombre. Quedó fijo, igual para todos los clientes y a la vista "
+                "del equipo. Si cambia en cada llamada, escribe {id} en su lugar y agrega el parámetro id."
             )
             self._notes.append(message)
-        return address.replace("\0", "")
+        return address
 
 
 def _method(options: Options, *, has_body: bool) -> str:
@@ -213,9 +240,3 @@ def _take_media_type(headers: dict[str, str]) -> str:
 def _decoded(pair: str) -> tuple[str, str]:
     name, _equals, value = pair.partition("=")
     return unquote_plus(name), unquote_plus(value)
-
-
-def _resource_words(url: str) -> list[str]:
-    segments = [unquote(segment).partition(".")[0] for segment in urlsplit(url).path.split("/")]
-    words = [word for word in segments if _RESOURCE_WORD.fullmatch(word) and not is_opaque(word)]
-    return [re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", word) for word in words[-2:]] or ["datos"]

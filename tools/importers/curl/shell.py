@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from tools.importers.limits import MAX_CURL_COMMANDS, MAX_CURL_WORDS
 from workspaces.text import storable
 
 _EXPANSION = r"\$(?:env:)?[A-Za-z_]\w*|\$\{[^{}]*\}|\$\([^()]*\)|`[^`]*`"
@@ -36,11 +37,10 @@ _PIECE = re.compile(
 _IN_DOUBLE_QUOTES = re.compile(rf'\\\n|\\([$`"\\])|({_EXPANSION})')
 _ANSI_ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{1,2})|u([0-9a-fA-F]{4})|([0-3]?[0-7]{1,2})|(.))", re.DOTALL)
 _ANSI_LETTERS = {b"n": b"\n", b"r": b"\r", b"t": b"\t", b"\\": b"\\", b"'": b"'", b'"': b'"'}
-_FENCE_OR_PROMPT = re.compile(
-    r"^[ \t]*```\w*[ \t]*$|^[ \t]*(?:[$%>❯]|(?:PS )?[A-Z]:\\[^>\n]*>|PS>)[ \t]*(?=curl)", re.MULTILINE
-)
 _CMD = re.compile(r'[ \t]\^[ \t]*\n|curl(?:\.exe)? (?:--url )?\^"')
 _CMD_ESCAPE = re.compile(r"\^[ \t]*\n(\n?)|(?<=%)\^|\^(\W)|([$`])")
+# Older browsers write a quote inside quotes twice, for cmd.
+_DOUBLED_QUOTES = re.compile(r'(?<=\s)"(\{""(?:[^"]|"")*+)"')
 _POWERSHELL = re.compile(r"[ \t]`[ \t]*\n")
 
 
@@ -55,7 +55,7 @@ class Command:
 
 
 def split_commands(text: str) -> Iterator[Command]:
-    text = _FENCE_OR_PROMPT.sub("", text)
+    text = _DOUBLED_QUOTES.sub(lambda match: '"' + match[1].replace('""', '\\"') + '"', text)
     if is_cmd := bool(_CMD.search(text)):
         text = _CMD_ESCAPE.sub(_unescape_cmd, text)
     elif _POWERSHELL.search(text):
@@ -67,11 +67,18 @@ def split_commands(text: str) -> Iterator[Command]:
             yield current
             current = Command()
         current.words += line.words
+        if len(current.words) > MAX_CURL_WORDS:
+            raise too_long()
         current.variables |= line.variables
         if cmd_variables:
             current.variables.update(cmd_variables.intersection(re.findall(_CMD_VARIABLE, " ".join(line.words))))
     if current.words:
         yield current
+
+
+def too_long() -> ValidationError:
+    message = _("Se admiten hasta %(commands)s comandos, de hasta %(words)s opciones y valores cada uno.")
+    return ValidationError(message % {"commands": MAX_CURL_COMMANDS, "words": MAX_CURL_WORDS}, code="too_many")
 
 
 def _unescape_cmd(match: re.Match[str]) -> str:
@@ -89,6 +96,8 @@ def _lines(text: str) -> Iterator[Command]:
         if kind in ("space", "redirect", "end"):
             if word and not is_file_name:
                 line.words.append("".join(word))
+            if len(line.words) > MAX_CURL_WORDS:
+                raise too_long()
             is_file_name = kind == "redirect" or (kind == "space" and is_file_name and not word)
             word = []
             if kind == "end" and line.words:

@@ -9,11 +9,13 @@ from django.utils.translation import gettext as _
 from tools.importers.drafts import (
     UniqueNames,
     Unsupported,
+    changes_with_each_request,
     models_accept,
+    once_only_reason,
     refusals_as_unsupported,
     suggested_credential,
 )
-from tools.importers.keys import names_a_key
+from tools.importers.keys import names_a_key, names_something_private, names_the_api_key
 from tools.importers.openapi.document import Document, Node, is_true, malformed, scalar_text
 from tools.importers.openapi.keywords import describe, example_of, unchecked_rule_note
 from tools.importers.openapi.schemas import Schemas, leave_out, refused_name, types_of
@@ -26,6 +28,7 @@ from workspaces.text import is_storable, snake_case
 
 _JSON_TYPE = re.compile(r"application/([\w.+-]+\+)?json", re.ASCII)
 _FORM_TYPE = "application/x-www-form-urlencoded"
+_ANY_JSON = ("application/*+json", "application/*", "*/*")
 _SET_ELSEWHERE = {*OWNED_HEADERS, "accept", "content-type"}
 
 
@@ -86,12 +89,12 @@ class Inputs:
             cause = Unsupported(_("Un GET no lleva cuerpo."))
             leave_out("requestBody", cause, self._notes, required=is_true(body.get("required")))
             return
-        preferred = ("application/json", *filter(_JSON_TYPE.fullmatch, media), _FORM_TYPE, "text/json", "*/*")
+        preferred = ("application/json", *filter(_JSON_TYPE.fullmatch, media), _FORM_TYPE, "text/json", *_ANY_JSON)
         if (media_type := next((name for name in preferred if name in media), None)) is None:
             message = _("El cuerpo es %(type)s. Una herramienta envía JSON o un formulario.")
             raise Unsupported(message % {"type": shorten(", ".join(media))})
         self._body_format = "form" if media_type == _FORM_TYPE else "json"
-        if media_type not in ("application/json", _FORM_TYPE, "*/*"):
+        if media_type not in ("application/json", _FORM_TYPE, *_ANY_JSON):
             self._headers["Content-Type"] = media_type
         chosen = self._document.resolved(media[media_type], "content")
         self._add_body_fields(self._schemas.convert(chosen.get("schema")))
@@ -133,13 +136,17 @@ class Inputs:
             if place == "cookie":
                 raise Unsupported(_("Va en una cookie, y el modelo no completa cookies."))
             schema = self._parameter_schema(name, parameter)
-            is_key = names_a_key(name) and "enum" not in schema and (required or name.lower() == "authorization")
-            if is_key and self.credential is None and (place == "header" or "api" in name.lower()):
+            may_be_key = names_a_key(name) and "enum" not in schema
+            is_needed_key = may_be_key and required and (place == "header" or "api" in name.lower())
+            if self.credential is None and (is_needed_key or names_the_api_key(name)):
                 self._take_as_credential(place, name)
             elif place == "header":
                 self._add_header(name, parameter, schema, required)
             else:
                 self._add_query(name, schema, required)
+                if may_be_key:
+                    message = _("«%(name)s» parece una clave, y la escribirá el modelo. No la pongas en el prompt.")
+                    self._notes.append(message % {"name": shorten(name)})
         except Unsupported as error:
             leave_out(name, error, self._notes, required=required)
 
@@ -158,10 +165,16 @@ class Inputs:
         self._notes.append(_("«%(name)s» parece una clave, así que va en una credencial.") % {"name": name})
 
     def _add_header(self, name: str, parameter: Node, schema: Schema, required: bool) -> None:
+        if changes_with_each_request(name):
+            raise Unsupported(once_only_reason())
         value = _constant(schema) or scalar_text(schema.get("default"))
         if "version" in name.lower():
             written = self._document.resolved(parameter.get("schema"), "schema")
             value = value or example_of(parameter) or example_of(written)
+        if required and not value and not names_something_private(name):
+            raise Unsupported(
+                _("Va en un header, que el modelo no completa. Si no cambia, dale un «default» en el documento.")
+            )
         if not value or not (required or "version" in name.lower()):
             raise Unsupported(_("Va en un header, y el modelo no completa headers."))
         with refusals_as_unsupported():
@@ -204,16 +217,18 @@ class Inputs:
         return PATH_PARAMETER.sub(lambda match: f"{{{names[match[1]]}}}", path)
 
     def _parameter_schema(self, name: str, parameter: Node) -> Schema:
+        private = names_something_private(name)
         if content := self._document.mapping(parameter.get("content"), "content"):
             media_type, media = next(iter(content.items()))
-            schema = self._schemas.convert(self._document.resolved(media, "content").get("schema"))
+            schema = self._schemas.convert(self._document.resolved(media, "content").get("schema"), private=private)
             # A tool JSON-encodes everything but text, and only in the query.
             is_json = media_type == "application/json" and parameter["in"] == "query"
             if not is_json or "string" in (types_of(schema) or ["string"]):
                 raise Unsupported(_("Va codificado como %(type)s.") % {"type": shorten(media_type)})
         else:
-            schema = self._single_value(name, self._schemas.convert(parameter.get("schema")), parameter.get("style"))
-        if description := describe([parameter]):
+            schema = self._schemas.convert(parameter.get("schema"), private=private)
+            schema = self._single_value(name, schema, parameter.get("style"))
+        if description := describe([parameter], private=private):
             self._document.spend(len(description))
             inner = schema.get("description", "")
             schema["description"] = inner if description in inner else f"{description} {inner}".strip()
@@ -231,7 +246,7 @@ class Inputs:
             self._notes.append(
                 _("«%(name)s» es una lista, pero la herramienta envía un solo valor.") % {"name": shorten(name)}
             )
-            value = value | {"description": f"{_('Un solo valor.')} {schema.get('description', '')}".strip()}
+            value = value | {"description": f"{schema.get('description', '')} (One value only.)".strip()}
         # A null is left out of a URL, which a required parameter must not be.
         if len(types := [kind for kind in types_of(value) if kind != "null"]) == 1:
             value = value | {"type": types[0]}

@@ -25,7 +25,9 @@ _MAX_NUMBER_CHARS = 400
 _PATTERN_NODES = 12
 
 
-def plain_keywords(parts: list[Node], document: Document, notes: list[str]) -> Schema:
+def plain_keywords(parts: list[Node], document: Document, notes: list[str], *, private: bool) -> Schema:
+    """A `private` field, a key or a person's data, keeps neither its example nor its default."""
+    private = private or any(part.get("format") in ("password", "email") for part in parts)
     schema: Schema = {}
     if types := _types(parts, document):
         schema["type"] = types[0] if len(types) == 1 else types
@@ -39,22 +41,23 @@ def plain_keywords(parts: list[Node], document: Document, notes: list[str]) -> S
             schema["uniqueItems"] = True
         if "pattern" in part:
             _add_pattern(schema, document.text(part["pattern"]), document, notes)
-        if isinstance(part.get("default"), str | int | float) and (default := document.text(part["default"])):
+        default = "" if private and isinstance(part.get("default"), str) else document.text(part.get("default"))
+        if default:
             schema.setdefault("default", default if "string" in types else _plain(part["default"], document))
     if schema.get("format") == "binary":
         raise Unsupported(_("Es un archivo, y una herramienta no envía archivos."))
-    if description := describe(parts):
+    if description := describe(parts, private=private):
         document.spend(len(description), nodes=0)
         schema["description"] = description
     return schema
 
 
-def describe(parts: list[Node]) -> str:
+def describe(parts: list[Node], *, private: bool) -> str:
     text = next(filter(None, (prose(part.get("description"), MAX_DESCRIPTION_CHARS) for part in parts)), "")
     example = next(filter(None, map(example_of, parts)), "")
     # A made-up id teaches the model nothing, and it might send it.
-    if 0 < len(example) <= _MAX_EXAMPLE_CHARS and not is_opaque(example):
-        text += " " + _("(Ejemplo: %(value)s)") % {"value": prose(example, _MAX_EXAMPLE_CHARS)}
+    if not private and 0 < len(example) <= _MAX_EXAMPLE_CHARS and not is_opaque(example) and "@" not in example:
+        text += f" (Example: {prose(example, _MAX_EXAMPLE_CHARS)})"
     return text.strip()
 
 

@@ -30,9 +30,11 @@ def parse_document(text: str) -> dict[str, Any]:
         message = _("Esto es una dirección, y aquí no se descarga nada. Ábrela y pega o sube el documento.")
         raise ValidationError(message, code="not_openapi")
     text = _FENCE.sub(r"\1", text)
+    if re.match(r"\s*(\$ )?curl\s", text):
+        raise ValidationError(_("Esto es un comando cURL, no un documento OpenAPI."), code="not_openapi")
     if "\xa0" in text:
         text = _LAYOUT_SPACES.sub(lambda spaces: " " * len(spaces[0]), text)
-    document = _parse_json(text) if text.lstrip().startswith(("{", "[")) else _parse_yaml(text)
+    document = _parse_json(text) if text.lstrip().startswith(("{", "[", "//", "/*")) else _parse_yaml(text)
     if isinstance(document, dict) and "swagger" in document:
         message = _("Este documento es Swagger 2.0. Conviértelo a OpenAPI 3, por ejemplo con Swagger Editor.")
         raise ValidationError(message, code="swagger_2")

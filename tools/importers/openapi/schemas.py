@@ -6,6 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from tools.importers.drafts import Unsupported, models_accept
+from tools.importers.keys import names_something_private
 from tools.importers.limits import MAX_REFERENCE_CHAIN
 from tools.importers.openapi.document import Document, is_true, malformed, self_reference
 from tools.importers.openapi.keywords import plain_keywords, unchecked_rule_note
@@ -37,8 +38,8 @@ class Schemas:
     def __init__(self, document: Document, notes: list[str]) -> None:
         self._document, self._notes = document, notes
 
-    def convert(self, node: Any) -> Schema:
-        return self._convert(self._flatten([_Part(node)]), depth=0)
+    def convert(self, node: Any, *, private: bool = False) -> Schema:
+        return self._convert(self._flatten([_Part(node)]), 0, private)
 
     def _flatten(self, parts: list[_Part]) -> list[_Part]:
         flat, pending = [], parts[::-1]
@@ -64,20 +65,20 @@ class Schemas:
     def _variants(self, part: _Part, keyword: str) -> list[Any]:
         return [node for node in self._document.sequence(part.node.get(keyword), keyword) if node != _NULL]
 
-    def _convert(self, parts: list[_Part], depth: int) -> Schema:
+    def _convert(self, parts: list[_Part], depth: int, private: bool) -> Schema:
         if depth > _MAX_DEPTH:
             raise Unsupported(_("Anida más de %(limit)s niveles de campos.") % {"limit": _MAX_DEPTH})
-        schema = plain_keywords([part.node for part in parts], self._document, self._notes)
-        self._add_fields(schema, parts, depth)
+        schema = plain_keywords([part.node for part in parts], self._document, self._notes, private=private)
+        self._add_fields(schema, parts, depth, private)
         if "array" in types_of(schema):
             items = [part.child(part.node.get("items")) for part in parts if "prefixItems" not in part.node]
-            schema["items"] = self._convert(self._flatten(items), depth + 1)
+            schema["items"] = self._convert(self._flatten(items), depth + 1, private)
         for part in parts:
-            self._add_variants(schema, part, depth)
+            self._add_variants(schema, part, depth, private)
             self._notes += [unchecked_rule_note(keyword) for keyword in _NOT_CARRIED if keyword in part.node]
         return schema
 
-    def _add_variants(self, schema: Schema, part: _Part, depth: int) -> None:
+    def _add_variants(self, schema: Schema, part: _Part, depth: int, private: bool) -> None:
         for keyword in ("anyOf", "oneOf"):
             variants = self._variants(part, keyword)
             if len(variants) > 1 and ("anyOf" in schema or "oneOf" in schema):
@@ -85,14 +86,14 @@ class Schemas:
             elif len(variants) > 1:
                 # Variants told apart by a discriminator often overlap, so no value would match exactly one.
                 schema["anyOf" if "discriminator" in part.node else keyword] = [
-                    self._convert(self._flatten([part.child(node)]), depth + 1) for node in part.node[keyword]
+                    self._convert(self._flatten([part.child(node)]), depth + 1, private) for node in part.node[keyword]
                 ]
             elif variants and _NULL in part.node[keyword] and "type" not in part.node and "type" in schema:
                 schema["type"] = list(dict.fromkeys([*types_of(schema), "null"]))
                 if "enum" in schema and None not in schema["enum"]:
                     schema["enum"].append(None)
 
-    def _add_fields(self, schema: Schema, parts: list[_Part], depth: int) -> None:
+    def _add_fields(self, schema: Schema, parts: list[_Part], depth: int, private: bool) -> None:
         declared: dict[str, list[_Part]] = {}
         required: dict[str, None] = {}
         for part in parts:
@@ -109,7 +110,7 @@ class Schemas:
                     continue
                 if not models_accept(name):
                     raise refused_name()
-                properties[name] = self._convert(field_parts, depth + 1)
+                properties[name] = self._convert(field_parts, depth + 1, private or names_something_private(name))
             except Unsupported as error:
                 leave_out(name, error, self._notes, required=name in required)
         if properties:
@@ -122,7 +123,7 @@ class Schemas:
         if any(part.node is False for part in others):
             schema["additionalProperties"] = False
         elif others:
-            schema["additionalProperties"] = self._convert(self._flatten(others), depth + 1) or True
+            schema["additionalProperties"] = self._convert(self._flatten(others), depth + 1, private) or True
 
 
 def types_of(schema: Schema) -> list[str]:
