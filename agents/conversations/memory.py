@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from typing import Any
-from uuid import UUID
 
 from agents.conversations.models import Author, Message, Turn
 from agents.limits import MAX_REMEMBERED_CHARS, MAX_REMEMBERED_TURNS
@@ -10,21 +9,26 @@ from agents.providers import Answer, CustomerText, Entry, FunctionCall, Function
 from tools.calls.results import ending_of_interruption
 from tools.models import Outcome, ToolCall
 from tools.models.call import PENDING_OUTCOMES
+from workspaces.prepared import Prepared
 
 _NEVER_SENT = ending_of_interruption(sent=False, writes=False).result
 _STILL_UNKNOWN = ending_of_interruption(sent=True, writes=True).result
 
+_SIZES = Prepared(lambda: Turn.objects.order_by("-sequence").values_list("sequence", "size"))
+_MESSAGES = Prepared(
+    lambda: Message.objects.order_by("turn__sequence", "position").values_list(
+        "turn__sequence", "author", "text", "calls"
+    )
+)
+
 
 def recall(turn: Turn) -> list[Entry]:
     """Earlier turns that fit, oldest first, and then this turn's customer message."""
-    whole, text_only = _turns_that_fit(turn)
-    order = {turn_id: index for index, turn_id in enumerate([*text_only, *whole, turn.pk])}
-    rows = Message.objects.filter(turn__in=order).order_by().values_list("turn", "position", "author", "text", "calls")
-    messages = [
-        (author, text, calls)
-        for turn_id, _position, author, text, calls in sorted(rows, key=lambda row: (order[row[0]], row[1]))
-        if not (calls and turn_id in text_only)
-    ]
+    oldest, whole = _turns_that_fit(turn)
+    rows = _MESSAGES.filter(
+        turn__conversation=turn.conversation_id, turn__sequence__gte=oldest, turn__sequence__lte=turn.sequence
+    )
+    messages = [(author, text, calls) for sequence, author, text, calls in rows if sequence >= whole or not calls]
     results = _results(call["logId"] for _author, _text, calls in messages for call in calls)
     return [entry for message in messages for entry in _entries(*message, results)]
 
@@ -35,23 +39,20 @@ def without_older_half(entries: list[Entry]) -> list[Entry]:
     return entries[starts[len(starts) // 2] :]
 
 
-def _turns_that_fit(turn: Turn) -> tuple[list[UUID], list[UUID]]:
-    """The latest turns within the budget, and the one before them, which keeps its words but not its calls.
+def _turns_that_fit(turn: Turn) -> tuple[int, int]:
+    """The sequence of the oldest turn remembered, and of the oldest that keeps its calls.
 
-    Without that one, a single turn with huge results would make the agent forget what it has just said.
+    The latest turn past the budget keeps its words. Without them, a single turn with huge results would make the
+    agent forget what it has just said.
     """
-    if turn.sequence == 1:
-        return [], []
-    window = (turn.sequence - MAX_REMEMBERED_TURNS, turn.sequence - 1)
-    earlier = Turn.objects.filter(conversation=turn.conversation_id, sequence__range=window).order_by("-sequence")
-    whole: list[UUID] = []
-    room = MAX_REMEMBERED_CHARS
-    for turn_id, size in earlier.values_list("pk", "size"):
-        room -= size
-        if room < 0:
-            return whole[::-1], [turn_id]
-        whole.append(turn_id)
-    return whole[::-1], []
+    oldest, room = max(1, turn.sequence - MAX_REMEMBERED_TURNS), MAX_REMEMBERED_CHARS
+    if oldest < turn.sequence:
+        earlier = _SIZES.filter(conversation=turn.conversation_id, sequence__gte=oldest, sequence__lt=turn.sequence)
+        for sequence, size in earlier:
+            room -= size
+            if room < 0:
+                return sequence, sequence + 1
+    return oldest, oldest
 
 
 def _results(log_ids: Iterable[str]) -> dict[str, tuple[str, bool]]:

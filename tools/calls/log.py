@@ -15,6 +15,7 @@ from tools.limits import MAX_JSON_BYTES
 from tools.models import Outcome, Source, ToolCall
 from tools.runtime import completion
 from tools.runtime.database import insist
+from workspaces.prepared import Prepared
 from workspaces.scoping import across_workspaces
 from workspaces.text import storable
 
@@ -26,6 +27,8 @@ call_ended = Signal()
 # Time for a live worker to write a call's ending after its deadline.
 _ENDING_GRACE = timedelta(seconds=10)
 _ABANDONED_BATCH = 500
+
+_CALLS = Prepared(lambda: ToolCall.objects.all())
 
 
 class AlreadyHandled(Exception):
@@ -111,7 +114,7 @@ def _write(record: ToolCall, values: dict[str, Any], *, only_if: str | None) -> 
         columns = {field.attname: getattr(record, field.attname) for field in ToolCall._meta.concrete_fields}
         ToolCall(**columns | values).save(force_insert=True)
         record._state.adding = False
-    elif not ToolCall.objects.filter(pk=record.pk, **({"outcome": only_if} if only_if else {})).update(**values):
+    elif not _CALLS.update({"pk": record.pk} | ({"outcome": only_if} if only_if else {}), **values):
         return False
     for name, value in values.items():
         setattr(record, name, value)
