@@ -139,7 +139,6 @@ WORKER_CONCURRENCY = variables.number(
 )
 # Every worker may run a scheduler, so each job must be safe to run twice.
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
-    "conversations.recover": {"task": "conversations.recover", "schedule": 5},
     "actions.deliver_due": {"task": "actions.deliver_due", "schedule": 5},
     "stats.roll_up": {"task": "stats.roll_up", "schedule": 60},
     "conversations.enforce_retention": {"task": "conversations.enforce_retention", "schedule": 60},

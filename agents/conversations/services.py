@@ -1,4 +1,7 @@
+import uuid
+
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
+from django.db import OperationalError, connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -40,6 +43,22 @@ def message_post(*, conversation: Conversation, text: str, external_id: str = ""
         external_id = clean_text(external_id, 255)
     problems.raise_if_any()
 
+    turn_id = uuid.uuid4()
+    try:
+        return _accept(conversation, turn_id, text, external_id)
+    except OperationalError:
+        if connection.in_atomic_block:
+            raise
+        connection.close()
+    # The commit may have gone through, and a caller told otherwise would post the message twice.
+    with writing_in(conversation.workspace_id):
+        locked(conversation)
+        if turn := Turn.objects.filter(pk=turn_id).first():
+            enqueue(run_turn, turn.workspace_id, turn.pk)
+        return turn or _accept(conversation, turn_id, text, external_id)
+
+
+def _accept(conversation: Conversation, turn_id: uuid.UUID, text: str, external_id: str) -> Turn:
     workspace_id, now = conversation.workspace_id, timezone.now()
     with writing_in(workspace_id):
         conversation = locked(conversation)
@@ -51,6 +70,7 @@ def message_post(*, conversation: Conversation, text: str, external_id: str = ""
         conversation.last_message_at = now
         conversation.save(update_fields=["turn_count", "last_message_at"])
         turn = Turn.objects.create(
+            pk=turn_id,
             workspace_id=workspace_id,
             conversation=conversation,
             sequence=conversation.turn_count,
@@ -73,4 +93,8 @@ def turn_wait(turn: Turn, seconds: float) -> Turn:
     """The turn as soon as it ends, or as it stands after `seconds`."""
     with in_workspace(turn.workspace_id):
         row = Turn.objects.filter(pk=turn.pk)
-        return completion.wait(turn.pk, load=row.get, is_done=lambda current: current.has_ended, seconds=seconds)
+        try:
+            return completion.wait(turn.pk, load=row.get, is_done=lambda current: current.has_ended, seconds=seconds)
+        except OperationalError:
+            # An error would tell whoever has just posted the message that it was not accepted.
+            return turn

@@ -1,6 +1,7 @@
 """A turn's changes of state. Each is a conditional update, so a duplicate task or a lost worker does nothing."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -11,6 +12,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from agents.conversations.models import Author, Message, Turn, TurnStatus
+from tools.calls.log import end_abandoned
 from tools.models import ToolCall
 from tools.runtime import completion
 from tools.runtime.database import insist
@@ -36,9 +38,18 @@ def first_in_line(turns: QuerySet[Turn]) -> QuerySet[Turn]:
 
 def claim(turn_id: UUID) -> bool:
     """Start the turn, unless it was started already or an earlier one of its conversation has not ended."""
-    now = timezone.now()
-    waiting = first_in_line(Turn.objects.filter(pk=turn_id))
-    return bool(waiting.update(status=TurnStatus.RUNNING, started_at=now, recover_at=now + LEASE))
+    row = Turn.objects.filter(pk=turn_id)
+    attempts: list[datetime] = []
+
+    def write() -> bool:
+        attempts.append(now := timezone.now())
+        if first_in_line(row).update(status=TurnStatus.RUNNING, started_at=now, recover_at=now + LEASE):
+            return True
+        # An earlier attempt may have been committed with its acknowledgement lost. Its start time tells.
+        ours = attempts[:-1]
+        return bool(ours and row.filter(status=TurnStatus.RUNNING, started_at__in=ours).update(recover_at=now + LEASE))
+
+    return insist(write)
 
 
 def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str, str]], **changes: Any) -> None:
@@ -64,7 +75,12 @@ def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str,
 
 def finish(turn: Turn, *, position: int, reply: str, size: int, model: str) -> None:
     ended = _ended(TurnStatus.DONE)
-    record_answer(turn, position=position, text=reply, calls=[], reply=reply, size=size, model=model, **ended)
+    try:
+        record_answer(turn, position=position, text=reply, calls=[], reply=reply, size=size, model=model, **ended)
+    except TurnLost:
+        # Only its own worker makes a turn done, so then it was our commit that went unacknowledged.
+        if not Turn.objects.filter(pk=turn.pk, status=TurnStatus.DONE).exists():
+            raise
     completion.announce(turn.pk)
     turn_ended.send_robust(Turn, turn=turn, **ended)
 
@@ -72,10 +88,13 @@ def finish(turn: Turn, *, position: int, reply: str, size: int, model: str) -> N
 def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
     changes = {"error_code": code, "error": error, **_ended(TurnStatus.FAILED)}
     failed = insist(lambda: _running(turn).filter(**only_if).update(size=_stored_size(turn), **changes))
+    if not failed:
+        return False
+    turn_ended.send_robust(Turn, turn=turn, **changes)
+    for record in _calls(turn).filter(duration_ms=None):
+        insist(partial(end_abandoned, record))
     completion.announce(turn.pk)
-    if failed:
-        turn_ended.send_robust(Turn, turn=turn, **changes)
-    return bool(failed)
+    return True
 
 
 def next_turn_id(turn: Turn) -> UUID | None:
@@ -87,8 +106,11 @@ def _stored_size(turn: Turn) -> int:
     """A turn that fails has not always counted its last results."""
     messages = Message.objects.filter(turn=turn).values_list("text", "calls")
     said = sum(len(text) + sum(len(call["arguments"]) for call in calls) for text, calls in messages)
-    records = ToolCall.objects.filter(conversation_id=turn.conversation_id, turn_id=turn.pk)
-    return said + records.aggregate(size=Sum(Length("result"), default=0))["size"]
+    return said + _calls(turn).aggregate(size=Sum(Length("result"), default=0))["size"]
+
+
+def _calls(turn: Turn) -> QuerySet[ToolCall]:
+    return ToolCall.objects.filter(conversation_id=turn.conversation_id, turn_id=turn.pk)
 
 
 def _running(turn: Turn) -> QuerySet[Turn]:

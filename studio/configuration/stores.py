@@ -38,9 +38,14 @@ def database(folder: Path, *, production: bool) -> dict[str, Any]:
         raise mistake("DATABASE_URL", f"{advice}, with any symbols in the password percent-encoded")
     size = number("STUDIO_DATABASE_POOL_SIZE", 16, lowest=2, highest=1000)
     # The pool doubles its pause between attempts until `reconnect_timeout`, and would sleep through a recovery.
-    pool = {"min_size": 1, "max_size": size, "timeout": 30, "reconnect_timeout": 8}
+    # So it gives up early, and its `check` starts over.
+    pool = {"min_size": 1, "max_size": size, "timeout": 30, "reconnect_timeout": 3, "reconnect_failed": _start_over}
     options = {"connect_timeout": 10, "tcp_user_timeout": 30_000, **config.get("OPTIONS", {}), "pool": pool}
-    return {**config, "OPTIONS": options, "CONN_HEALTH_CHECKS": True}
+    return {**config, "ENGINE": "studio.runtime.postgresql", "OPTIONS": options}
+
+
+def _start_over(pool: Any) -> None:
+    pool.check()
 
 
 def _sqlite(config: dict[str, Any], folder: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Celery beat in a thread. It keeps no file: the jobs are idempotent, so any number of schedulers may run."""
+"""Celery beat and the recovery sweep. They keep no file and the jobs are idempotent, so any number may run."""
 
 import logging
 import threading
@@ -7,6 +7,7 @@ from typing import Any
 from celery import beat
 
 from studio.celery import app
+from studio.runtime.sweeper import Sweeper
 
 logger = logging.getLogger(__name__)
 
@@ -31,6 +32,8 @@ class Scheduler(threading.Thread):
         self._stopping = threading.Event()
 
     def run(self) -> None:
+        # Never joined: it may be waiting for the database, and is safe to cut short.
+        Sweeper(self._stopping).start()
         while not self._stopping.wait(self._beat.tick()):
             pass
 

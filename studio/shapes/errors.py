@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from django.core.exceptions import NON_FIELD_ERRORS, ObjectDoesNotExist, ValidationError
+from django.db import InterfaceError, OperationalError
 
 from studio.shapes.schema import Json, array, nullable, record, text, to_camel
 from studio.wording import informal
@@ -69,6 +70,10 @@ def refusal_of(error: Exception) -> Refusal:
         return invalid(*(item for name, errors in by_field.items() for item in field_errors(_path(name), errors)))
     if isinstance(error, ObjectDoesNotExist):
         return not_found()
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("A request could not use the database.", exc_info=error)
+        message = "The database did not answer. Check whether the request took effect before retrying."
+        return Refusal(503, "unavailable", message, headers={"Retry-After": "5"})
     logger.error("A request failed unexpectedly.", exc_info=error)
     return Refusal(500, "internal_error", "The server failed. Check whether the request took effect before retrying.")
 

@@ -4,10 +4,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agents.conversations import leases, turn_state
+from agents.conversations import leases, recovery, turn_state
 from agents.conversations.models import Turn
 from agents.conversations.services import conversation_delete, turn_wait
-from agents.conversations.tasks import recover
 from tests.conversations.helpers import ORDER, post
 from tests.support.endpoint import Reply
 from tests.support.scopes import no_scope
@@ -17,7 +16,8 @@ from workspaces.actors import SYSTEM
 
 def sweep():
     with no_scope():
-        recover()
+        recovery.queue_unclaimed(timezone.now())
+        recovery.end_lost(timezone.now())
 
 
 def let_time_pass():

@@ -6,10 +6,9 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agents.conversations import leases
+from agents.conversations import leases, recovery
 from agents.conversations.models import Turn
 from agents.conversations.services import turn_wait
-from agents.conversations.tasks import recover
 from studio.runtime.logs import JsonFormatter
 from tests.conversations.helpers import ORDER, post
 from tests.support.builders import make_agent, make_tool, start_chat
@@ -41,7 +40,8 @@ def sweep_later():
     with across_workspaces():
         Turn.objects.filter(finished_at=None).update(recover_at=timezone.now() - timedelta(seconds=1))
     with traced("sweep"):
-        recover()
+        recovery.queue_unclaimed(timezone.now())
+        recovery.end_lost(timezone.now())
 
 
 def test_each_turn_keeps_its_id_through_the_sweep_and_the_hand_off(chat, worker, model_server, lines, monkeypatch):

@@ -1,6 +1,5 @@
 """Tasks that work on one row of one workspace. The row is the record; a queued message is only a nudge."""
 
-import logging
 from collections.abc import Callable
 from typing import Any
 from uuid import UUID
@@ -8,13 +7,11 @@ from uuid import UUID
 from celery import Task, shared_task
 from django.conf import settings
 from django.db import transaction
-from kombu.exceptions import OperationalError
 
 from tools.runtime.database import release_connection
 from tools.runtime.fair_share import FairShare
+from tools.runtime.publishing import publish
 from workspaces.scoping import in_workspace
-
-logger = logging.getLogger(__name__)
 
 _share: FairShare[tuple[Any, str]] = FairShare(lambda: settings.WORKER_CONCURRENCY)
 
@@ -34,7 +31,7 @@ def workspace_task(*, name: str, queue: str) -> Callable[[Callable[[UUID], None]
                 held_back = _share.leave(workspace_id)
                 release_connection()
                 for held_task, held_id in held_back:
-                    _publish(held_task, workspace_id, held_id)
+                    publish(held_task, workspace_id, held_id)
 
         return run
 
@@ -43,11 +40,4 @@ def workspace_task(*, name: str, queue: str) -> Callable[[Callable[[UUID], None]
 
 def enqueue(task: Task, workspace_id: UUID, row_id: UUID) -> None:
     """Queue a workspace task once the current transaction commits."""
-    transaction.on_commit(lambda: _publish(task, str(workspace_id), str(row_id)))
-
-
-def _publish(task: Task, workspace_id: str, row_id: str) -> None:
-    try:
-        task.apply_async((workspace_id, row_id))
-    except OperationalError:
-        logger.warning("The broker did not take %s for %s; the recovery sweep will see to it.", task.name, row_id)
+    transaction.on_commit(lambda: publish(task, str(workspace_id), str(row_id)))

@@ -1,0 +1,41 @@
+"""Django's PostgreSQL backend, made to ride out a restart of the server."""
+
+import select
+from collections.abc import Callable
+from typing import Any
+
+from django.db import OperationalError
+from django.db.backends.postgresql import base
+from psycopg import Connection
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.execute_wrappers.append(self._repeat_a_lost_read)
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Connection:
+        # The pool's own check costs a round trip, and doubles a pause after each dead connection until it times out.
+        while _was_hung_up_on(connection := super().get_new_connection(conn_params)) and self.pool:
+            connection.close()
+            self.pool.putconn(connection)
+        return connection
+
+    def _repeat_a_lost_read(self, execute: Callable[..., Any], sql: Any, params: Any, many: bool, context: Any) -> Any:
+        try:
+            return execute(sql, params, many, context)
+        except OperationalError:
+            wrapper = context["cursor"]
+            is_lone_read = self.autocommit and str(sql).startswith("SELECT") and not hasattr(wrapper.cursor, "name")
+            if not (is_lone_read and self.connection and self.connection.broken):
+                raise
+        self.close()
+        wrapper.cursor = self.cursor().cursor
+        return execute(sql, params, many, context)
+
+
+def _was_hung_up_on(connection: Connection) -> bool:
+    """An idle connection has nothing to read but the server's goodbye."""
+    poll = select.poll()
+    poll.register(connection, select.POLLIN)
+    return bool(poll.poll(0))
