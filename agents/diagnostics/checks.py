@@ -1,6 +1,5 @@
 """Every check on an agent, most serious first."""
 
-import difflib
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -11,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from agents.conversations.toolbox import load_functions
 from agents.diagnostics.mentions import Word, is_typo, unknown_functions, words_of
+from agents.diagnostics.placeholders import attempts_in, meant_name
 from agents.diagnostics.problems import Action, Place, Problem, Remedy
 from agents.limits import MAX_LOADED_TOOLS
 from agents.links import linked_tools
@@ -34,7 +34,7 @@ class _Setup:
     linked: Mapping[str, Tool]
     library: Mapping[str, Tool]
     """Every tool of the workspace, with only its name loaded."""
-    property_names: list[str]
+    property_labels: Mapping[str, str]
 
 
 def diagnose(agent: Agent) -> list[Problem]:
@@ -45,7 +45,7 @@ def diagnose(agent: Agent) -> list[Problem]:
         loaded=load_functions(agent),
         linked={tool.function_name: tool for tool in linked_tools(agent)},
         library={tool.function_name: tool for tool in Tool.objects.only("function_name")},
-        property_names=list(placeholder_labels()),
+        property_labels=placeholder_labels(),
     )
     checks = (_model, _unknown, _not_loaded, _left_behind, _failing, _placeholders, _dropped, _not_mentioned)
     return [problem for check in checks for problem in check(setup)]
@@ -74,7 +74,7 @@ def _unknown(setup: _Setup) -> Iterator[Problem]:
     definitions = json.dumps(
         [[function.schema() for function in setup.loaded.values()], [t.settings for t in setup.linked.values()]]
     )
-    data_names = {*setup.property_names, *re.findall(r'"([\w-]+)"', definitions)}
+    data_names = {*setup.property_labels, *re.findall(r'"([\w-]+)"', definitions)}
     functions = {*setup.library, *PROVIDER_OF_FUNCTION}
     unknown = unknown_functions(setup.words, functions, data_names)
     named = {word.text for word in setup.words if word.is_code}
@@ -133,23 +133,27 @@ def _placeholders(setup: _Setup) -> Iterator[Problem]:
     texts += [
         (tool, tool.description + json.dumps(tool.settings, ensure_ascii=False)) for tool in setup.linked.values()
     ]
-    for tool, text in texts:
-        unknown = [name for name in dict.fromkeys(PLACEHOLDER.findall(text)) if name not in setup.property_names]
-        for name in unknown[:_MAX_UNKNOWN_PROPERTIES]:
-            yield _unknown_property(name, tool, setup.property_names)
+    right = set(map(placeholder, setup.property_labels))
+    wrong = [(tool, *found) for tool, text in texts for found in attempts_in(text).items() if found[0] not in right]
+    for tool, written, name in wrong[:_MAX_UNKNOWN_PROPERTIES]:
+        yield _unknown_property(written, meant_name(name, setup.property_labels), tool)
 
 
-def _unknown_property(name: str, tool: Tool | None, known: list[str]) -> Problem:
-    nearest = next(iter(difflib.get_close_matches(name[:80], known, 1, 0.7)), None)
-    message = _("%(where)s usa %(placeholder)s, pero los contactos no tienen esa propiedad: siempre llegará vacía.")
-    message %= {"where": tool.function_name if tool else _("El prompt"), "placeholder": placeholder(name)}
-    if nearest is None:
-        remedy = Remedy(_("Crear la propiedad"), Action.CREATE_PROPERTY, old_text=name)
+def _unknown_property(written: str, meant: str, tool: Tool | None) -> Problem:
+    if PLACEHOLDER.fullmatch(written):
+        message = _("%(where)s usa %(placeholder)s, pero los contactos no tienen esa propiedad: siempre llegará vacía.")
     else:
-        message += " " + _("¿Quisiste decir %(name)s?") % {"name": placeholder(nearest)}
-        tool_id = tool.pk if tool else None
-        remedy = Remedy(_("Corregir el marcador"), Action.RENAME_PLACEHOLDER, None, tool_id, name, nearest)
-    return Problem("unknown_property", message, remedy, tool.function_name if tool else None, nearest)
+        message = _("%(where)s usa %(placeholder)s, pero escrito así no se completa: llegará ese mismo texto.")
+    function_name = tool.function_name if tool else None
+    message %= {"where": function_name or _("El prompt"), "placeholder": written}
+    if placeholder(meant) == written:
+        remedy = Remedy(_("Crear la propiedad"), Action.CREATE_PROPERTY, old_text=meant)
+        return Problem("unknown_property", message, remedy, function_name)
+    message += " " + _("¿Quisiste decir %(name)s?") % {"name": placeholder(meant)}
+    remedy = Remedy(
+        _("Corregir el marcador"), Action.RENAME_PLACEHOLDER, None, tool.pk if tool else None, written, meant
+    )
+    return Problem("unknown_property", message, remedy, function_name, meant)
 
 
 def _dropped(setup: _Setup) -> Iterator[Problem]:

@@ -4,6 +4,7 @@ import json
 
 from agents.diagnostics.checks import diagnose
 from agents.diagnostics.mentions import rename
+from agents.diagnostics.placeholders import replace_attempt
 from agents.diagnostics.problems import Action, Remedy
 from agents.links import tool_link
 from agents.models import Agent
@@ -12,7 +13,6 @@ from agents.services import agent_update
 from tools.models import Tool
 from tools.services import tool_update
 from workspaces.actors import Actor
-from workspaces.contacts.placeholders import PLACEHOLDER, placeholder
 from workspaces.contacts.services import property_definition_create
 from workspaces.scoping import locked, writing_in
 
@@ -56,6 +56,4 @@ def _fixed_text(text: str, remedy: Remedy) -> str:
         return f"{text}\n\n{remedy.new_text}"
     if remedy.action is Action.RENAME_FUNCTION:
         return rename(text, remedy.old_text, remedy.new_text)
-    return PLACEHOLDER.sub(
-        lambda match: placeholder(remedy.new_text) if match[1] == remedy.old_text else match[0], text
-    )
+    return replace_attempt(text, remedy.old_text, remedy.new_text)

@@ -24,7 +24,7 @@ _WORD = re.compile(r"[^\W_](?:(?:-|(?:\\?_)+)?[^\W_])*")
 _CHUNK = re.compile(r"\{\{[^{}]{0,200}\}\}|\S+")
 # A contact placeholder, URL, e-mail address, domain or file name. Any other dot is a full stop with no space after it.
 _NOT_PROSE = re.compile(
-    r"\{\{\s*contact\.|://|\w@|\w\.[a-z]{2,12}[./?]\w"
+    r"\{\s*(?i:contacto?|cliente)\.|://|\w@|\w\.[a-z]{2,12}[./?]\w"
     r"|\w\.(com|net|org|app|io|ar|cl|co|es|mx|pe|uy|pdf|docx?|xlsx?|csv|txt|md|json|html?|php|png|jpe?g|mp[34]|zip)\b"
 )
 

@@ -7,6 +7,7 @@ from tests.support.pages import url
 from tools.models import Tool
 from tools.services import tool_update
 from workspaces.actors import Actor, Door
+from workspaces.contacts.models import PropertyDefinition
 
 URL = "https://api.example.com/pedidos"
 PROMPT = "Cuando pregunten por un pedido, usa consultar_pedido."
@@ -85,6 +86,28 @@ def test_unknown_placeholders_are_corrected_or_created(workspace, actor):
     fix_first(agent, actor)
     assert found(agent) == []
     assert Tool.objects.get().settings["boundParameters"][0]["value"] == "{{contact.email}}"
+
+
+@pytest.mark.parametrize(
+    ("written", "fixed", "created"),
+    [
+        ("{{contact.nombre}}", "{{contact.firstName}}", []),
+        ("{{ contact.teléfono }}", "{{contact.phoneNumber}}", []),
+        ("{{contact.last_name}}", "{{contact.lastName}}", []),
+        ("{{Contacto.correo}}", "{{contact.email}}", []),
+        ("{contact.email} o {{contact.email}}", "{{contact.email}} o {{contact.email}}", []),
+        ("{{contact.año}}", "{{contact.anio}}", ["anio"]),
+        ("{{contact.obra-social}}", "{{contact.obra_social}}", ["obra_social"]),
+        ("{{contact.nroSocio}}", "{{contact.nroSocio}}", ["nroSocio"]),
+    ],
+)
+def test_following_the_fixes_ends_in_a_placeholder_that_is_filled(workspace, actor, written, fixed, created):
+    agent = make_agent(workspace, prompt=f"Envía {written}.")
+    for _fix in range((written != fixed) + len(created)):
+        fix_first(Agent.objects.get(), actor)
+    assert found(agent) == []
+    assert Agent.objects.get().prompt == f"Envía {fixed}."
+    assert [row.codename for row in PropertyDefinition.objects.all()] == created
 
 
 def test_dropped_settings_are_reported_until_each_is_written_again(workspace, actor):
