@@ -20,7 +20,7 @@ BUILT_IN_FIELDS = {
 # A channel finds its customer by these, so no two contacts may share one.
 IDENTITY_FIELDS = ("whatsapp_number", "email", "instagram_username")
 
-_CODENAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
+CODENAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 
 
 class PropertyType(models.TextChoices):
@@ -46,7 +46,7 @@ class PropertyDefinition(WorkspaceOwned):
     def clean(self) -> None:
         if not self.codename:
             return
-        if not _CODENAME.fullmatch(self.codename):
+        if not CODENAME.fullmatch(self.codename):
             message = gettext("Usa solo letras sin acentos, números y guiones bajos. Por ejemplo: %(suggestion)s")
             raise refusal("codename", "invalid", message % {"suggestion": snake_case(self.codename) or "dni"})
         if self.codename in BUILT_IN_FIELDS:

@@ -26,6 +26,8 @@ def contact_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Ac
 def contact_update(*, contact: Contact, changes: Mapping[str, Any], actor: Actor) -> Contact:
     """`changes["properties"]` merges codename by codename; an empty value removes one."""
     with writing_in(contact.workspace_id):
+        # Properties before contacts, the order in which deleting a property locks them.
+        _lock_types(changes.get("properties"))
         return _save_contact(locked(contact), changes, actor)
 
 
@@ -86,8 +88,9 @@ def property_definition_update(
 
 def property_definition_delete(*, definition: PropertyDefinition, actor: Actor) -> None:
     with writing_in(definition.workspace_id):
-        holders = Contact.objects.filter(properties__has_key=definition.codename).select_for_update(no_key=True)
-        contacts = list(holders)
+        definition = locked(definition)
+        holders = Contact.objects.filter(properties__has_key=definition.codename).order_by("pk")
+        contacts = list(holders.select_for_update(no_key=True))
         for contact in contacts:
             del contact.properties[definition.codename]
             contact.search_text = search_text_of(contact)
@@ -134,7 +137,7 @@ def _apply(contact: Contact, changes: Mapping[str, Any], problems: Problems) -> 
 
 
 def _apply_properties(contact: Contact, properties: Mapping[str, Any], problems: Problems) -> None:
-    types = dict(PropertyDefinition.objects.values_list("codename", "type"))
+    types = _lock_types(properties)
     merged = dict(contact.properties)
     for codename, raw in properties.items():
         with problems.at(f"properties.{codename}"):
@@ -142,3 +145,14 @@ def _apply_properties(contact: Contact, properties: Mapping[str, Any], problems:
                 raise ValidationError(_("No existe una propiedad con este código."), code="unknown")
             merged[codename] = parse_value(types[codename], raw)
     contact.properties = {codename: value for codename, value in merged.items() if value is not None}
+
+
+def _lock_types(properties: object) -> dict[str, str]:
+    """The type of each property named. None of them is deleted or retyped until the transaction ends."""
+    if not isinstance(properties, Mapping) or not properties:
+        return {}
+    named = [
+        codename for codename in PropertyDefinition.objects.values_list("codename", flat=True) if codename in properties
+    ]
+    definitions = PropertyDefinition.objects.filter(codename__in=named).order_by("pk").select_for_update(no_key=True)
+    return dict(definitions.values_list("codename", "type"))
