@@ -1,20 +1,30 @@
 """The parameter rows of the tool form."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from django import forms
+from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
 from studio.web.rows import CODE_INPUT
 from tools.rules.parameters import ITEM_TYPES, STRUCTURED_TYPES
 
+_LISTED_VALUE = re.compile(r"""\s*["'“‘«]([^"“”«»]{0,2000}?)["'”’»]\s*(?:,|$)|([^,]+)""")
+
 
 def as_typed(value: Any) -> str:
     if isinstance(value, list):
-        return ", ".join(map(as_typed, value))
+        return ", ".join(f'"{text}"' if "," in text else text for text in map(as_typed, value))
     return " ".join(value.splitlines()) if isinstance(value, str) else json.dumps(value)
+
+
+def _listed_values(text: str) -> list[str]:
+    """`S, M`, or as API documents have it, `["S", "M"]`. A value in quotes may hold a comma."""
+    inner = text[1:-1] if text.startswith("[") and text.endswith("]") and "[" not in text[1:] else text
+    return [value for quoted, bare in _LISTED_VALUE.findall(inner) if (value := (quoted or bare).strip())]
 
 
 class _KeepsItsValue(forms.Form):
@@ -55,6 +65,14 @@ class ParameterRow(_KeepsItsValue):
         enum = parameter.get("enum", [])
         return {**parameter, "enum": as_typed(enum), "shown": {"enum": enum}}
 
+    def clean_enum(self) -> str:
+        typed = self.cleaned_data
+        value_type = typed.get("itemType") if typed.get("type") == "array" else typed.get("type")
+        # `0,5, 1` would be read as three numbers.
+        if value_type == "number" and re.search(r"\d,\d", typed["enum"]) and re.search(r",\s|;", typed["enum"]):
+            raise ValidationError(_("La coma separa los valores. Escribe los decimales con punto: 0.5, 1, 1.5"))
+        return typed["enum"]
+
     def setting(self) -> dict[str, Any]:
         typed = self.cleaned_data
         parameter = {name: typed[name] for name in ("name", "description", "required")}
@@ -64,8 +82,7 @@ class ParameterRow(_KeepsItsValue):
             parameter["itemType"] = typed["itemType"]
             value_type = typed["itemType"] or "string"
         if value_type in ("string", "number"):
-            listed = [item.strip() for item in typed["enum"].split(",") if item.strip()]
-            parameter["enum"] = self._unless_untouched("enum", listed)
+            parameter["enum"] = self._unless_untouched("enum", _listed_values(typed["enum"]))
         return parameter
 
 

@@ -61,9 +61,21 @@ def test_probar_points_at_what_is_missing_then_runs_and_previews_a_filter(endpoi
     expect(form.get_by_label("Argumentos", exact=True)).to_have_value('{\n  "color": "rojo"\n}')
     form.get_by_role("button", name="Probar").click()
     expect(form.locator("#trial-result")).to_contain_text("Remera")
+    expect(form.get_by_text("Escribe la URL.")).to_have_count(0)
+    expect(form.get_by_text("Revisa los campos marcados.")).to_have_count(0)
 
     form.locator("summary", has_text="Opciones avanzadas").click()
     form.get_by_label("Filtro de la respuesta").fill("productos[].nombre")
     expect(form.locator("#filter-preview pre")).to_have_text('["Remera"]')
     assert [request.json["color"] for request in endpoint.requests] == ["rojo"]
     assert not Tool.objects.exists()
+
+
+def test_leaving_a_refused_form_asks_first(form):
+    form.get_by_role("button", name="Crear Herramienta").click()
+    expect(form.get_by_label("URL del Endpoint")).to_be_focused()
+    asked = []
+    form.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
+    form.get_by_role("link", name="Contactos").click()
+    form.wait_for_url("**/contactos/")
+    assert asked == ["beforeunload"]

@@ -50,6 +50,7 @@ def test_r2_urls_that_are_refused(workspace):
         "https://api.example.com/#/x": "fragment",
         "https://{numero}.example.com": "misplaced_parameter",
         "https://api.example.com/?n={numero}": "misplaced_parameter",
+        "https://api.example.com/pedidos/:numero": "misplaced_parameter",
         "https://api.example.com/{otro}": "undeclared_parameter",
         "https://api.example.com/{{contact.email}}": "placeholder",
         "https://api.example.com/?e=%7B%7Bcontact.email%7D%7D": "placeholder",

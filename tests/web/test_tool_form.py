@@ -118,6 +118,42 @@ def test_every_refusal_stands_beside_its_field_and_nothing_typed_is_lost(create)
     assert not Tool.objects.exists()
 
 
+@pytest.mark.parametrize(
+    ("kind", "typed", "saved"),
+    [
+        ("string", '["S", "M"]', ["S", "M"]),
+        ("string", "“S”, 'M'", ["S", "M"]),
+        ("string", '"Córdoba, centro", Salta', ["Córdoba, centro", "Salta"]),
+        ("string", """32", O'Higgins, [a]""", ['32"', "O'Higgins", "[a]"]),
+        ("number", "1,2,3", [1, 2, 3]),
+        ("number", "0.5, 1", [0.5, 1]),
+    ],
+)
+def test_allowed_values_are_read_as_typed_and_survive_an_edit(studio, workspace, create, kind, typed, saved):
+    create(**{"parameters-0-name": "talle", "parameters-0-type": kind, "parameters-0-enum": typed})
+    address = url(workspace, "tool-edit", Tool.objects.get().pk)
+    shown = form_data(studio.get(address))
+    studio.post(address, shown | {"parameters-0-enum": shown["parameters-0-enum"] + ", 9"})
+    assert Tool.objects.get().settings["parameters"][0]["enum"] == [*saved, 9 if kind == "number" else "9"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ({"parameters-0-name": "kilos", "parameters-0-type": "number", "parameters-0-enum": "0,5, 1"}, "con punto"),
+        ({"headers-0-name": "Authorization: Bearer abc"}, "Aquí va solo el nombre."),
+        ({"endpointUrl": URL + "/{{numero}}"}, "lleva una sola llave"),
+        ({"endpointUrl": URL + "/:numero", "parameters-0-name": "numero"}, "escribe {numero}"),
+        ({"mode": "schema", "jsonSchema": "\r\n"}, "Escribe el esquema."),
+        ({"mode": "schema", "jsonSchema": "```json\n{}\n```"}, "Quita las líneas"),
+        ({"mode": "schema", "jsonSchema": "{ // pedido\n}"}, "no admite comentarios"),
+    ],
+)
+def test_a_common_slip_is_named(create, typed, message):
+    assert message in create(**typed).text
+    assert not Tool.objects.exists()
+
+
 def test_a_repeated_header_is_refused_instead_of_losing_one(create):
     rows = {
         "headers-0-name": "X-Clave",

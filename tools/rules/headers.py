@@ -45,6 +45,9 @@ def clean_header_name(typed: str) -> str:
     if not name:
         raise ValidationError(_("Escribe el nombre del header."), code="required")
     _refuse_placeholder(name)
+    if ":" in name:
+        message = _("Aquí va solo el nombre. Lo que sigue a los dos puntos es el valor.")
+        raise ValidationError(message, code="invalid_name")
     if not _NAME.fullmatch(name):
         message = _("El nombre de un header lleva letras sin acentos, números y guiones, como X-Api-Key.")
         raise ValidationError(message, code="invalid_name")

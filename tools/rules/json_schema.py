@@ -15,6 +15,7 @@ from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_PARAMETERS
 from tools.rules.basics import shorten
 from tools.rules.names import validate_parameter_name
 from tools.schema_validation import compile_pattern
+from workspaces.text import tidy
 
 Schema = dict[str, Any]
 
@@ -35,6 +36,8 @@ _SUBSCHEMAS = {
 
 def clean_json_schema(value: Any) -> Schema:
     """`value` is the schema, or its text as typed."""
+    if isinstance(value, str) and not tidy(value):
+        raise ValidationError(_("Escribe el esquema. Si no hay parámetros, elige Estructurado."), code="required")
     schema = parse_typed_json(value) if isinstance(value, str) else within_limits(value)
     _check_root(schema)
     nodes = dict(_walk("#", schema))
@@ -87,6 +90,10 @@ def _syntax_hint(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if rest.startswith(("“", "”", "‘", "’", "'")):
         return _("Usa comillas rectas dobles.")
+    if rest.startswith("`"):
+        return _("Quita las líneas con ```.")
+    if rest.startswith(("//", "/*", "#")):
+        return _("JSON no admite comentarios.")
     # Python 3.13 points at the comma, and earlier releases at the bracket after it.
     if (before.endswith(",") and rest.startswith(("}", "]"))) or "trailing comma" in error.msg:
         return _("Sobra una coma antes del cierre.")

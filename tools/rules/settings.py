@@ -23,7 +23,7 @@ from tools.rules.basics import (
 from tools.rules.headers import clean_headers, header_value
 from tools.rules.json_schema import clean_json_schema, within_limits
 from tools.rules.parameters import clean_bound_parameters, clean_parameters
-from tools.rules.urls import clean_url, origin_of, own_query_keys, path_parameter_names
+from tools.rules.urls import clean_url, colon_segments, origin_of, own_query_keys, path_parameter_names
 from tools.shape import body_format, declared_schema, model_schema
 from workspaces.encryption import MASK, Secret
 from workspaces.validation import Problems
@@ -137,6 +137,9 @@ def _check_parameter_uses(settings: Mapping[str, Any], problems: Problems) -> No
         with problems.at("settings.parameters"):
             within_limits(schema)
     known = {*schema.get("properties", {}), *(row["name"] for row in settings.get("boundParameters", []))}
+    for name in known.intersection(colon_segments(settings.get("endpointUrl", ""))):
+        message = _("«:%(name)s» se enviaría tal cual. Para poner ahí el parámetro, escribe {%(name)s}.")
+        problems.add("settings.endpointUrl", "misplaced_parameter", message % {"name": name})
     uses = {
         "endpointUrl": path_parameter_names(settings.get("endpointUrl", "")),
         "queryParameters": settings.get("queryParameters", []),

@@ -25,6 +25,8 @@ def clean_url(value: object, allow: Iterable[str], *, path_parameters: bool = Fa
         raise ValidationError(_("Escribe la URL."), code="required")
     if _DOUBLE_BRACES.search(text):
         message = _("Los marcadores como {{contact.email}} solo se completan en los argumentos, nunca en la URL.")
+        if path_parameters:
+            message += " " + _("Un parámetro de la ruta lleva una sola llave, como /pedidos/{numero}.")
         raise ValidationError(message, code="placeholder")
     if not text.lower().startswith("https://"):
         raise ValidationError(_("La URL debe empezar con https://"), code="not_https")
@@ -50,6 +52,11 @@ def origin_of(url: str) -> str:
 
 def path_parameter_names(url: str) -> list[str]:
     return PATH_PARAMETER.findall(urlsplit(url).path)
+
+
+def colon_segments(url: str) -> list[str]:
+    """The names in `/pedidos/:numero`, as many API documents write a path parameter."""
+    return re.findall(r"/:(\w+)", urlsplit(url).path)
 
 
 def own_query_keys(url: str) -> set[str]:

@@ -17,6 +17,7 @@
     if (target.closest("[data-add-row]")) addRow(group);
     if (target.closest("[data-remove-row]")) {
       target.closest(".row").remove();
+      group.dispatchEvent(new Event("input", { bubbles: true }));
       group.querySelector("[data-add-row]").focus();
     }
   });

@@ -66,7 +66,7 @@
   });
 
   // Leaving a long form by a link would lose what was typed. Sending it, or Cancelar, is a choice already made.
-  let hasUnsavedInput = false;
+  let hasUnsavedInput = Boolean(document.querySelector("[data-warn-unsaved='refused']"));
   document.addEventListener("input", ({ target }) => {
     hasUnsavedInput ||= Boolean(target.closest("[data-warn-unsaved]") && !target.closest("[data-not-saved]"));
   });
@@ -91,7 +91,9 @@
   function focusFirstInvalid(root) {
     const field = root.querySelector("[aria-invalid='true']");
     for (let box = field?.closest("details"); box; box = box.parentElement.closest("details")) box.open = true;
-    field?.focus();
+    field?.focus({ preventScroll: true });
+    // Centred, or its message could lie under the bar of buttons.
+    field?.scrollIntoView({ block: "center" });
   }
   focusFirstInvalid(document);
   document.addEventListener("htmx:afterSettle", ({ target }) => target.matches("form") && focusFirstInvalid(target));

@@ -31,6 +31,13 @@
     if (target.id === "id_name") suggestFunctionName(target).catch(() => {});
   });
 
+  // Probar only runs a valid form, so earlier refusals no longer hold.
+  document.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (target.id !== "trial-result") return;
+    for (const refusal of form().querySelectorAll(".errorlist, [data-refusal]")) refusal.remove();
+    for (const field of form().querySelectorAll("[aria-invalid]")) field.removeAttribute("aria-invalid");
+  });
+
   document.addEventListener("focusin", ({ target }) => {
     if (target.matches("[data-takes-placeholders], #arguments")) lastField = target;
   });
