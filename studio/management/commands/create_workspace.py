@@ -1,7 +1,6 @@
 import json
 from typing import Any
 
-from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import transaction
@@ -13,7 +12,7 @@ from workspaces.api_keys import api_key_create
 from workspaces.models import User
 from workspaces.services import workspace_create
 from workspaces.text import storable
-from workspaces.validation import Problems, assign, save_valid
+from workspaces.users import user_create
 
 
 class Command(BaseCommand):
@@ -31,7 +30,7 @@ class Command(BaseCommand):
             try:
                 with transaction.atomic():
                     existing = self._find_user(email)
-                    admin = existing or self._create_user(email, password)
+                    admin = existing or user_create(email=email, password=password, actor=SYSTEM)
                     workspace = workspace_create(values={"name": name}, admin=admin, actor=SYSTEM)
                     _, token = api_key_create(workspace=workspace, name="create_workspace", actor=SYSTEM)
             except ValidationError as error:
@@ -48,13 +47,3 @@ class Command(BaseCommand):
 
     def _find_user(self, email: str) -> User | None:
         return User.objects.filter(email=storable(email).strip().lower()).first()
-
-    def _create_user(self, email: str, password: str) -> User:
-        user = User()
-        problems = Problems()
-        assign(user, {"email": email}, ["email"], problems)
-        with problems.at("password"):
-            validate_password(password, user)
-            user.set_password(password)
-        save_valid(user, problems)
-        return user
