@@ -21,11 +21,12 @@ _backlog: dict[tuple[Task, tuple[str, ...]], None] = {}
 
 def publish(task: Task, *args: str) -> None:
     with _publishers:
-        if not _backlog and _was_taken(task, args):
-            return
+        if not _backlog:
+            if _was_taken(task, args):
+                return
+            logger.warning("The broker does not answer. Tasks wait in this process until it does.")
         with _lock:
             if not _backlog:
-                logger.warning("The broker does not answer. Tasks wait in this process until it does.")
                 threading.Thread(target=_clear_backlog, name="backlog", daemon=True).start()
             if len(_backlog) < _MAX_BACKLOG:
                 _backlog[task, args] = None
