@@ -27,7 +27,9 @@ RESOURCES = [
 
 @csrf_exempt
 def unknown_route(request: HttpRequest) -> JsonResponse:
-    refusal = not_found("No such route. Routes end with a slash, ids are UUIDs, and /api/v1/docs/ lists them all.")
+    refusal = not_found(
+        "No such route. Routes end with a slash, ids are lowercase UUIDs, and /api/v1/docs/ lists them all."
+    )
     return JsonResponse(refusal.body, status=refusal.status)
 
 

@@ -1,8 +1,13 @@
+from typing import Any
+from uuid import UUID
+
+from django.core.exceptions import ValidationError
+
 from studio.mcp.operations import operation
 from studio.shapes.callers import Caller
 from studio.shapes.connections import native_tool_id
 from studio.shapes.errors import Refusal, not_found
-from studio.shapes.inputs import as_id
+from studio.shapes.inputs import Parsed, clean_id
 from studio.shapes.schema import Json, identifier
 from studio.shapes.tool_settings import SETTINGS_CHANGES
 from studio.shapes.tools import TOOL, TOOL_FIELDS, TOOLS, tools_with_links
@@ -10,7 +15,21 @@ from tools.integrations.natives import PROVIDER_OF_FUNCTION
 from tools.models import Tool
 from tools.services import tool_update
 
-_TOOL_ID = as_id(identifier("A custom tool's id, from list_agent_tools or list_tools."))
+_NO_SUCH_TOOL = (
+    "This workspace has no tool with that id, and MCP cannot create one. Tools are created in Studio: an agent → "
+    "Herramientas → Herramientas Personalizadas → Agregar Herramienta. list_tools shows the existing ones."
+)
+
+
+def _tool_id(value: Any) -> UUID:
+    """A model that wants a new tool makes up an id, which is seldom a UUID."""
+    try:
+        return clean_id(value)
+    except ValidationError:
+        raise not_found(_NO_SUCH_TOOL) from None
+
+
+_TOOL_ID = Parsed(identifier("A custom tool's id, from list_agent_tools or list_tools."), _tool_id)
 
 
 def _take_tool(caller: Caller, values: Json) -> Tool:
@@ -24,10 +43,7 @@ def _take_tool(caller: Caller, values: Json) -> Tool:
                 "own. Every agent has it while the integration is on, which an admin decides in Studio → Integraciones."
             )
             raise Refusal(400, "native_tool", message)
-    raise not_found(
-        "This workspace has no tool with that id, and MCP cannot create one. Tools are created in Studio: an agent → "
-        "Herramientas → Herramientas Personalizadas → Agregar Herramienta. list_tools shows the existing ones."
-    )
+    raise not_found(_NO_SUCH_TOOL)
 
 
 @operation(TOOLS.input.properties, writes=False)

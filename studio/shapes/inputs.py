@@ -68,7 +68,9 @@ class Input:
 
     def _unknown(self, name: str) -> Json:
         message = _("Este campo no existe o no se puede cambiar.")
-        if near := difflib.get_close_matches(shorten(name), self.properties, n=1):
+        if holder := next((key for key, rule in self.properties.items() if name in rule.get("properties", ())), None):
+            message = _("Este campo va dentro de %(name)s.") % {"name": holder}
+        elif near := difflib.get_close_matches(shorten(name), self.properties, n=1):
             message += " " + _("¿Quisiste decir %(name)s?") % {"name": near[0]}
         return field_error(shorten(name), "unknown", message)
 
@@ -82,12 +84,12 @@ def referenced(model: type[Row], pk: UUID, field: str) -> Row:
 
 
 def as_id(schema: Json) -> Parsed:
-    return Parsed(schema, _id)
+    return Parsed(schema, clean_id)
 
 
 def as_ids(schema: Json) -> Parsed:
     # Null could mean "none" or "leave them", so it is refused.
-    return Parsed(schema, lambda value: [_id(item) for item in clean_list(value, MAX_IDS)], null_is_absent=False)
+    return Parsed(schema, lambda value: [clean_id(item) for item in clean_list(value, MAX_IDS)], null_is_absent=False)
 
 
 def as_text(schema: Json) -> Parsed:
@@ -132,7 +134,7 @@ def as_moment(schema: Json) -> Parsed:
     return Parsed(schema, parse)
 
 
-def _id(value: Any) -> UUID:
+def clean_id(value: Any) -> UUID:
     if isinstance(value, str):
         with suppress(ValueError):
             return UUID(value.strip())

@@ -46,6 +46,7 @@ def test_r16_no_operation_creates_or_deletes_a_tool(client, other_workspace):
     for result in (
         client.call("update_tool", toolId=str(uuid.uuid4()), name="Nueva"),
         client.call("update_tool", toolId=str(foreign.pk), name="Nueva"),
+        client.call("update_tool", toolId="nueva", name="Nueva"),
         client.call("create_tool", name="Nueva"),
     ):
         assert result.is_error
@@ -62,6 +63,14 @@ def test_every_operation_is_described_and_refuses_a_misspelt_argument(client):
         assert operation.description
         assert all(rule["description"] for rule in operation.input_schema["properties"].values())
         assert ("colour", "unknown") in refusals(client.call(name, colour=1))
+
+
+def test_a_setting_given_as_an_argument_is_told_where_it_goes(client, tool):
+    result = client.call("update_tool", toolId=str(tool.pk), timeoutMs=9000)
+
+    assert result.structured_content["error"]["fields"] == [
+        {"field": "timeoutMs", "code": "unknown", "message": "Este campo va dentro de settings."}
+    ]
 
 
 def test_r4_a_dropped_timeout_is_applied_again_and_obeyed(client, agent, tool, endpoint):
