@@ -9,18 +9,19 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.conversations.models import Conversation
 from studio.support.forms import replacing
+from studio.support.lists import as_id
 from studio.support.site import site
 from studio.support.writing import ServiceAdmin
 from tools.models import ToolCall
 from workspaces.actors import Actor
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition
+from workspaces.contacts.search import search_contacts
 from workspaces.contacts.services import (
     contact_delete,
     contact_update,
     property_definition_delete,
     property_definition_update,
 )
-from workspaces.text import fold
 
 
 @admin.register(Contact, site=site)
@@ -32,7 +33,9 @@ class ContactAdmin(ServiceAdmin):
     deletion_note = _("También se borran sus conversaciones y sus llamadas del registro.")
 
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
-        return super().get_search_results(request, queryset, fold(search_term))
+        if as_id(search_term):
+            return super().get_search_results(request, queryset, search_term)
+        return search_contacts(queryset, search_term), False
 
     def save_form(self, request: HttpRequest, form: Any, change: bool) -> Any:
         # Against what the form showed: a chat may have set another property since.

@@ -1,5 +1,6 @@
 """What keeps a list quick however many rows and workspaces there are."""
 
+import re
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -7,15 +8,20 @@ from uuid import UUID
 from django.contrib import admin
 from django.contrib.admin.views.main import ChangeList
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from workspaces.models import Workspace
-from workspaces.text import storable
+from workspaces.text import fold, storable
 
 MAX_LISTED_ROWS = 1000
 MAX_WORKSPACE_MATCHES = 20
+
+_ACCENTED = {"a": "áàâã", "e": "éê", "i": "í", "o": "óôõ", "u": "úü", "n": "ñ", "c": "ç"}
+_ANY_ACCENT = {plain: f"[{plain}{marked}{marked.upper()}]" for plain, marked in _ACCENTED.items()}
+# Longer than any name.
+_MAX_NAME_CHARS = 300
 
 
 def as_id(text: str | None) -> UUID | None:
@@ -23,6 +29,12 @@ def as_id(text: str | None) -> UUID | None:
         return UUID((text or "").strip())
     except ValueError:
         return None
+
+
+def name_like(typed: str) -> Q:
+    """Part of a name, whatever its case and accents. A pattern, since SQLite has no `unaccent`."""
+    letters = fold(storable(typed)).strip()[:_MAX_NAME_CHARS]
+    return Q(name__iregex="".join(_ANY_ACCENT.get(letter) or re.escape(letter) for letter in letters))
 
 
 class CappedPaginator(Paginator):
@@ -58,7 +70,7 @@ class WorkspaceFilter(admin.SimpleListFilter):
         if not typed:
             return []
         workspace_id = as_id(typed)
-        rows = Workspace.objects.filter(**({"pk": workspace_id} if workspace_id else {"name__icontains": typed}))
+        rows = Workspace.objects.filter(Q(pk=workspace_id) if workspace_id else name_like(typed))
         return [(str(row.pk), row.name) for row in rows.order_by("name")[:MAX_WORKSPACE_MATCHES]]
 
     def has_output(self) -> bool:

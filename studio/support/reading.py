@@ -12,10 +12,12 @@ from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
-from studio.support.lists import CappedPaginator, SupportChangeList, WorkspaceFilter, as_id
+from studio.support.lists import CappedPaginator, SupportChangeList, WorkspaceFilter, as_id, name_like
 from workspaces.encryption import SecretField
 
 _HASHES = ("digest", "password")
+# django-simple-history has no Spanish, and another catalogue turns its "Created" into "Fecha de creación".
+_CHANGE_KINDS = {"+": _("Creación"), "~": _("Edición"), "-": _("Eliminación")}
 
 
 def is_secret(field: models.Field) -> bool:
@@ -77,9 +79,12 @@ class ReadOnlyAdmin(admin.ModelAdmin):
     def get_search_results(self, request: HttpRequest, queryset: QuerySet[Any], search_term: str) -> Any:
         if wanted := as_id(search_term):
             return queryset.filter(self.holding_id(wanted)), False
-        if search_term.strip() and not self.search_fields:
+        if not search_term.strip():
+            return queryset, False
+        if not self.search_fields:
             return queryset.none(), False
-        return super().get_search_results(request, queryset, search_term) if self.search_fields else (queryset, False)
+        found, may_repeat = super().get_search_results(request, queryset, search_term)
+        return found | queryset.filter(name_like(search_term)) if "name" in self.search_fields else found, may_repeat
 
     def id_columns(self) -> Sequence[str]:
         fields = [
@@ -108,17 +113,40 @@ class ReadOnlyAdmin(admin.ModelAdmin):
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if row := context["original"]:
             context["links"] = self.links(row)
+            context["title"] = capfirst(self.opts.verbose_name)
         return super().render_change_form(request, context, *args, **kwargs)
 
     def _has(self, name: str) -> bool:
         return any(field.name == name for field in self.opts.fields)
 
 
+class ChangeKindFilter(admin.SimpleListFilter):
+    title = _("cambio")
+    parameter_name = "change"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return list(_CHANGE_KINDS.items())
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(history_type=self.value()) if self.value() in _CHANGE_KINDS else queryset
+
+
 class HistoryAdmin(ReadOnlyAdmin):
-    list_display = ("name", "history_type", "history_date", "history_actor", "history_door")
-    list_filter = ("history_type", "history_door", "history_date")
+    list_display = ("name", "change_kind", "history_date", "history_actor", "history_door")
+    list_filter = (ChangeKindFilter, "history_door", "history_date")
     search_fields = ("name", "history_actor")
     ordering = ("-history_date",)
 
     def get_list_display(self, request: HttpRequest) -> Any:
         return [*self.list_display, "workspace"]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return ["change_kind", *(name for name in super().get_fields(request, obj) if name != "history_type")]
+
+    @admin.display(description=_("cambio"))
+    def change_kind(self, row: Any) -> Any:
+        return _CHANGE_KINDS.get(row.history_type)
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        context["subtitle"] = context["original"].name
+        return super().render_change_form(request, context, *args, **kwargs)

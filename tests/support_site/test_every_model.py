@@ -3,9 +3,12 @@ import uuid
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils.functional import Promise
 
+from studio.support.reading import is_secret
 from studio.support.site import site
 from tests.support_site.pages import DIGEST, MODELS, TOKEN, plant, url
+from tools.services import tool_update
 from workspaces.encryption import MASK, SecretField
 
 every_model = pytest.mark.parametrize("model", MODELS, ids=lambda model: model._meta.label)
@@ -59,3 +62,21 @@ def test_no_list_counts_or_scans_for_its_filters(support, tool, model):
     for sql in (query["sql"] for query in queries):
         assert "DISTINCT" not in sql
         assert "COUNT(" not in sql or "LIMIT 1000" in sql
+
+
+def test_no_label_is_left_in_english(client):
+    client.get("/admin/")
+    shown = [field for model in MODELS for field in model._meta.fields if not is_secret(field)]
+    made_up = {field.name for field in shown if not isinstance(field.verbose_name, Promise) and not field._verbose_name}
+
+    assert made_up == {"id", "history_type"}
+    assert all(isinstance(model._meta.verbose_name_plural, Promise) for model in MODELS)
+
+
+def test_a_history_names_each_kind_of_change(support, tool, actor):
+    tool_update(tool=tool, changes={"enabled": False}, actor=actor)
+
+    for kind, name in {"+": "Creación", "~": "Edición"}.items():
+        page = support.get(url(tool.history.model), {"change": kind})
+        assert [row.history_type for row in page.context["cl"].result_list] == [kind]
+        assert f'<td class="field-change_kind">{name}</td>' in page.text
