@@ -383,6 +383,42 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="toolcall",
+            index=models.Index(fields=["agent_id", "tool_id", "-created_at"], name="call_by_agent_tool"),
+        ),
+        migrations.AddIndex(
+            model_name="toolcall",
+            index=models.Index(fields=["agent_id", "function_name", "-created_at"], name="call_by_agent_function"),
+        ),
+        migrations.AddIndex(
+            model_name="toolcall",
+            index=models.Index(fields=["tool_id", "function_name", "-created_at"], name="call_by_tool_function"),
+        ),
+        migrations.AddIndex(
+            model_name="toolcall",
+            index=models.Index(
+                fields=["tool_id", "-created_at"],
+                condition=models.Q(("outcome__in", ["success", "queued", "sending"]), _negated=True),
+                name="call_failed_by_tool",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="toolcall",
+            index=models.Index(
+                fields=["agent_id", "-created_at"],
+                condition=models.Q(("outcome__in", ["success", "queued", "sending"]), _negated=True),
+                name="call_failed_by_agent",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="toolcall",
+            index=models.Index(
+                fields=["workspace", "function_name", "-created_at"],
+                condition=models.Q(("outcome__in", ["success", "queued", "sending"]), _negated=True),
+                name="call_failed_by_function",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="toolcall",
             index=models.Index(fields=["contact", "-created_at"], name="call_by_contact"),
         ),
         migrations.AddIndex(

@@ -39,6 +39,7 @@ class Outcome(models.TextChoices):
 
 PENDING_OUTCOMES = (Outcome.QUEUED, Outcome.SENDING)
 TEST_SOURCES = (Source.TEST, Source.TEST_CHAT)
+_FAILED = ~models.Q(outcome__in=["success", "queued", "sending"])
 
 
 class ToolCall(WorkspaceOwned):
@@ -93,6 +94,15 @@ class ToolCall(WorkspaceOwned):
             models.Index(fields=["contact", "-created_at"], name="call_by_contact"),
             models.Index(fields=["conversation_id", "-created_at"], name="call_by_conversation"),
             models.Index(fields=["deadline"], condition=models.Q(duration_ms=None), name="call_pending"),
+            # For pairs of filters that often match nothing, such as the failures of a healthy tool.
+            models.Index(fields=["agent_id", "tool_id", "-created_at"], name="call_by_agent_tool"),
+            models.Index(fields=["agent_id", "function_name", "-created_at"], name="call_by_agent_function"),
+            models.Index(fields=["tool_id", "function_name", "-created_at"], name="call_by_tool_function"),
+            models.Index(fields=["tool_id", "-created_at"], condition=_FAILED, name="call_failed_by_tool"),
+            models.Index(fields=["agent_id", "-created_at"], condition=_FAILED, name="call_failed_by_agent"),
+            models.Index(
+                fields=["workspace", "function_name", "-created_at"], condition=_FAILED, name="call_failed_by_function"
+            ),
         ]
 
     def __str__(self) -> str:
