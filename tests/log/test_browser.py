@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.log.rows import url
+from tests.log.rows import log_turn, url
 from tests.support.builders import make_agent, make_contact, make_tool, send_message, start_chat
 from tests.support.model_server import call
 
@@ -40,3 +40,18 @@ def test_an_admin_confirms_a_retention_period(workspace, owner, site, page):
 
     expect(page.get_by_text("Guardaste el periodo")).to_be_visible()
     expect(page.get_by_label("Días de conservación")).to_have_value("90")
+
+
+def test_a_transcript_stops_following_a_turn_that_was_erased(workspace, owner, site, page, browser_errors):
+    conversation = start_chat(make_agent(workspace))
+    turn = log_turn(conversation, status="running")
+    site.sign_in(page, owner)
+    page.goto(site.url + url("conversation-detail", workspace, conversation.pk))
+    expect(page.get_by_text("El agente está respondiendo")).to_be_visible()
+
+    turn.delete()
+
+    expect(page.locator(".turn")).to_have_count(0)
+    expect(page.locator("#request-failed")).to_be_hidden()
+    assert all("404" in error for error in browser_errors)
+    browser_errors.clear()

@@ -88,6 +88,13 @@
     });
   }
 
+  // A turn deleted while it ran, with its contact or its conversation, would be asked for forever.
+  document.addEventListener("htmx:responseError", ({ target, detail }) => {
+    if (detail.xhr.status !== 404 || !target.matches(".turn")) return;
+    target.remove();
+    document.getElementById("request-failed").hidden = true;
+  });
+
   function focusFirstInvalid(root) {
     const field = root.querySelector("[aria-invalid='true']");
     for (let box = field?.closest("details"); box; box = box.parentElement.closest("details")) box.open = true;
