@@ -178,6 +178,11 @@ def test_a_required_bound_parameter_keeps_its_zeros_or_sends_nothing(workspace, 
     assert [request.target for request in endpoint.requests] == ["/pacientes/00000001?correo="]
 
 
+def test_a_constant_may_end_in_two_braces(workspace):
+    bound = [{"name": "query", "value": "{shop{name}}", "required": True}]
+    assert make_tool(workspace, URL, boundParameters=bound).settings["boundParameters"] == bound
+
+
 def test_bound_parameters_that_could_not_work_are_refused(workspace):
     bound = [{"name": "tel", "value": "{{contact.phoneNumber}}"}]
     clash = {"settings.endpointUrl": "query_clash"}
@@ -187,7 +192,7 @@ def test_bound_parameters_that_could_not_work_are_refused(workspace):
     assert codes(make_tool, workspace, URL, jsonSchema=schema, boundParameters=bound) == {
         "settings.jsonSchema": "invalid_reference"
     }
-    for value in ("{{contacto.email}}", "{contact.email}", "{{contact.email}"):
+    for value in ("{{contacto.email}}", "{contact.email}", "{{contact.email}", "contact.email}}"):
         assert codes(make_tool, workspace, URL, boundParameters=[{"name": "a", "value": value}]) == {
             "settings.boundParameters.0.value": "invalid_placeholder"
         }

@@ -118,7 +118,7 @@ def _clean_bound_value(typed: Any) -> Any:
     if not text:
         raise ValidationError(_("Escribe un valor fijo o un marcador como {{contact.email}}."), code="required")
     # Sent as a constant, a mistyped placeholder would give every customer the same identity.
-    if re.search(r"\{\{|\}\}|\{\s*contact", PLACEHOLDER.sub("", text), re.IGNORECASE):
+    if re.search(r"\{\{|\{\s*contact|contact\w*\.[\w-]+\s*\}", PLACEHOLDER.sub("", text), re.IGNORECASE):
         raise ValidationError(_("Un marcador se escribe así: {{contact.email}}"), code="invalid_placeholder")
     return text
 
