@@ -60,6 +60,9 @@ def assign(instance: models.Model, changes: Mapping[str, Any], allowed: Collecti
                 problems.add(name, "invalid", _("Debe ser un texto."))
             elif not is_storable(value or ""):
                 problems.add(name, "invalid_characters", _("El texto contiene caracteres no válidos."))
+            elif value and field.choices and tidy(value) not in (choices := dict(field.flatchoices)):
+                message = _("Debe ser uno de estos valores: %(choices)s.") % {"choices": ", ".join(choices)}
+                problems.add(name, "invalid_choice", message)
             else:
                 setattr(instance, name, tidy(value or ""))
         elif isinstance(field, models.BooleanField) and not isinstance(value, bool):

@@ -133,3 +133,11 @@ def test_deleting_a_property_erases_its_values_in_that_workspace_only(add, defin
     assert Contact.objects.values_list("properties", "search_text").get() == ({"vip": True}, "ana")
     with in_workspace(other_workspace.pk):
         assert Contact.objects.get().properties == {"dni": "7"}
+
+
+def test_a_wrong_type_is_told_the_right_ones(workspace, actor):
+    with pytest.raises(ValidationError) as refused:
+        property_definition_create(
+            workspace=workspace, values={"codename": "talle", "label": "Talle", "type": "string"}, actor=actor
+        )
+    assert refused.value.message_dict == {"type": ["Debe ser uno de estos valores: text, number, boolean, date."]}

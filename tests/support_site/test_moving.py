@@ -20,10 +20,6 @@ def test_r5_an_agent_is_moved_after_a_page_that_lists_what_it_loses(page, site, 
     page.locator(".select2-selection").click()
     page.get_by_role("option", name="Clínica Vecina").click()
     page.get_by_label("Copiar allí").check()
-    page.screenshot(path="/tmp/w/doors/wide.png")
-    page.emulate_media(color_scheme="dark")
-    page.set_viewport_size({"width": 375, "height": 700})
-    page.screenshot(path="/tmp/w/doors/narrow.png")  # SHOT
     page.get_by_role("button", name="Mover agente").click()
 
     expect(page.get_by_text("Se movió de «Tienda Aurora» a «Clínica Vecina».")).to_be_visible()

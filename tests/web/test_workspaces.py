@@ -98,3 +98,9 @@ def test_error_pages_are_in_spanish(studio, other_workspace, rf):
         "Algo falló de nuestro lado": server_error(rf.get("/")),
     }
     assert [page.status_code for heading, page in responses.items() if heading in page.text] == [400, 403, 404, 500]
+
+
+@pytest.mark.parametrize("is_staff", [False, True])
+def test_without_a_workspace_staff_are_shown_the_way_to_the_support_site(client, db, is_staff):
+    client.force_login(User.objects.create(email="soporte@example.com", is_staff=is_staff))
+    assert ('href="/admin/"' in client.get("/").text) is is_staff
