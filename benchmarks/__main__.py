@@ -7,13 +7,14 @@ import time
 
 from benchmarks import figures, machine
 from benchmarks.bench import new_bench
-from benchmarks.rows import crowd, history, memory, pages, peers
+from benchmarks.rows import crowd, flood, history, memory, pages, peers
 
 ROWS = {
     "request": peers.request,
     "turn": peers.turn,
     "run": peers.run,
     "crowd": crowd.crowd,
+    "flood": flood.flood,
     "pages": pages.pages,
     "history": history.history,
     "memory": memory.memory,
