@@ -9,7 +9,7 @@ from studio.runtime.supervisor import Supervisor
 
 
 class Command(BaseCommand):
-    help = "Queue the periodic jobs, for workers that run with --no-scheduler."
+    help = "Queue the periodic jobs and recover lost turns, for workers that run with --no-scheduler."
 
     def handle(self, *args: Any, **options: Any) -> None:
         require_redis()
