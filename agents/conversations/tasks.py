@@ -6,6 +6,9 @@ from agents.conversations.models import Turn
 from agents.conversations.turn_loop import answer_turn
 from tools.runtime.queueing import enqueue, workspace_task
 from tools.runtime.tracing import traced
+from workspaces.prepared import Prepared
+
+_LOADED = Prepared(lambda: Turn.objects.select_related("workspace", "conversation__agent", "conversation__contact"))
 
 
 @workspace_task(name="conversations.run_turn", queue="chat")
@@ -13,8 +16,7 @@ def run_turn(turn_id: UUID) -> None:
     if not turn_state.claim(turn_id):
         return
     with leased(turn_id):
-        related = ("workspace", "conversation__agent", "conversation__contact")
-        for turn in Turn.objects.select_related(*related).filter(pk=turn_id):
+        for turn in _LOADED.filter(pk=turn_id):
             with traced(turn.request_id):
                 answer_turn(turn)
             queue_next(turn)

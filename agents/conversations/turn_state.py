@@ -16,6 +16,7 @@ from tools.calls.log import end_abandoned
 from tools.models import ToolCall
 from tools.runtime import completion
 from tools.runtime.database import insist
+from workspaces.prepared import Prepared
 
 REQUEUE_AFTER = timedelta(seconds=10)
 # A running turn is lost when its worker has not renewed it for this long.
@@ -23,6 +24,10 @@ LEASE = timedelta(seconds=30)
 
 # Sent once, by whoever ended it, with `turn` as it was loaded and its new `status`, `finished_at` and any `error_code`.
 turn_ended = Signal()
+
+_CLAIMABLE = Prepared(lambda: first_in_line(Turn.objects.all()))
+_RUNNING = Prepared(lambda: Turn.objects.filter(status=TurnStatus.RUNNING))
+_OPEN_IDS = Prepared(lambda: Turn.objects.filter(finished_at=None).order_by("sequence").values_list("pk", flat=True))
 
 
 class TurnLost(Exception):
@@ -38,16 +43,14 @@ def first_in_line(turns: QuerySet[Turn]) -> QuerySet[Turn]:
 
 def claim(turn_id: UUID) -> bool:
     """Start the turn, unless it was started already or an earlier one of its conversation has not ended."""
-    row = Turn.objects.filter(pk=turn_id)
     attempts: list[datetime] = []
 
     def write() -> bool:
         attempts.append(now := timezone.now())
-        if first_in_line(row).update(status=TurnStatus.RUNNING, started_at=now, recover_at=now + LEASE):
+        if _CLAIMABLE.update({"pk": turn_id}, status=TurnStatus.RUNNING, started_at=now, recover_at=now + LEASE):
             return True
         # An earlier attempt may have been committed with its acknowledgement lost. Its start time tells.
-        ours = attempts[:-1]
-        return bool(ours and row.filter(status=TurnStatus.RUNNING, started_at__in=ours).update(recover_at=now + LEASE))
+        return any(_RUNNING.update({"pk": turn_id, "started_at": at}, recover_at=now + LEASE) for at in attempts[:-1])
 
     return insist(write)
 
@@ -57,7 +60,7 @@ def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str,
 
     def write() -> None:
         with transaction.atomic():
-            if not _running(turn).update(**changes):
+            if not _RUNNING.update({"pk": turn.pk}, **changes):
                 raise TurnLost
             message = Message(
                 workspace_id=turn.workspace_id,
@@ -87,7 +90,7 @@ def finish(turn: Turn, *, position: int, reply: str, size: int, model: str) -> N
 
 def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
     changes = {"error_code": code, "error": error, **_ended(TurnStatus.FAILED)}
-    failed = insist(lambda: _running(turn).filter(**only_if).update(size=_stored_size(turn), **changes))
+    failed = insist(lambda: _RUNNING.update({"pk": turn.pk, **only_if}, size=_stored_size(turn), **changes))
     if not failed:
         return False
     turn_ended.send_robust(Turn, turn=turn, **changes)
@@ -98,8 +101,7 @@ def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
 
 
 def next_turn_id(turn: Turn) -> UUID | None:
-    later = Turn.objects.filter(conversation=turn.conversation_id, finished_at=None).order_by("sequence")
-    return later.values_list("pk", flat=True).first()
+    return _OPEN_IDS.first(conversation=turn.conversation_id)
 
 
 def _stored_size(turn: Turn) -> int:
@@ -111,10 +113,6 @@ def _stored_size(turn: Turn) -> int:
 
 def _calls(turn: Turn) -> QuerySet[ToolCall]:
     return ToolCall.objects.filter(conversation_id=turn.conversation_id, turn_id=turn.pk)
-
-
-def _running(turn: Turn) -> QuerySet[Turn]:
-    return Turn.objects.filter(pk=turn.pk, status=TurnStatus.RUNNING)
 
 
 def _ended(status: TurnStatus) -> dict[str, Any]:

@@ -3,6 +3,9 @@
 from tools.integrations.function import NativeFunction
 from tools.integrations.models import Connection
 from tools.integrations.providers import INTEGRATIONS
+from workspaces.prepared import Prepared
+
+_CONNECTIONS = Prepared(lambda: Connection.objects.order_by("provider"))
 
 PROVIDER_OF_FUNCTION: dict[str, str] = {
     name: str(provider) for provider, integration in INTEGRATIONS.items() for name in integration.function_names
@@ -15,5 +18,4 @@ def native_functions() -> list[NativeFunction]:
     A connection with a problem keeps its functions: the model can say why it cannot help, and a call that works
     again clears the problem.
     """
-    connections = Connection.objects.order_by("provider")
-    return [function for row in connections for function in INTEGRATIONS[row.provider].functions(row)]
+    return [function for row in _CONNECTIONS.filter() for function in INTEGRATIONS[row.provider].functions(row)]
