@@ -28,6 +28,8 @@ def _configuration() -> dict[str, Any]:
         "accept_content": ["json"],
         "task_ignore_result": True,
         "result_expires": None,
+        # Otherwise each request's thread builds a backend of its own, only to ignore results.
+        "result_backend_thread_safe": True,
         # Acknowledging late would run a task again after a crash, and send its POST twice.
         "task_acks_late": False,
         "worker_pool": "threads",

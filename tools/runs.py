@@ -18,7 +18,7 @@ from tools.tasks import run_tool
 from workspaces.contacts.models import Contact
 from workspaces.encryption import Secret
 from workspaces.models import Workspace
-from workspaces.prepared import Prepared
+from workspaces.prepared import Prepared, insert_once
 from workspaces.scoping import in_workspace
 from workspaces.text import validate_storable
 from workspaces.validation import Problems
@@ -51,7 +51,7 @@ def run_start(
     if draft:
         # In the row, encrypted, since a task's arguments sit in the broker as plain text.
         record.draft = Secret.seal(serializers.serialize("json", [tool]))
-    record.save(force_insert=True)
+    insert_once(record)
     enqueue(run_tool, workspace.pk, record.pk)
     return record
 

@@ -6,17 +6,22 @@ Only the few that every turn and call repeats are worth this. They obey the open
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import nullcontext
 from copy import copy
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
-from django.db.models import Expression, Field, QuerySet, UUIDField
-from django.db.models.constants import LOOKUP_SEP
-from django.db.models.sql import UpdateQuery
+from django.db.models import Expression, Field, Model, QuerySet, UUIDField
+from django.db.models.constants import LOOKUP_SEP, OnConflict
+from django.db.models.sql import InsertQuery, UpdateQuery
 from django_scopes import get_scope, scope
 
 Row = TypeVar("Row")
 
 _SCOPE, _WHERE, _SET = "scope", "where", "set"
+
+
+class RepeatedSql(str):
+    """Tells a database backend that the statement is worth preparing on the server too."""
 
 
 class _Slot(Expression):
@@ -60,9 +65,7 @@ class Prepared(Generic[Row]):
 
     def update(self, lookups: Mapping[str, Any], **values: Any) -> int:
         _rows, compiler = self._bind(lookups, values, limit=None)
-        with transaction.mark_for_rollback_on_error(), compiler.connection.cursor() as cursor:
-            cursor.execute(*compiler.as_sql())
-            return cursor.rowcount
+        return _changed_rows(*compiler.as_sql())
 
     def _select(self, lookups: Mapping[str, Any], limit: int | None) -> list[Row]:
         template, compiler = self._bind(lookups, {}, limit)
@@ -98,7 +101,31 @@ class Prepared(Generic[Row]):
             query.add_update_values({name: _Slot(_SET, name, _field_of(rows, name)) for name in values})
         compiler = query.get_compiler(DEFAULT_DB_ALIAS)
         sql, slots = compiler.as_sql()
-        return rows, compiler, sql, tuple(slots)
+        return rows, compiler, RepeatedSql(sql), tuple(slots)
+
+
+def insert_once(row: Model) -> bool:
+    """Store a new row, with no signals. False if its key is taken, as by an attempt whose answer was lost."""
+    connection = connections[DEFAULT_DB_ALIAS]
+    sql, fields = _insert_statement(type(row), connection.vendor)
+    inserted = _changed_rows(sql, [field.get_db_prep_save(field.pre_save(row, True), connection) for field in fields])
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return bool(inserted)
+
+
+@cache
+def _insert_statement(model: type[Model], vendor: str) -> tuple[str, list[Any]]:
+    fields = model._meta.concrete_fields
+    query: Any = InsertQuery(model, on_conflict=OnConflict.IGNORE)
+    query.insert_values(fields, [model(*(_Slot(_SET, field.name, field) for field in fields))], raw=True)
+    [(sql, slots)] = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+    return RepeatedSql(sql), [slot.output_field for slot in slots]
+
+
+def _changed_rows(sql: str, params: list[Any]) -> int:
+    with transaction.mark_for_rollback_on_error(), connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(sql, params)
+        return cursor.rowcount
 
 
 def _field_of(rows: QuerySet[Any, Any], lookup: str) -> "Field[Any, Any]":

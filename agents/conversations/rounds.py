@@ -3,17 +3,34 @@
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from datetime import datetime
 from functools import partial
 from uuid import UUID
 
+from django.utils import timezone
+
+from agents.conversations.models import Message, Turn
 from agents.limits import MAX_CALLS_PER_ROUND
 from agents.providers import FunctionCall, FunctionResult
 from tools.calls.calling import Function, call
 from tools.calls.context import CallContext
-from tools.calls.log import new_record, record_ending
+from tools.calls.log import end_abandoned, new_record, record_ending
 from tools.calls.results import CallRefused
-from tools.models import Outcome, ToolCall
+from tools.models import Outcome, Source, ToolCall
 from tools.runtime.database import release_connection
+
+
+def call_context(turn: Turn, *, deadline: datetime) -> CallContext:
+    conversation = turn.conversation
+    return CallContext(
+        workspace=turn.workspace,
+        source=Source.TEST_CHAT if conversation.is_test else Source.CHAT,
+        deadline=deadline,
+        contact=conversation.contact,
+        agent_id=conversation.agent_id,
+        conversation_id=conversation.pk,
+        turn_id=turn.pk,
+    )
 
 
 def run_round(
@@ -45,6 +62,15 @@ def run_round(
             for future in [pool.submit(copy_context().run, partial(_call_in_thread, *job)) for job in runnable]:
                 future.result()
     return [_result(requested, record) for requested, record in zip(calls, records, strict=True)]
+
+
+def bar_unsent_calls(turn: Turn) -> None:
+    """Take the log rows of the calls that a failed turn had not sent, so that a worker that wakes late cannot."""
+    context = call_context(turn, deadline=timezone.now())
+    for calls in Message.objects.filter(turn=turn).values_list("calls", flat=True):
+        for asked in calls:
+            pk, name, arguments = UUID(asked["logId"]), asked["name"], asked["arguments"]
+            end_abandoned(new_record(context, pk=pk, function_name=name, arguments=arguments, tool_id=None))
 
 
 def _refuse(record: ToolCall, outcome: Outcome, sentence: str) -> None:

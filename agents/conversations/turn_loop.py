@@ -11,14 +11,12 @@ from django.utils.translation import gettext as _
 from agents.conversations import turn_state
 from agents.conversations.memory import recall, without_older_half
 from agents.conversations.models import Turn
-from agents.conversations.rounds import run_round
+from agents.conversations.rounds import call_context, run_round
 from agents.conversations.toolbox import load_functions, spec_of
 from agents.limits import MAX_LOADED_TOOLS, MAX_TOOL_ROUNDS, MAX_TURN_TIME
 from agents.model_access import choose_model, model_label
 from agents.models import Agent
 from agents.providers import Answer, Entry, ModelChoice, Prompt, ProviderError, ask
-from tools.calls.context import CallContext
-from tools.models import Source
 from tools.runtime.database import release_connection
 from workspaces.models import Workspace
 from workspaces.text import storable
@@ -48,7 +46,7 @@ def answer_turn(turn: Turn) -> None:
 
 def _converse(turn: Turn, agent: Agent) -> None:
     deadline = time.monotonic() + MAX_TURN_TIME.total_seconds()
-    context = _call_context(turn, agent)
+    context = call_context(turn, deadline=timezone.now() + MAX_TURN_TIME * _SHARE_OF_TIME_FOR_CALLS)
     choice = choose_model(agent.model)
     label = model_label(choice.provider, choice.model)
     # Fixed for the whole turn: some models tie their reasoning to the exact instructions and tools.
@@ -98,19 +96,6 @@ def _first_answer(choice: ModelChoice, prompt: Prompt, deadline: float) -> tuple
             if error.code != "context_too_long" or len(entries) == 1:
                 raise
             entries = without_older_half(entries)
-
-
-def _call_context(turn: Turn, agent: Agent) -> CallContext:
-    conversation = turn.conversation
-    return CallContext(
-        workspace=turn.workspace,
-        source=Source.TEST_CHAT if conversation.is_test else Source.CHAT,
-        deadline=timezone.now() + MAX_TURN_TIME * _SHARE_OF_TIME_FOR_CALLS,
-        contact=conversation.contact,
-        agent_id=agent.pk,
-        conversation_id=conversation.pk,
-        turn_id=turn.pk,
-    )
 
 
 def _instructions(agent: Agent, workspace: Workspace) -> str:

@@ -12,11 +12,12 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from agents.conversations.models import Author, Message, Turn, TurnStatus
+from agents.conversations.rounds import bar_unsent_calls
 from tools.calls.log import end_abandoned
 from tools.models import ToolCall
 from tools.runtime import completion
 from tools.runtime.database import insist
-from workspaces.prepared import Prepared
+from workspaces.prepared import Prepared, insert_once
 
 REQUEUE_AFTER = timedelta(seconds=10)
 # A running turn is lost when its worker has not renewed it for this long.
@@ -71,7 +72,7 @@ def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str,
                 calls=calls,
             )
             # A commit whose acknowledgement was lost is repeated by `insist`.
-            Message.objects.bulk_create([message], ignore_conflicts=True)
+            insert_once(message)
 
     insist(write)
 
@@ -90,8 +91,14 @@ def finish(turn: Turn, *, position: int, reply: str, size: int, model: str) -> N
 
 def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
     changes = {"error_code": code, "error": error, **_ended(TurnStatus.FAILED)}
-    failed = insist(lambda: _RUNNING.update({"pk": turn.pk, **only_if}, size=_stored_size(turn), **changes))
-    if not failed:
+
+    @transaction.atomic
+    def write() -> bool:
+        if failed := _RUNNING.update({"pk": turn.pk, **only_if}, size=_stored_size(turn), **changes):
+            bar_unsent_calls(turn)
+        return bool(failed)
+
+    if not insist(write):
         return False
     turn_ended.send_robust(Turn, turn=turn, **changes)
     for record in _calls(turn).filter(duration_ms=None):

@@ -8,7 +8,7 @@ from django.core.exceptions import ImproperlyConfigured
 from redis import ConnectionPool
 
 from studio.configuration.addresses import split_url
-from studio.configuration.variables import mistake, number, text
+from studio.configuration.variables import flag, mistake, number, text
 
 _MAIL_SCHEMES = ("smtp", "smtps", "smtp+tls", "smtp+ssl")
 
@@ -41,6 +41,7 @@ def database(folder: Path, *, production: bool) -> dict[str, Any]:
     # So it gives up early, and its `check` starts over.
     pool = {"min_size": 1, "max_size": size, "timeout": 30, "reconnect_timeout": 3, "reconnect_failed": _start_over}
     options = {"connect_timeout": 10, "tcp_user_timeout": 30_000, **config.get("OPTIONS", {}), "pool": pool}
+    options["prepare_threshold"] = 0 if flag("STUDIO_DATABASE_PREPARE", default=True) else None
     return {**config, "ENGINE": "studio.runtime.postgresql", "OPTIONS": options}
 
 

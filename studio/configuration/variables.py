@@ -35,8 +35,8 @@ def words(name: str, default: Sequence[str] = ()) -> list[str]:
     return text(name).replace(",", " ").split() or list(default)
 
 
-def flag(name: str) -> bool:
-    value = text(name, "false").lower()
+def flag(name: str, *, default: bool = False) -> bool:
+    value = text(name, str(default)).lower()
     if value not in _FLAGS:
         raise mistake(name, "must be true or false")
     return _FLAGS[value]

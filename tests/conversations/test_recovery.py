@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agents.conversations import leases, recovery, turn_state
+from agents.conversations import leases, recovery, turn_loop, turn_state
 from agents.conversations.models import Turn
 from agents.conversations.services import conversation_delete, turn_wait
 from tests.conversations.helpers import ORDER, post
@@ -61,6 +61,28 @@ def test_d13_a_lost_turn_fails_and_its_post_is_never_repeated(gate, worker, chat
     worker.drain()
     assert (turn_wait(lost, 0).status, ToolCall.objects.get().outcome) == ("failed", "success")
     assert len(endpoint.requests) == 1
+
+
+def test_a_worker_that_wakes_after_its_turn_was_failed_sends_nothing(
+    gate, worker, chat, endpoint, model_server, monkeypatch
+):
+    frozen, run_round = threading.Event(), turn_loop.run_round
+
+    def freeze_first(*args):
+        frozen.set()
+        gate.wait(30)
+        return run_round(*args)
+
+    monkeypatch.setattr(turn_loop, "run_round", freeze_first)
+    model_server.script(ORDER)
+    turn = post(chat)
+    assert frozen.wait(30)
+    let_time_pass()
+    sweep()
+    gate.set()
+    worker.drain()
+    assert (turn_wait(turn, 0).error_code, ToolCall.objects.get().outcome) == ("worker_lost", "expired")
+    assert endpoint.requests == []
 
 
 def test_a_renewed_lease_keeps_a_long_turn_alive(transactional_db, chat):

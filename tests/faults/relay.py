@@ -1,9 +1,14 @@
 """A loopback relay in front of PostgreSQL that makes a fault land on one chosen statement."""
 
+import re
 import socket
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
+
+# A prepared statement's text goes once, in a Parse message. Each Bind then runs it by name.
+_PARSE = re.compile(rb"P.{4}(_pg3_\d+)\0([^\0]*)\0", re.DOTALL)
+_BIND = re.compile(rb"B.{4}\0(_pg3_\d+)\0", re.DOTALL)
 
 
 @dataclass
@@ -43,14 +48,18 @@ class Relay:
                 threading.Thread(target=self._forward_statements, args=[client], daemon=True).start()
 
     def _forward_statements(self, client):
-        deaf, trap = threading.Event(), None
+        deaf, trap, prepared = threading.Event(), None, {}
         with suppress(OSError), client, socket.create_connection(self._target) as server:
             for sock in (client, server):
                 sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             threading.Thread(target=_forward_answers, args=[server, client, deaf], daemon=True).start()
             try:
                 while data := client.recv(65536):
-                    trap = trap or self._take_trap(data)
+                    if parse := _PARSE.search(data):
+                        prepared[parse[1]] = parse[2]
+                    else:
+                        bind = _BIND.search(data)
+                        trap = trap or self._take_trap(prepared[bind[1]] + data if bind else data)
                     if trap and (not trap.at_commit or b"COMMIT" in data):
                         trap.sprung.set()
                         if trap.action == "lose the statement":

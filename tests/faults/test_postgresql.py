@@ -44,8 +44,8 @@ STATEMENTS = {
     "claim": (['UPDATE "conversations_turn"', '"started_at" ='], False),
     "load": (['FROM "conversations_turn"', '"agents_agent"."prompt"'], False),
     "answer": (['INSERT INTO "conversations_message"', "logId"], True),
-    "result": (['UPDATE "tools_toolcall"', "'success'"], False),
-    "reply": (['UPDATE "conversations_turn"', "'done'"], True),
+    "result": (['UPDATE "tools_toolcall"', "success"], False),
+    "reply": (['UPDATE "conversations_turn"', "done"], True),
 }
 
 
@@ -63,9 +63,9 @@ def test_a_turn_rides_out_a_lost_connection(deployment, clinic, statement, actio
 def test_d13_a_call_that_may_not_be_in_the_log_is_not_sent(deployment, clinic, outside, action):
     trap = deployment.relay.trap(action, 'INSERT INTO "tools_toolcall"')
     booking = clinic.book()
-    assert clinic.ending(booking) in ("done", "internal_error")
+    assert clinic.ending(booking) == "done"
     assert trap.sprung.is_set()
-    assert clinic.outcomes(booking) in (["internal_error"], ["unknown"])
+    assert clinic.outcomes(booking) == ["internal_error"]
     assert outside.posts()[booking.reference] == 0
     clinic.accepted.clear()
     clinic.book(conversation_id=booking.conversation_id)

@@ -1,14 +1,15 @@
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
 
 import pytest
-from django.db import connection
+from django.db import connection, connections
 from django.utils import timezone
 from django_scopes import ScopeError
 
 from tools.models import ToolCall
 from workspaces.contacts.models import Contact
 from workspaces.encryption import Secret
-from workspaces.prepared import Prepared
+from workspaces.prepared import Prepared, insert_once
 from workspaces.scoping import across_workspaces, in_workspace
 
 
@@ -87,3 +88,30 @@ def test_threads_do_not_see_each_others_values(contacts, ana, neighbour):
 
     with ThreadPoolExecutor(4) as threads:
         assert list(threads.map(read_own, [ana, neighbour] * 2)) == [{ana}, {neighbour}] * 2
+
+
+def test_a_row_is_inserted_once(workspace):
+    call = ToolCall(workspace=workspace, deadline=timezone.now(), request_headers={"a": "100%"}, result="primero")
+    assert insert_once(call)
+    call.result = "segundo"
+    assert not insert_once(call)
+    stored = ToolCall.objects.get()
+    assert (stored.result, stored.request_headers, stored.request_id) == ("primero", {"a": "100%"}, call.request_id)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_read_outlives_a_migration_that_widens_its_column(contacts, ana):
+    narrow = Contact._meta.get_field("first_name")
+    wide = copy(narrow)
+    wide.max_length += 1
+    # On its own connection, psycopg would notice the change.
+    migrator = connections.create_connection("default")
+    assert contacts.filter(last_name="Paz") == [ana]
+    with migrator.schema_editor() as editor:
+        editor.alter_field(Contact, narrow, wide)
+    try:
+        assert contacts.filter(last_name="Paz") == [ana]
+    finally:
+        with migrator.schema_editor() as editor:
+            editor.alter_field(Contact, wide, narrow)
+        migrator.close()

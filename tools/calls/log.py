@@ -15,7 +15,7 @@ from tools.limits import MAX_JSON_BYTES
 from tools.models import Outcome, Source, ToolCall
 from tools.runtime import completion
 from tools.runtime.database import insist
-from workspaces.prepared import Prepared
+from workspaces.prepared import Prepared, insert_once
 from workspaces.scoping import across_workspaces
 from workspaces.text import storable
 
@@ -83,10 +83,12 @@ def record_ending(record: ToolCall, ending: Ending, duration_ms: int) -> None:
         "duration_ms": duration_ms,
         "draft": None,
     }
-    if insist(lambda: _write(record, values, only_if=record.outcome)):
+    # A row that this process could not be sure of storing may be there all the same.
+    was_unsaved = record._state.adding
+    if insist(lambda: _write(record, values, only_if=record.outcome) or (was_unsaved and _write(record, values))):
         call_ended.send_robust(ToolCall, record=record)
     # The sender's answer replaces anything, even the "unknown" written when it was given up for lost.
-    elif record.outcome == Outcome.SENDING and insist(lambda: _write(record, values, only_if=None)):
+    elif record.outcome == Outcome.SENDING and insist(lambda: _write(record, values)):
         logger.warning("Call %s was given up for lost, and then ended as %s.", record.pk, record.outcome)
 
 
@@ -108,12 +110,14 @@ def end_overdue_calls() -> None:
             end_abandoned(record)
 
 
-def _write(record: ToolCall, values: dict[str, Any], *, only_if: str | None) -> bool:
+def _write(record: ToolCall, values: dict[str, Any], *, only_if: str | None = None) -> bool:
     """Insert or update in one statement. `record` changes only if the row did."""
     if record._state.adding:
         columns = {field.attname: getattr(record, field.attname) for field in ToolCall._meta.concrete_fields}
-        ToolCall(**columns | values).save(force_insert=True)
+        inserted = insert_once(ToolCall(**columns | values))
         record._state.adding = False
+        if not inserted:
+            return False
     elif not _CALLS.update({"pk": record.pk} | ({"outcome": only_if} if only_if else {}), **values):
         return False
     for name, value in values.items():

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from functools import cache
+from itertools import chain, repeat
 from typing import TypeVar
 from uuid import UUID
 
@@ -16,8 +17,9 @@ from tools.runtime.database import release_connection
 Row = TypeVar("Row")
 
 _CHANNEL = "puente:ended"
-# An announcement can be lost, so a waiter also looks at the database this often.
-_RECHECK_SECONDS = 2.0
+# An announcement can be lost, so a waiter also looks at the database: less often as time passes, since a hanging
+# endpoint keeps hundreds waiting.
+_RECHECK_SECONDS = (2, 2, 4, 8)
 _REDIS_TIMEOUT_SECONDS = 1.0
 
 _lock = threading.Lock()
@@ -41,10 +43,11 @@ def wait(row_id: UUID, *, load: Callable[[], Row], is_done: Callable[[Row], bool
         if settings.REDIS_URL and settings.REDIS_URL not in _listening:
             _listening.add(settings.REDIS_URL)
             threading.Thread(target=_listen, args=[settings.REDIS_URL], name="completion", daemon=True).start()
+    pauses = chain(_RECHECK_SECONDS, repeat(_RECHECK_SECONDS[-1]))
     try:
         while not is_done(row := load()) and (left := deadline - time.monotonic()) > 0:
             release_connection()
-            event.wait(min(left, _RECHECK_SECONDS))
+            event.wait(min(left, next(pauses)))
             event.clear()
         return row
     finally:

@@ -1,18 +1,20 @@
-"""Django's PostgreSQL backend, made to ride out a restart of the server."""
+"""Django's PostgreSQL backend, made to ride out a restart of the server and to prepare repeated statements."""
 
 import select
 from collections.abc import Callable
 from typing import Any
 
-from django.db import OperationalError
+from django.db import NotSupportedError, OperationalError
 from django.db.backends.postgresql import base
-from psycopg import Connection
+from psycopg import Connection, Cursor
+
+from workspaces.prepared import RepeatedSql
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.execute_wrappers.append(self._repeat_a_lost_read)
+        self.execute_wrappers += [self._repeat_a_lost_read, self._prepare_on_the_server]
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Connection:
         # The pool's own check costs a round trip, and doubles a pause after each dead connection until it times out.
@@ -31,6 +33,23 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 raise
         self.close()
         wrapper.cursor = self.cursor().cursor
+        return execute(sql, params, many, context)
+
+    def _prepare_on_the_server(
+        self, execute: Callable[..., Any], sql: Any, params: Any, many: bool, context: Any
+    ) -> Any:
+        """Not every statement: a page's filters need a plan made for their values."""
+        if not isinstance(sql, RepeatedSql):
+            return execute(sql, params, many, context)
+        wrapper = context["cursor"]
+        plain, wrapper.cursor = wrapper.cursor, Cursor(wrapper.cursor.connection)
+        try:
+            return execute(sql, params, many, context)
+        except NotSupportedError:
+            # A migration changed the type of a column that the prepared statement returns.
+            if not self.autocommit:
+                raise
+        wrapper.cursor = plain
         return execute(sql, params, many, context)
 
 
