@@ -27,15 +27,17 @@ class RepeatedSql(str):
 class _Slot(Expression):
     """Stands in the SQL's parameters for a value that comes with each run."""
 
-    def __init__(self, clause: str, name: str, output_field: "Field[Any, Any]") -> None:
+    def __init__(self, clause: str, name: str, output_field: "Field[Any, Any]", index: int | None = None) -> None:
         super().__init__(output_field)
-        self.clause, self.name = clause, name
+        self.clause, self.name, self.index = clause, name, index
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return "%s", [self]
 
     def fill(self, given: Mapping[str, Mapping[str, Any]], connection: Any) -> Any:
         value = given[self.clause][self.name]
+        if self.index is not None:
+            value = value[min(self.index, len(value) - 1)]
         if self.clause == _SET:
             return self.output_field.get_db_prep_save(value, connection)
         if value is None:
@@ -44,7 +46,7 @@ class _Slot(Expression):
 
 
 class Prepared(Generic[Row]):
-    """`base` must give the same query every time. Each lookup takes one plain value: an id, not an object."""
+    """`base` must give the same query every time. A lookup takes an id, not an object, and `__in` a non-empty list."""
 
     def __init__(self, base: Callable[[], QuerySet[Any, Row]]) -> None:
         self._base = base
@@ -79,10 +81,11 @@ class Prepared(Generic[Row]):
         """The query, and a compiler for this thread's connection that already knows its SQL."""
         connection, open_scope = connections[DEFAULT_DB_ALIAS], get_scope()
         is_scoped = open_scope.get("_enabled")
-        key = (connection.vendor, is_scoped, tuple(lookups), tuple(values), limit)
+        widths = {name: _width(value) for name, value in lookups.items()}
+        key = (connection.vendor, is_scoped, tuple(widths.items()), tuple(values), limit)
         if key not in self._compiled:
             with scope(workspace=_Slot(_SCOPE, "workspace", UUIDField())) if is_scoped else nullcontext():
-                self._compiled[key] = self._compile(lookups, values, limit)
+                self._compiled[key] = self._compile(widths, values, limit)
         template, shared, sql, slots = self._compiled[key]
         given = {_SCOPE: open_scope, _WHERE: lookups, _SET: values}
         params = [slot.fill(given, connection) if isinstance(slot, _Slot) else slot for slot in slots]
@@ -91,10 +94,12 @@ class Prepared(Generic[Row]):
         return template, compiler
 
     def _compile(
-        self, lookups: Mapping[str, Any], values: Mapping[str, Any], limit: int | None
+        self, widths: Mapping[str, int | None], values: Mapping[str, Any], limit: int | None
     ) -> tuple[QuerySet[Any, Row], Any, str, tuple[Any, ...]]:
         rows = self._base().filter()
-        rows = rows.filter(**{name: _Slot(_WHERE, name, _field_of(rows, name)) for name in lookups})[:limit]
+        rows = rows.filter(**{name: _slots(name, _field_of(rows, name), width) for name, width in widths.items()})[
+            :limit
+        ]
         query: Any = rows.query
         if values:
             query = query.chain(UpdateQuery)
@@ -126,6 +131,15 @@ def _changed_rows(sql: str, params: list[Any]) -> int:
     with transaction.mark_for_rollback_on_error(), connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(sql, params)
         return cursor.rowcount
+
+
+def _width(value: Any) -> int | None:
+    """A list is padded to a power of two with its last item, so that a few statements serve every length."""
+    return 1 << (len(value) - 1).bit_length() if isinstance(value, list) else None
+
+
+def _slots(lookup: str, field: "Field[Any, Any]", width: int | None) -> _Slot | list[_Slot]:
+    return [_Slot(_WHERE, lookup, field, index) for index in range(width)] if width else _Slot(_WHERE, lookup, field)
 
 
 def _field_of(rows: QuerySet[Any, Any], lookup: str) -> "Field[Any, Any]":

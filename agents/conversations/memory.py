@@ -15,6 +15,7 @@ _NEVER_SENT = ending_of_interruption(sent=False, writes=False).result
 _STILL_UNKNOWN = ending_of_interruption(sent=True, writes=True).result
 
 _SIZES = Prepared(lambda: Turn.objects.order_by("-sequence").values_list("sequence", "size"))
+_RESULTS = Prepared(lambda: ToolCall.objects.values_list("pk", "outcome", "result"))
 _MESSAGES = Prepared(
     lambda: Message.objects.order_by("turn__sequence", "position").values_list(
         "turn__sequence", "author", "text", "calls"
@@ -57,7 +58,7 @@ def _turns_that_fit(turn: Turn) -> tuple[int, int]:
 
 def _results(log_ids: Iterable[str]) -> dict[str, tuple[str, bool]]:
     wanted = list(log_ids)
-    rows = ToolCall.objects.filter(pk__in=wanted).values_list("pk", "outcome", "result") if wanted else []
+    rows = _RESULTS.filter(pk__in=wanted) if wanted else []
     return {
         str(pk): (_STILL_UNKNOWN if outcome in PENDING_OUTCOMES else result, outcome != Outcome.SUCCESS)
         for pk, outcome, result in rows

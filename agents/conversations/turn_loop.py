@@ -12,7 +12,7 @@ from agents.conversations import turn_state
 from agents.conversations.memory import recall, without_older_half
 from agents.conversations.models import Turn
 from agents.conversations.rounds import call_context, run_round
-from agents.conversations.toolbox import load_functions, spec_of
+from agents.conversations.toolbox import load_functions, reload_functions, spec_of
 from agents.limits import MAX_LOADED_TOOLS, MAX_TOOL_ROUNDS, MAX_TURN_TIME
 from agents.model_access import choose_model, model_label
 from agents.models import Agent
@@ -74,7 +74,9 @@ def _converse(turn: Turn, agent: Agent) -> None:
             turn, position=position, text=storable(answer.text), calls=calls, size=size, model=label
         )
         # Loaded again, so that a tool switched off while the model was thinking sends nothing.
-        still_loaded = {name: function for name, function in load_functions(agent).items() if name in functions}
+        still_loaded = reload_functions(
+            agent, [functions[call.name] for call in answer.calls if call.name in functions]
+        )
         results = run_round(answer.calls, log_ids, still_loaded, context)
         size += sum(len(result.content) for result in results)
         entries = [*entries, answer, *results]

@@ -59,6 +59,12 @@ def test_with_no_scope_it_raises_even_once_it_is_built(contacts, other_workspace
         contacts.update({"last_name": "Paz"}, first_name="Ana")
 
 
+def test_lists_of_any_length(contacts, workspace):
+    people = [Contact.objects.create(workspace=workspace, first_name=letter) for letter in "ABCDEFGHI"]
+    for count in range(1, 10):
+        assert contacts.filter(pk__in=[person.pk for person in people[-count:]]) == people[-count:]
+
+
 def test_none_is_refused_as_a_lookup(contacts, workspace):
     with pytest.raises(ValueError, match="last_name=None"):
         contacts.filter(last_name=None)
@@ -107,11 +113,11 @@ def test_a_read_outlives_a_migration_that_widens_its_column(contacts, ana):
     # On its own connection, psycopg would notice the change.
     migrator = connections.create_connection("default")
     assert contacts.filter(last_name="Paz") == [ana]
-    with migrator.schema_editor() as editor:
+    with migrator.schema_editor(atomic=False) as editor:
         editor.alter_field(Contact, narrow, wide)
     try:
         assert contacts.filter(last_name="Paz") == [ana]
     finally:
-        with migrator.schema_editor() as editor:
+        with migrator.schema_editor(atomic=False) as editor:
             editor.alter_field(Contact, wide, narrow)
         migrator.close()
