@@ -1,7 +1,8 @@
 import uuid
+from functools import partial
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.db import OperationalError, connection
+from django.db import IntegrityError, OperationalError, connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -16,8 +17,13 @@ from tools.runtime import completion
 from tools.runtime.queueing import enqueue
 from workspaces.actors import Actor
 from workspaces.contacts.models import Contact
+from workspaces.prepared import Prepared, insert_once
 from workspaces.scoping import in_workspace, locked, writing_in
 from workspaces.validation import Problems, refusal
+
+_CONVERSATIONS = Prepared(lambda: Conversation.objects.all())
+_LOCKED_CONVERSATIONS = Prepared(lambda: Conversation.objects.select_for_update(no_key=True))
+_TURNS = Prepared(lambda: Turn.objects.all())
 
 
 def conversation_start(*, agent: Agent, contact: Contact | None, is_test: bool = False, actor: Actor) -> Conversation:
@@ -61,15 +67,15 @@ def message_post(*, conversation: Conversation, text: str, external_id: str = ""
 def _accept(conversation: Conversation, turn_id: uuid.UUID, text: str, external_id: str) -> Turn:
     workspace_id, now = conversation.workspace_id, timezone.now()
     with writing_in(workspace_id):
-        conversation = locked(conversation)
+        conversation = _LOCKED_CONVERSATIONS.get(pk=conversation.pk)
         if external_id and (first := Turn.objects.filter(conversation=conversation, external_id=external_id).first()):
             return first
         if conversation.agent_id is None:
             raise refusal(NON_FIELD_ERRORS, "agent_gone", _("El agente de esta conversación ya no está aquí."))
         conversation.turn_count += 1
         conversation.last_message_at = now
-        conversation.save(update_fields=["turn_count", "last_message_at"])
-        turn = Turn.objects.create(
+        _CONVERSATIONS.update({"pk": conversation.pk}, turn_count=conversation.turn_count, last_message_at=now)
+        turn = Turn(
             pk=turn_id,
             workspace_id=workspace_id,
             conversation=conversation,
@@ -78,7 +84,9 @@ def _accept(conversation: Conversation, turn_id: uuid.UUID, text: str, external_
             size=len(text),
             recover_at=now + REQUEUE_AFTER,
         )
-        Message.objects.create(workspace_id=workspace_id, turn=turn, position=0, author=Author.CUSTOMER, text=text)
+        if not insert_once(turn):
+            raise IntegrityError(f"Turn {turn.sequence} of conversation {conversation.pk} exists already.")
+        insert_once(Message(workspace_id=workspace_id, turn=turn, position=0, author=Author.CUSTOMER, text=text))
         enqueue(run_turn, workspace_id, turn.pk)
     return turn
 
@@ -92,9 +100,9 @@ def clean_message(text: str) -> str:
 def turn_wait(turn: Turn, seconds: float) -> Turn:
     """The turn as soon as it ends, or as it stands after `seconds`."""
     with in_workspace(turn.workspace_id):
-        row = Turn.objects.filter(pk=turn.pk)
+        load = partial(_TURNS.get, pk=turn.pk)
         try:
-            return completion.wait(turn.pk, load=row.get, is_done=lambda current: current.has_ended, seconds=seconds)
+            return completion.wait(turn.pk, load=load, is_done=lambda current: current.has_ended, seconds=seconds)
         except OperationalError:
             # An error would tell whoever has just posted the message that it was not accepted.
             return turn

@@ -25,6 +25,9 @@ def crowd(bench: Bench) -> Iterator[Figure]:
     count = bench.size(500, 100)
     product = Product(bench, tool_url=bench.slow_url)
     worker = product.add_worker()
+    # A worker's first turn imports the model's SDK.
+    product.ask(product.start_conversation(), 1)
+    bench.shop_counts()
     numbers = {product.start_conversation(): job.new_number() for _ in range(count)}
 
     def send(conversation_id: str) -> str:
@@ -34,7 +37,7 @@ def crowd(bench: Bench) -> Iterator[Figure]:
     with ThreadPoolExecutor(_SENDERS) as senders:
         started = time.monotonic()
         turn_ids = senders.map(send, numbers)
-        connections = _most_connections(product, until_ended=count)
+        connections = _most_connections(product, until_ended=count + 1)
         seconds = time.monotonic() - started
     replies = [product.http.get(f"/api/v1/turns/{turn_id}/").json()["reply"] for turn_id in turn_ids]
     failed = sum(
