@@ -1,7 +1,7 @@
 """Hundreds of conversations waiting on a slow endpoint, in one worker."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
@@ -11,6 +11,7 @@ from benchmarks.bench import Bench
 from benchmarks.figures import Figure
 from benchmarks.machine import megabytes
 from benchmarks.product import WORKER_NAME, Product
+from tests.faults.deployment import frozen
 
 MAX_CONNECTIONS = 20
 MAX_MEGABYTES = 500
@@ -22,6 +23,12 @@ SELECT (SELECT count(*) FROM pg_stat_activity WHERE application_name = %s), coun
 
 
 def crowd(bench: Bench) -> Iterator[Figure]:
+    yield _crowd(bench, queued_first=True)
+    yield _crowd(bench, queued_first=False)
+
+
+def _crowd(bench: Bench, *, queued_first: bool) -> Figure:
+    """Unless they are queued first, accepting the messages competes with the worker for this machine's cores."""
     count = bench.size(500, 100)
     product = Product(bench, tool_url=bench.slow_url)
     worker = product.add_worker()
@@ -35,8 +42,12 @@ def crowd(bench: Bench) -> Iterator[Figure]:
         return product.post(f"conversations/{conversation_id}/messages/", {"text": text})["id"]
 
     with ThreadPoolExecutor(_SENDERS) as senders:
+        if queued_first:
+            with frozen(worker):
+                turn_ids: Iterable[str] = list(senders.map(send, numbers))
+        else:
+            turn_ids = senders.map(send, numbers)
         started = time.monotonic()
-        turn_ids = senders.map(send, numbers)
         connections = _most_connections(product, until_ended=count + 1)
         seconds = time.monotonic() - started
     replies = [product.http.get(f"/api/v1/turns/{turn_id}/").json()["reply"] for turn_id in turn_ids]
@@ -47,8 +58,9 @@ def crowd(bench: Bench) -> Iterator[Figure]:
     if not failed:
         job.check(shop["calls"], count)
 
-    yield Figure(
-        f"{count} conversations at once, endpoint sleeping {job.SLOW_SECONDS} s",
+    arrival = "queued at once" if queued_first else "posted while the worker runs"
+    return Figure(
+        f"{count} conversations {arrival}, endpoint sleeping {job.SLOW_SECONDS} s",
         f"{shop['most_in_flight']} in flight, {failed} failed, {connections} connections, {peak:.0f} MB, "
         f"ended in {seconds:.0f} s",
         target=f"All in flight, none failed, ≤ {MAX_CONNECTIONS} connections, ≤ {MAX_MEGABYTES} MB",

@@ -5,13 +5,23 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import NotSupportedError, OperationalError
-from django.db.backends.postgresql import base
+from django.db.backends.postgresql import base, operations
 from psycopg import Connection, Cursor
 
 from workspaces.prepared import RepeatedSql
 
 
+class DatabaseOperations(operations.DatabaseOperations):
+    def last_executed_query(self, cursor: Any, sql: Any, params: Any) -> Any:
+        # For Django's query log. A cursor does not keep the text of a prepared statement.
+        if isinstance(sql, RepeatedSql):
+            return self.compose_sql(sql, params)
+        return super().last_executed_query(cursor, sql, params)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    ops_class = DatabaseOperations
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.execute_wrappers += [self._repeat_a_lost_read, self._prepare_on_the_server]
