@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from agents.conversations.models import Author, Message, Turn
+from agents.conversations.models import RESTORED, Author, Message, Turn
 from agents.limits import MAX_REMEMBERED_CHARS, MAX_REMEMBERED_TURNS
 from agents.providers import Answer, CustomerText, Entry, FunctionCall, FunctionResult
 from tools.calls.results import ending_of_interruption
@@ -13,12 +13,16 @@ from workspaces.prepared import Prepared
 
 _NEVER_SENT = ending_of_interruption(sent=False, writes=False).result
 _STILL_UNKNOWN = ending_of_interruption(sent=True, writes=True).result
+_MAYBE_HANDLED = (
+    "\n\n[System note: the record of how this message was handled is lost. What it asks for may have been done; "
+    "do not repeat it without checking.]"
+)
 
 _SIZES = Prepared(lambda: Turn.objects.order_by("-sequence").values_list("sequence", "size"))
 _RESULTS = Prepared(lambda: ToolCall.objects.values_list("pk", "outcome", "result"))
 _MESSAGES = Prepared(
     lambda: Message.objects.order_by("turn__sequence", "position").values_list(
-        "turn__sequence", "author", "text", "calls"
+        "turn__sequence", "turn__error_code", "author", "text", "calls"
     )
 )
 
@@ -29,7 +33,11 @@ def recall(turn: Turn) -> list[Entry]:
     rows = _MESSAGES.filter(
         turn__conversation=turn.conversation_id, turn__sequence__gte=oldest, turn__sequence__lte=turn.sequence
     )
-    messages = [(author, text, calls) for sequence, author, text, calls in rows if sequence >= whole or not calls]
+    messages = [
+        (author, text + _MAYBE_HANDLED if error_code == RESTORED and author == Author.CUSTOMER else text, calls)
+        for sequence, error_code, author, text, calls in rows
+        if sequence >= whole or not calls
+    ]
     results = _results(call["logId"] for _author, _text, calls in messages for call in calls)
     return [entry for message in messages for entry in _entries(*message, results)]
 

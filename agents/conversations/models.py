@@ -37,6 +37,10 @@ class TurnStatus(models.TextChoices):
     FAILED = "failed", _("Fallido")
 
 
+# The error code of a turn that was open in a restored backup. It may have done anything since.
+RESTORED = "restored"
+
+
 class Turn(WorkspaceOwned):
     """A customer's message and everything done to answer it."""
 
@@ -90,7 +94,7 @@ class Message(WorkspaceOwned):
     position = models.PositiveSmallIntegerField()
     author = models.CharField(_("autor"), max_length=10, choices=Author)
     text = models.TextField(_("texto"), blank=True)
-    # Each is {id, name, arguments, logId}. Its result is kept once, in the call log's row `logId`.
+    # Each is {id, name, arguments, toolId, logId}. Its result is kept once, in the call log's row `logId`.
     calls = VerbatimJSONField(_("llamadas"), default=list, blank=True)
 
     class Meta:

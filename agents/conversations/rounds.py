@@ -64,13 +64,17 @@ def run_round(
     return [_result(requested, record) for requested, record in zip(calls, records, strict=True)]
 
 
-def bar_unsent_calls(turn: Turn) -> None:
-    """Take the log rows of the calls that a failed turn had not sent, so that a worker that wakes late cannot."""
+def bar_unlogged_calls(turn: Turn, *, may_have_left: bool) -> None:
+    """Take the log rows that a failed turn's calls still lack, so that a worker that wakes late sends nothing."""
     context = call_context(turn, deadline=timezone.now())
     for calls in Message.objects.filter(turn=turn).values_list("calls", flat=True):
         for asked in calls:
             pk, name, arguments = UUID(asked["logId"]), asked["name"], asked["arguments"]
-            end_abandoned(new_record(context, pk=pk, function_name=name, arguments=arguments, tool_id=None))
+            record = new_record(context, pk=pk, function_name=name, arguments=arguments, tool_id=asked["toolId"])
+            record.request_id = turn.request_id
+            if may_have_left:
+                record.outcome, record.sent = Outcome.SENDING, True
+            end_abandoned(record)
 
 
 def _refuse(record: ToolCall, outcome: Outcome, sentence: str) -> None:

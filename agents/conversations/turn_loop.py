@@ -3,7 +3,9 @@
 import logging
 import time
 import uuid
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -17,6 +19,7 @@ from agents.limits import MAX_LOADED_TOOLS, MAX_TOOL_ROUNDS, MAX_TURN_TIME
 from agents.model_access import choose_model, model_label
 from agents.models import Agent
 from agents.providers import Answer, Entry, ModelChoice, Prompt, ProviderError, ask
+from tools.calls.calling import Function
 from tools.runtime.database import release_connection
 from workspaces.models import Workspace
 from workspaces.text import storable
@@ -69,7 +72,7 @@ def _converse(turn: Turn, agent: Agent) -> None:
             break
         log_ids = [uuid.uuid4() for _call in answer.calls]
         size += len(answer.text) + sum(len(call.arguments) for call in answer.calls)
-        calls = _stored_calls(answer, log_ids)
+        calls = _stored_calls(answer, log_ids, functions)
         turn_state.record_answer(
             turn, position=position, text=storable(answer.text), calls=calls, size=size, model=label
         )
@@ -105,12 +108,14 @@ def _instructions(agent: Agent, workspace: Workspace) -> str:
     return f"{agent.prompt}\n\nToday is {today:%A}, {today.isoformat()} (time zone {workspace.time_zone}).".strip()
 
 
-def _stored_calls(answer: Answer, log_ids: list[uuid.UUID]) -> list[dict[str, str]]:
+def _stored_calls(answer: Answer, log_ids: list[uuid.UUID], functions: Mapping[str, Function]) -> list[dict[str, Any]]:
+    tool_ids = {name: str(function.tool_id) for name, function in functions.items() if function.tool_id}
     return [
         {
             "id": storable(call.id),
             "name": storable(call.name),
             "arguments": storable(call.arguments),
+            "toolId": tool_ids.get(call.name),
             "logId": str(log_id),
         }
         for call, log_id in zip(answer.calls, log_ids, strict=True)

@@ -11,8 +11,8 @@ from django.db.models.functions import Length
 from django.dispatch import Signal
 from django.utils import timezone
 
-from agents.conversations.models import Author, Message, Turn, TurnStatus
-from agents.conversations.rounds import bar_unsent_calls
+from agents.conversations.models import RESTORED, Author, Message, Turn, TurnStatus
+from agents.conversations.rounds import bar_unlogged_calls
 from tools.calls.log import end_abandoned
 from tools.models import ToolCall
 from tools.runtime import completion
@@ -56,7 +56,7 @@ def claim(turn_id: UUID) -> bool:
     return insist(write)
 
 
-def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str, str]], **changes: Any) -> None:
+def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str, Any]], **changes: Any) -> None:
     """Store one answer of the model, with changes to the turn, if the turn is still ours."""
 
     def write() -> None:
@@ -95,7 +95,7 @@ def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
     @transaction.atomic
     def write() -> bool:
         if failed := _RUNNING.update({"pk": turn.pk, **only_if}, size=_stored_size(turn), **changes):
-            bar_unsent_calls(turn)
+            bar_unlogged_calls(turn, may_have_left=code == RESTORED)
         return bool(failed)
 
     if not insist(write):

@@ -1,16 +1,19 @@
+import io
 import threading
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
 from django.utils import timezone
 
 from agents.conversations import leases, recovery, turn_loop, turn_state
+from agents.conversations.memory import recall
 from agents.conversations.models import Turn
 from agents.conversations.services import conversation_delete, turn_wait
 from tests.conversations.helpers import ORDER, post
 from tests.support.endpoint import Reply
 from tests.support.scopes import no_scope
-from tools.models import ToolCall
+from tools.models import Tool, ToolCall
 from workspaces.actors import SYSTEM
 
 
@@ -63,9 +66,9 @@ def test_d13_a_lost_turn_fails_and_its_post_is_never_repeated(gate, worker, chat
     assert len(endpoint.requests) == 1
 
 
-def test_a_worker_that_wakes_after_its_turn_was_failed_sends_nothing(
-    gate, worker, chat, endpoint, model_server, monkeypatch
-):
+@pytest.fixture
+def frozen_turn(gate, chat, model_server, monkeypatch):
+    """Stopped until `gate` opens, with the model's call stored and not yet logged."""
     frozen, run_round = threading.Event(), turn_loop.run_round
 
     def freeze_first(*args):
@@ -77,12 +80,33 @@ def test_a_worker_that_wakes_after_its_turn_was_failed_sends_nothing(
     model_server.script(ORDER)
     turn = post(chat)
     assert frozen.wait(30)
+    return turn
+
+
+@pytest.mark.parametrize("still_enabled", [True, False])
+def test_a_worker_that_wakes_after_its_turn_was_failed_sends_nothing(
+    frozen_turn, gate, worker, endpoint, still_enabled
+):
     let_time_pass()
     sweep()
+    Tool.objects.update(enabled=still_enabled)
     gate.set()
     worker.drain()
-    assert (turn_wait(turn, 0).error_code, ToolCall.objects.get().outcome) == ("worker_lost", "expired")
+    call = ToolCall.objects.get()
+    assert (turn_wait(frozen_turn, 0).error_code, call.outcome) == ("worker_lost", "expired")
+    assert (call.request_id, call.tool_id) == (frozen_turn.request_id, Tool.objects.get().pk)
     assert endpoint.requests == []
+
+
+def test_after_a_restore_the_model_is_told_that_open_turns_may_have_acted(frozen_turn, chat, model_server):
+    waiting = post(chat)
+    call_command("after_restore", stdout=io.StringIO())
+    assert [turn_wait(turn, 0).error_code for turn in (frozen_turn, waiting)] == ["restored", "restored"]
+    assert ToolCall.objects.get().outcome == "unknown"
+
+    first, _answer, result, second, current = recall(post(chat))
+    assert all("do not repeat it" in text for text in (first.text, result.content, second.text))
+    assert "do not repeat it" not in current.text
 
 
 def test_a_renewed_lease_keeps_a_long_turn_alive(transactional_db, chat):

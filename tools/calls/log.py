@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
+from django.db import transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -83,9 +84,9 @@ def record_ending(record: ToolCall, ending: Ending, duration_ms: int) -> None:
         "duration_ms": duration_ms,
         "draft": None,
     }
-    # A row that this process could not be sure of storing may be there all the same.
-    was_unsaved = record._state.adding
-    if insist(lambda: _write(record, values, only_if=record.outcome) or (was_unsaved and _write(record, values))):
+    # An insert of ours whose answer was lost may have left the row in either of the last two states.
+    expected = (record.outcome, Outcome.SENDING, ending.outcome) if record._state.adding else (record.outcome,)
+    if insist(lambda: any(_write(record, values, only_if=outcome) for outcome in expected)):
         call_ended.send_robust(ToolCall, record=record)
     # The sender's answer replaces anything, even the "unknown" written when it was given up for lost.
     elif record.outcome == Outcome.SENDING and insist(lambda: _write(record, values)):
@@ -99,8 +100,8 @@ def end_abandoned(record: ToolCall) -> None:
     elapsed = min(timezone.now(), record.deadline) - record.created_at
     values = {"outcome": ending.outcome, "result": ending.result, "draft": None}
     if _write(record, {**values, "duration_ms": max(0, elapsed // timedelta(milliseconds=1))}, only_if=record.outcome):
-        call_ended.send_robust(ToolCall, record=record)
-    completion.announce(record.pk)
+        transaction.on_commit(lambda: call_ended.send_robust(ToolCall, record=record))
+        transaction.on_commit(lambda: completion.announce(record.pk))
 
 
 def end_overdue_calls() -> None:

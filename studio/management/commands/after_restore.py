@@ -5,7 +5,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from agents.conversations import turn_state
-from agents.conversations.models import Turn, TurnStatus
+from agents.conversations.models import RESTORED, Turn, TurnStatus
 from studio.operations.rotation import unreadable_secrets
 from studio.runtime.database import migrate
 from workspaces.scoping import across_workspaces
@@ -31,4 +31,4 @@ class Command(BaseCommand):
         with across_workspaces(), transaction.atomic():
             open_turns = Turn.objects.filter(finished_at=None)
             open_turns.update(status=TurnStatus.RUNNING)
-            return sum(turn_state.fail(turn, "worker_lost", error) for turn in open_turns)
+            return sum(turn_state.fail(turn, RESTORED, error) for turn in open_turns)
