@@ -18,7 +18,7 @@ from tools.tasks import run_tool
 from workspaces.contacts.models import Contact
 from workspaces.encryption import Secret
 from workspaces.models import Workspace
-from workspaces.prepared import Prepared, insert_once
+from workspaces.prepared import insert_once, rows_of
 from workspaces.scoping import in_workspace
 from workspaces.text import validate_storable
 from workspaces.validation import Problems
@@ -26,8 +26,6 @@ from workspaces.validation import Problems
 # On top of the tool's own timeout: how long a run may wait for a free worker.
 QUEUE_ALLOWANCE = timedelta(seconds=10)
 _ENDING_SECONDS = 2.0
-
-_CALLS = Prepared(lambda: ToolCall.objects.all())
 
 
 def run_start(
@@ -60,7 +58,7 @@ def run_wait(record: ToolCall) -> ToolCall:
     """The ended call. One that no worker ended by its deadline is ended here, and will never be sent later."""
     with in_workspace(record.workspace_id):
         seconds = (record.deadline - timezone.now()).total_seconds() + _ENDING_SECONDS
-        load = partial(_CALLS.get, pk=record.pk)
+        load = partial(rows_of(ToolCall).get, pk=record.pk)
         record = completion.wait(record.pk, load=load, is_done=lambda call: not call.is_pending, seconds=seconds)
         while record.is_pending:
             end_abandoned(record)

@@ -10,10 +10,9 @@ from tools.models import Outcome, Source, Tool, ToolCall
 from tools.runtime import completion
 from tools.runtime.queueing import workspace_task
 from tools.runtime.tracing import traced
-from workspaces.prepared import Prepared
+from workspaces.prepared import Prepared, rows_of
 
 _QUEUED = Prepared(lambda: ToolCall.objects.select_related("workspace", "contact").filter(outcome=Outcome.QUEUED))
-_TOOLS = Prepared(lambda: Tool.objects.all())
 
 
 @workspace_task(name="tools.run", queue="chat")
@@ -33,6 +32,6 @@ def run_tool(call_id: UUID) -> None:
 
 def _tool_of(record: ToolCall) -> Tool | None:
     if record.draft is None:
-        return _TOOLS.first(pk=record.tool_id) if record.tool_id else None
+        return rows_of(Tool).first(pk=record.tool_id) if record.tool_id else None
     [draft] = serializers.deserialize("json", record.draft.reveal())
     return draft.object if isinstance(draft.object, Tool) else None

@@ -16,8 +16,11 @@ from django.db.models.sql import InsertQuery, UpdateQuery
 from django_scopes import get_scope, scope
 
 Row = TypeVar("Row")
+Stored = TypeVar("Stored", bound=Model)
 
 _SCOPE, _WHERE, _SET = "scope", "where", "set"
+
+_ROWS: dict[type[Model], "Prepared[Any]"] = {}
 
 
 class RepeatedSql(str):
@@ -107,6 +110,11 @@ class Prepared(Generic[Row]):
         compiler = query.get_compiler(DEFAULT_DB_ALIAS)
         sql, slots = compiler.as_sql()
         return rows, compiler, RepeatedSql(sql), tuple(slots)
+
+
+def rows_of(model: type[Stored]) -> Prepared[Stored]:
+    """A model's rows, with no further condition."""
+    return _ROWS.get(model) or _ROWS.setdefault(model, Prepared(model._default_manager.all))
 
 
 def insert_once(row: Model) -> bool:

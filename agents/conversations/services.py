@@ -17,13 +17,11 @@ from tools.runtime import completion
 from tools.runtime.queueing import enqueue
 from workspaces.actors import Actor
 from workspaces.contacts.models import Contact
-from workspaces.prepared import Prepared, insert_once
+from workspaces.prepared import Prepared, insert_once, rows_of
 from workspaces.scoping import in_workspace, locked, writing_in
 from workspaces.validation import Problems, refusal
 
-_CONVERSATIONS = Prepared(lambda: Conversation.objects.all())
 _LOCKED_CONVERSATIONS = Prepared(lambda: Conversation.objects.select_for_update(no_key=True))
-_TURNS = Prepared(lambda: Turn.objects.all())
 
 
 def conversation_start(*, agent: Agent, contact: Contact | None, is_test: bool = False, actor: Actor) -> Conversation:
@@ -74,7 +72,7 @@ def _accept(conversation: Conversation, turn_id: uuid.UUID, text: str, external_
             raise refusal(NON_FIELD_ERRORS, "agent_gone", _("El agente de esta conversación ya no está aquí."))
         conversation.turn_count += 1
         conversation.last_message_at = now
-        _CONVERSATIONS.update({"pk": conversation.pk}, turn_count=conversation.turn_count, last_message_at=now)
+        rows_of(Conversation).update({"pk": conversation.pk}, turn_count=conversation.turn_count, last_message_at=now)
         turn = Turn(
             pk=turn_id,
             workspace_id=workspace_id,
@@ -100,7 +98,7 @@ def clean_message(text: str) -> str:
 def turn_wait(turn: Turn, seconds: float) -> Turn:
     """The turn as soon as it ends, or as it stands after `seconds`."""
     with in_workspace(turn.workspace_id):
-        load = partial(_TURNS.get, pk=turn.pk)
+        load = partial(rows_of(Turn).get, pk=turn.pk)
         try:
             return completion.wait(turn.pk, load=load, is_done=lambda current: current.has_ended, seconds=seconds)
         except OperationalError:

@@ -15,9 +15,8 @@ from studio.shapes.inputs import Input, as_choice
 from studio.shapes.listing import Listing, by_id, where
 from studio.shapes.schema import CREATED, ID, Shape, array, choice, identifier, nullable, text
 from studio.shapes.turns import MESSAGE_TEXT
-from workspaces.prepared import Prepared
+from workspaces.prepared import rows_of
 
-_CONVERSATIONS = Prepared(lambda: Conversation.objects.all())
 _AUTHOR = choice("Who wrote it.", Author.values)
 _MESSAGE = Shape(
     "Message",
@@ -64,7 +63,7 @@ class MessageList(Resource):
         """Returns the message's turn: 200 if it has ended, else 202. A conversation's turns run one at a time."""
         external_id = self.values.get("external_id")
         turn = message_post(
-            conversation=_CONVERSATIONS.get(pk=pk),
+            conversation=rows_of(Conversation).get(pk=pk),
             text=self.values.get("text", ""),
             external_id="" if external_id is None else external_id,
             actor=self.caller.actor,

@@ -13,9 +13,8 @@ from tools.models import Source, Tool
 from tools.rules.basics import clean_object
 from tools.runs import run_start, run_wait
 from workspaces.contacts.models import Contact
-from workspaces.prepared import Prepared
+from workspaces.prepared import rows_of
 
-_TOOLS = Prepared(lambda: Tool.objects.all())
 _RUN = Input(
     {
         "arguments": Parsed(mapping("As a model would send them. Defaults to none."), clean_object),
@@ -30,7 +29,7 @@ class ToolRun(Resource):
     @operation("runTool", "Call a tool's endpoint", {200: CALL_RESULT.schema}, body=_RUN)
     def post(self, request: Request, pk: UUID) -> Response:
         """Sends a real request, even for a disabled tool, and waits. A call that fails is a 200: read `outcome`."""
-        tool = _TOOLS.get(pk=pk)
+        tool = rows_of(Tool).get(pk=pk)
         contact_id = self.values.get("contact_id")
         record = run_start(
             workspace=self.caller.workspace,

@@ -53,3 +53,11 @@ def studio(workspace, owner):
     client = Client()
     client.force_login(owner)
     return client
+
+
+@pytest.fixture
+def root(db):
+    """A client signed in as a superuser."""
+    client = Client()
+    client.force_login(User.objects.create_superuser("raiz@example.com", PASSWORD))
+    return client

@@ -24,13 +24,6 @@ def support(staff):
 
 
 @pytest.fixture
-def root(db):
-    client = Client()
-    client.force_login(User.objects.create_superuser("raiz@example.com", PASSWORD))
-    return client
-
-
-@pytest.fixture
 def tool(workspace):
     settings = {"headers": {"Authorization": TOKEN}, "timeoutMs": 5000, "metadataInBody": False, "sign": True}
     return make_tool(workspace, "https://api.example.com/pedidos", **settings)

@@ -16,7 +16,7 @@ from tools.limits import MAX_JSON_BYTES
 from tools.models import Outcome, Source, ToolCall
 from tools.runtime import completion
 from tools.runtime.database import insist
-from workspaces.prepared import Prepared, insert_once
+from workspaces.prepared import insert_once, rows_of
 from workspaces.scoping import across_workspaces
 from workspaces.text import storable
 
@@ -28,8 +28,6 @@ call_ended = Signal()
 # Time for a live worker to write a call's ending after its deadline.
 _ENDING_GRACE = timedelta(seconds=10)
 _ABANDONED_BATCH = 500
-
-_CALLS = Prepared(lambda: ToolCall.objects.all())
 
 
 class AlreadyHandled(Exception):
@@ -119,7 +117,7 @@ def _write(record: ToolCall, values: dict[str, Any], *, only_if: str | None = No
         record._state.adding = False
         if not inserted:
             return False
-    elif not _CALLS.update({"pk": record.pk} | ({"outcome": only_if} if only_if else {}), **values):
+    elif not rows_of(ToolCall).update({"pk": record.pk} | ({"outcome": only_if} if only_if else {}), **values):
         return False
     for name, value in values.items():
         setattr(record, name, value)
