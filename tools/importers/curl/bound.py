@@ -34,5 +34,5 @@ def take_bound_parameters(examples: dict[str, Any], notes: list[str]) -> list[di
 
 
 def _on_one_line(query: str) -> str:
-    """The form's field has one line, and `}}` would be refused as a mistyped placeholder."""
+    """The form's field has one line. Closing braces are spaced, so that they do not look like a placeholder's."""
     return _STRING_OR_LAYOUT.sub(lambda match: match[1] or " ", query).strip()
