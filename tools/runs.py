@@ -12,9 +12,9 @@ from tools.calls.context import CallContext
 from tools.calls.log import end_abandoned, new_record
 from tools.limits import MAX_JSON_BYTES
 from tools.models import Source, Tool, ToolCall
-from tools.runtime import completion
-from tools.runtime.queueing import enqueue
 from tools.tasks import run_tool
+from workspaces.background import wakeups
+from workspaces.background.queueing import enqueue
 from workspaces.contacts.models import Contact
 from workspaces.encryption import Secret
 from workspaces.models import Workspace
@@ -59,7 +59,7 @@ def run_wait(record: ToolCall) -> ToolCall:
     with in_workspace(record.workspace_id):
         seconds = (record.deadline - timezone.now()).total_seconds() + _ENDING_SECONDS
         load = partial(rows_of(ToolCall).get, pk=record.pk)
-        record = completion.wait(record.pk, load=load, is_done=lambda call: not call.is_pending, seconds=seconds)
+        record = wakeups.wait(record.pk, load=load, is_done=lambda call: not call.is_pending, seconds=seconds)
         while record.is_pending:
             end_abandoned(record)
             record = load()

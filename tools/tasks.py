@@ -7,9 +7,9 @@ from tools.calls.context import CallContext
 from tools.calls.custom import CustomFunction
 from tools.calls.log import end_abandoned
 from tools.models import Outcome, Source, Tool, ToolCall
-from tools.runtime import completion
-from tools.runtime.queueing import workspace_task
-from tools.runtime.tracing import traced
+from workspaces.background import wakeups
+from workspaces.background.queueing import workspace_task
+from workspaces.background.tracing import traced
 from workspaces.prepared import Prepared, rows_of
 
 _QUEUED = Prepared(lambda: ToolCall.objects.select_related("workspace", "contact").filter(outcome=Outcome.QUEUED))
@@ -27,7 +27,7 @@ def run_tool(call_id: UUID) -> None:
     context = CallContext(record.workspace, Source(record.source), record.deadline, record.contact)
     with traced(record.request_id):
         call(CustomFunction(tool), record.arguments, record, context)
-    completion.announce(record.pk)
+    wakeups.announce(record.pk)
 
 
 def _tool_of(record: ToolCall) -> Tool | None:

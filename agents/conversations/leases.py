@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from agents.conversations.models import Turn, TurnStatus
 from agents.conversations.turn_state import LEASE
-from tools.runtime.database import release_connection
+from workspaces.background.database import release_connection
 from workspaces.scoping import across_workspaces
 
 logger = logging.getLogger(__name__)

@@ -3,7 +3,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from agents.models import Agent
-from tools.runtime.tracing import request_id_column
+from workspaces.background.tracing import request_id_column
 from workspaces.contacts.models import Contact
 from workspaces.fields import VerbatimJSONField
 from workspaces.models import WorkspaceOwned

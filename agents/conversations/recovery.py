@@ -12,8 +12,8 @@ from agents.conversations.models import Turn, TurnStatus
 from agents.conversations.tasks import queue_next, run_turn
 from tools.calls.log import end_overdue_calls
 from tools.models import Outcome, ToolCall
-from tools.runtime.queueing import enqueue
 from tools.tasks import run_tool
+from workspaces.background.queueing import enqueue
 from workspaces.scoping import across_workspaces
 
 _TURN_BATCH = 500

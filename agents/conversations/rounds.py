@@ -17,7 +17,7 @@ from tools.calls.context import CallContext
 from tools.calls.log import end_abandoned, new_record, record_ending
 from tools.calls.results import CallRefused
 from tools.models import Outcome, Source, ToolCall
-from tools.runtime.database import release_connection
+from workspaces.background.database import release_connection
 
 
 def call_context(turn: Turn, *, deadline: datetime) -> CallContext:

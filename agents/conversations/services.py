@@ -13,9 +13,9 @@ from agents.limits import MAX_MESSAGE_CHARS
 from agents.models import Agent
 from tools.models import ToolCall
 from tools.rules.basics import clean_text
-from tools.runtime import completion
-from tools.runtime.queueing import enqueue
 from workspaces.actors import Actor
+from workspaces.background import wakeups
+from workspaces.background.queueing import enqueue
 from workspaces.contacts.models import Contact
 from workspaces.prepared import Prepared, insert_once, rows_of
 from workspaces.scoping import in_workspace, locked, writing_in
@@ -100,7 +100,7 @@ def turn_wait(turn: Turn, seconds: float) -> Turn:
     with in_workspace(turn.workspace_id):
         load = partial(rows_of(Turn).get, pk=turn.pk)
         try:
-            return completion.wait(turn.pk, load=load, is_done=lambda current: current.has_ended, seconds=seconds)
+            return wakeups.wait(turn.pk, load=load, is_done=lambda current: current.has_ended, seconds=seconds)
         except OperationalError:
             # An error would tell whoever has just posted the message that it was not accepted.
             return turn

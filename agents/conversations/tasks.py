@@ -4,8 +4,8 @@ from agents.conversations import turn_state
 from agents.conversations.leases import leased
 from agents.conversations.models import Turn
 from agents.conversations.turn_loop import answer_turn
-from tools.runtime.queueing import enqueue, workspace_task
-from tools.runtime.tracing import traced
+from workspaces.background.queueing import enqueue, workspace_task
+from workspaces.background.tracing import traced
 from workspaces.prepared import Prepared
 
 _LOADED = Prepared(lambda: Turn.objects.select_related("workspace", "conversation__agent", "conversation__contact"))

@@ -20,7 +20,7 @@ from agents.model_access import choose_model, model_label
 from agents.models import Agent
 from agents.providers import Answer, Entry, ModelChoice, Prompt, ProviderError, ask
 from tools.calls.calling import Function
-from tools.runtime.database import release_connection
+from workspaces.background.database import release_connection
 from workspaces.models import Workspace
 from workspaces.text import storable
 

@@ -15,8 +15,8 @@ from agents.conversations.models import RESTORED, Author, Message, Turn, TurnSta
 from agents.conversations.rounds import bar_unlogged_calls
 from tools.calls.log import end_abandoned
 from tools.models import ToolCall
-from tools.runtime import completion
-from tools.runtime.database import insist
+from workspaces.background import wakeups
+from workspaces.background.database import retry_write
 from workspaces.prepared import Prepared, insert_once
 
 REQUEUE_AFTER = timedelta(seconds=10)
@@ -53,7 +53,7 @@ def claim(turn_id: UUID) -> bool:
         # An earlier attempt may have been committed with its acknowledgement lost. Its start time tells.
         return any(_RUNNING.update({"pk": turn_id, "started_at": at}, recover_at=now + LEASE) for at in attempts[:-1])
 
-    return insist(write)
+    return retry_write(write)
 
 
 def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str, Any]], **changes: Any) -> None:
@@ -71,10 +71,10 @@ def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str,
                 text=text,
                 calls=calls,
             )
-            # A commit whose acknowledgement was lost is repeated by `insist`.
+            # A commit whose acknowledgement was lost is repeated by `retry_write`.
             insert_once(message)
 
-    insist(write)
+    retry_write(write)
 
 
 def finish(turn: Turn, *, position: int, reply: str, size: int, model: str) -> None:
@@ -85,7 +85,7 @@ def finish(turn: Turn, *, position: int, reply: str, size: int, model: str) -> N
         # Only its own worker makes a turn done, so then it was our commit that went unacknowledged.
         if not Turn.objects.filter(pk=turn.pk, status=TurnStatus.DONE).exists():
             raise
-    completion.announce(turn.pk)
+    wakeups.announce(turn.pk)
     turn_ended.send_robust(Turn, turn=turn, **ended)
 
 
@@ -98,12 +98,12 @@ def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
             bar_unlogged_calls(turn, may_have_left=code == RESTORED)
         return bool(failed)
 
-    if not insist(write):
+    if not retry_write(write):
         return False
     turn_ended.send_robust(Turn, turn=turn, **changes)
     for record in _calls(turn).filter(duration_ms=None):
-        insist(partial(end_abandoned, record))
-    completion.announce(turn.pk)
+        retry_write(partial(end_abandoned, record))
+    wakeups.announce(turn.pk)
     return True
 
 

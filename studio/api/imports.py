@@ -17,7 +17,7 @@ from tools.importers import FORMATS, import_text
 from tools.importers.drafts import UniqueNames
 from tools.importers.limits import MAX_DOCUMENT_BYTES
 from tools.models import Tool
-from tools.runtime.database import release_connection
+from workspaces.background.database import release_connection
 
 
 def _verbatim(value: Any) -> str:

@@ -14,7 +14,7 @@ from studio.mcp.operations import Operation
 from studio.shapes.errors import Refusal, refusal_of
 from studio.shapes.schema import Json
 from tools.rules.basics import shorten
-from tools.runtime.database import release_connection
+from workspaces.background.database import release_connection
 
 Result = TypeVar("Result")
 

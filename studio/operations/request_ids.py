@@ -9,7 +9,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from tools.runtime.tracing import MAX_REQUEST_ID_CHARS, traced
+from workspaces.background.tracing import MAX_REQUEST_ID_CHARS, traced
 
 _SANE = re.compile(rf"[A-Za-z0-9._:=-]{{1,{MAX_REQUEST_ID_CHARS}}}")
 

@@ -7,7 +7,7 @@ import traceback
 from datetime import UTC, datetime
 from typing import Any
 
-from tools.runtime.tracing import current_request_id
+from workspaces.background.tracing import current_request_id
 
 _QUERY = re.compile(r"\?\S*")
 # Links carry their tokens as one long segment. No route has a word that long, and an id is no secret.

@@ -26,7 +26,7 @@ from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS, ModelChoice, Pro
 from studio.web.access import WorkspaceRequest, admin_view, member_view, redirect_to
 from tools.rules.basics import clean_text
 from tools.rules.headers import clean_header_value
-from tools.runtime.database import release_connection
+from workspaces.background.database import release_connection
 from workspaces.encryption import MASK
 
 CHECK_SECONDS = 45

@@ -14,7 +14,7 @@ from tests.conversations.helpers import ORDER, post
 from tests.support.builders import make_agent, make_tool, start_chat
 from tests.support.endpoint import Reply
 from tests.support.model_server import call, say
-from tools.runtime.tracing import traced
+from workspaces.background.tracing import traced
 from workspaces.scoping import across_workspaces
 
 

@@ -4,7 +4,7 @@ from tests.support.builders import make_tool, run
 from tests.support.endpoint import Reply
 from tools.models import Source
 from tools.runs import run_start, run_wait
-from tools.runtime.fair_share import FairShare
+from workspaces.background.fair_share import FairShare
 
 
 def test_a_busy_workspace_leaves_room_for_the_next():

@@ -13,8 +13,8 @@ from tools.actions.payloads import change_body
 from tools.actions.services import action_update
 from tools.actions.tasks import deliver
 from tools.actions.triggers import fires_on
-from tools.runtime.queueing import enqueue
 from workspaces.actors import SYSTEM
+from workspaces.background.queueing import enqueue
 from workspaces.contacts.models import Contact, PropertyDefinition
 from workspaces.contacts.signals import contact_changed
 from workspaces.contacts.values import Value

@@ -19,8 +19,8 @@ from tools.actions.tasks import deliver
 from tools.actions.triggers import clean_when_value, property_types
 from tools.rules.headers import clean_headers
 from tools.rules.urls import clean_url, origin_of
-from tools.runtime.queueing import enqueue
 from workspaces.actors import Actor
+from workspaces.background.queueing import enqueue
 from workspaces.encryption import MASK, Secret
 from workspaces.models import Workspace
 from workspaces.scoping import locked, writing_in

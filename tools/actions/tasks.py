@@ -6,8 +6,8 @@ from django.utils import timezone
 from tools.actions import outbox
 from tools.actions.models import Delivery, PropertyAction
 from tools.actions.posting import post
-from tools.runtime.database import insist
-from tools.runtime.queueing import enqueue, workspace_task
+from workspaces.background.database import retry_write
+from workspaces.background.queueing import enqueue, workspace_task
 from workspaces.scoping import across_workspaces
 
 
@@ -20,7 +20,7 @@ def deliver(action_id: UUID) -> None:
     action, attempt = claimed
     _call_for_more(action)
     asked_wait = post(action, attempt)
-    insist(lambda: outbox.finish(attempt, asked_wait))
+    retry_write(lambda: outbox.finish(attempt, asked_wait))
     _call_for_more(action)
 
 

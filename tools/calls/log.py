@@ -14,8 +14,8 @@ from tools.calls.context import CallContext
 from tools.calls.results import CallRefused, Ending, cut, ending_of_interruption
 from tools.limits import MAX_JSON_BYTES
 from tools.models import Outcome, Source, ToolCall
-from tools.runtime import completion
-from tools.runtime.database import insist
+from workspaces.background import wakeups
+from workspaces.background.database import retry_write
 from workspaces.prepared import insert_once, rows_of
 from workspaces.scoping import across_workspaces
 from workspaces.text import storable
@@ -84,10 +84,10 @@ def record_ending(record: ToolCall, ending: Ending, duration_ms: int) -> None:
     }
     # An insert of ours whose answer was lost may have left the row in either of the last two states.
     expected = (record.outcome, Outcome.SENDING, ending.outcome) if record._state.adding else (record.outcome,)
-    if insist(lambda: any(_write(record, values, only_if=outcome) for outcome in expected)):
+    if retry_write(lambda: any(_write(record, values, only_if=outcome) for outcome in expected)):
         call_ended.send_robust(ToolCall, record=record)
     # The sender's answer replaces anything, even the "unknown" written when it was given up for lost.
-    elif record.outcome == Outcome.SENDING and insist(lambda: _write(record, values)):
+    elif record.outcome == Outcome.SENDING and retry_write(lambda: _write(record, values)):
         logger.warning("Call %s was given up for lost, and then ended as %s.", record.pk, record.outcome)
 
 
@@ -99,7 +99,7 @@ def end_abandoned(record: ToolCall) -> None:
     values = {"outcome": ending.outcome, "result": ending.result, "draft": None}
     if _write(record, {**values, "duration_ms": max(0, elapsed // timedelta(milliseconds=1))}, only_if=record.outcome):
         transaction.on_commit(lambda: call_ended.send_robust(ToolCall, record=record))
-        transaction.on_commit(lambda: completion.announce(record.pk))
+        transaction.on_commit(lambda: wakeups.announce(record.pk))
 
 
 def end_overdue_calls() -> None:

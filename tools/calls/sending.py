@@ -6,7 +6,7 @@ from functools import lru_cache
 from django.conf import settings
 
 from tools.outbound import Client, Request, Response
-from tools.runtime.database import release_connection
+from workspaces.background.database import release_connection
 
 
 def send(request: Request, deadline: float) -> Response:

@@ -19,7 +19,7 @@ from tools.models import Credential, CredentialKind, Outcome
 from tools.outbound import OutboundError, Request, Response
 from tools.rules.headers import clean_header_value
 from tools.rules.urls import encode_url, origin_of
-from tools.runtime.database import release_connection
+from workspaces.background.database import release_connection
 from workspaces.encryption import Secret
 
 # For a token endpoint that does not say; also the longest that a token is trusted.

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from tools.runtime.tracing import request_id_column
+from workspaces.background.tracing import request_id_column
 from workspaces.contacts.models import Contact
 from workspaces.encryption import SecretField
 from workspaces.fields import VerbatimJSONField

@@ -1,1 +1,1 @@
-"""What every task needs in order to share a worker and a small database pool with hundreds of others."""
+"""Only the path that released migrations import. The code is in `workspaces.background`."""

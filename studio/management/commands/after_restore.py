@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from agents.conversations import turn_state
 from agents.conversations.models import RESTORED, Turn, TurnStatus
 from studio.operations.rotation import unreadable_secrets
-from studio.runtime.database import migrate
+from studio.runtime.migrating import migrate
 from workspaces.scoping import across_workspaces
 
 

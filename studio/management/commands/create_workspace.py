@@ -6,7 +6,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import transaction
 from django.utils import translation
 
-from studio.runtime.database import migrate
+from studio.runtime.migrating import migrate
 from workspaces.actors import SYSTEM
 from workspaces.api_keys import api_key_create
 from workspaces.models import User

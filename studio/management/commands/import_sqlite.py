@@ -8,7 +8,7 @@ from django.db import DatabaseError, connection
 
 from studio.operations.rotation import unreadable_secrets
 from studio.operations.sqlite_import import import_sqlite
-from studio.runtime.database import migrate
+from studio.runtime.migrating import migrate
 
 
 class Command(BaseCommand):

@@ -10,7 +10,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 from agents.limits import MAX_TURN_TIME
 from studio.configuration.keys import KeyFile, new_encryption_key
 from studio.operations.rotation import Rotation, rotate
-from studio.runtime.database import require_migrated
+from studio.runtime.migrating import require_migrated
 
 # A running turn holds the secrets that it loaded, as they were encrypted then.
 OLD_KEYS_KEPT_MINUTES = int(2 * MAX_TURN_TIME.total_seconds() / 60)

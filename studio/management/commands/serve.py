@@ -7,7 +7,7 @@ from django.db import connections
 from django.http.request import validate_host
 
 from studio.management.options import whole_number
-from studio.runtime.database import migrate
+from studio.runtime.migrating import migrate
 from studio.runtime.notices import notify
 from studio.runtime.server import WebServer
 from studio.runtime.supervisor import Service, Supervisor

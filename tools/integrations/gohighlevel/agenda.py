@@ -10,7 +10,7 @@ from django.utils import timezone
 from tools.integrations.gohighlevel.client import Appointment, Client
 from tools.integrations.gohighlevel.customers import is_vouched_for, remote_appointments
 from tools.integrations.models import Booking, Customer
-from tools.runtime.database import release_connection
+from workspaces.background.database import release_connection
 
 # GoHighLevel may still be working on a request whose answer was lost.
 SETTLING_TIME = timedelta(seconds=10)

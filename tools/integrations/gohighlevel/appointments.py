@@ -19,7 +19,7 @@ from tools.integrations.gohighlevel.customers import is_vouched_for, sole_use_of
 from tools.integrations.gohighlevel.times import local, parse_start, weekday
 from tools.integrations.models import Booking, Connection, Customer
 from tools.models import Outcome
-from tools.runtime.database import insist
+from workspaces.background.database import retry_write
 
 _NOT_IN_CHAT = "The business does not allow this in the chat, so nothing was changed. The customer must contact it"
 _RECOVERED = (
@@ -93,7 +93,7 @@ def reschedule(connection: Connection, arguments: Arguments, exchange: Exchange,
             if not slot_is_taken(client, error, calendar.id, start):
                 raise
             return taken_answer(client, calendar.id, start)
-        insist(lambda: note_move(appointment.id, start))
+        retry_write(lambda: note_move(appointment.id, start))
         previous = local(appointment.start, client.zone)
         return _about(client, "rescheduled", replace(appointment, start=start), previousStartTime=previous)
 
@@ -116,7 +116,7 @@ def _create(client: Client, customer: Customer, calendar: Calendar, start: datet
         booking.appointment_id = client.book(calendar, customer.remote_id, start, texts)
     finally:
         if client.exchange.may_have_written:
-            insist(lambda: row.update(appointment_id=booking.appointment_id, awaited_until=timezone.now()))
+            retry_write(lambda: row.update(appointment_id=booking.appointment_id, awaited_until=timezone.now()))
         else:
             row.delete()
     return Appointment(booking.appointment_id, calendar.id, customer.remote_id, start, None, True, False)

@@ -12,7 +12,7 @@ from tools.integrations.exchange import ServiceError
 from tools.integrations.gohighlevel.client import NOT_FOUND, Appointment, Client
 from tools.integrations.models import Customer
 from tools.models import Outcome
-from tools.runtime.database import insist, release_connection
+from workspaces.background.database import release_connection, retry_write
 from workspaces.contacts.models import Contact
 
 _LEASE_GRACE = timedelta(seconds=5)
@@ -35,7 +35,7 @@ def sole_use_of_customer(client: Client, contact: Contact | None) -> Iterator[Cu
     try:
         yield row.select_related("contact").get()
     finally:
-        insist(lambda: row.filter(busy_until=until).update(busy_until=None))
+        retry_write(lambda: row.filter(busy_until=until).update(busy_until=None))
 
 
 def is_vouched_for(customer: Customer) -> bool:

@@ -11,7 +11,7 @@ from tools.calls.sending import seconds_left
 from tools.integrations.exchange import AccessDenied, Exchange, timed_out
 from tools.integrations.gohighlevel.oauth import redeem_refresh_token
 from tools.integrations.models import Connection, Problem
-from tools.runtime.database import insist, release_connection
+from workspaces.background.database import release_connection, retry_write
 from workspaces.scoping import in_workspace
 
 _RENEW_AHEAD = timedelta(minutes=2)
@@ -67,7 +67,7 @@ def _refresh(connection: Connection, lease: datetime) -> None:
         try:
             deadline = time.monotonic() + _REFRESH_SECONDS
             grant = redeem_refresh_token(connection.account_id, connection.refresh_token.reveal(), deadline)
-            insist(lambda: row.update(**grant.columns(), token_version=connection.token_version + 1))
+            retry_write(lambda: row.update(**grant.columns(), token_version=connection.token_version + 1))
         except Exception as error:
             problem = {"problem": error.problem} if isinstance(error, AccessDenied) else {}
             row.filter(refreshing_until=lease).update(refreshing_until=None, **problem)

@@ -12,7 +12,7 @@ from uuid import UUID
 import redis
 from django.conf import settings
 
-from tools.runtime.database import release_connection
+from workspaces.background.database import release_connection
 
 Row = TypeVar("Row")
 

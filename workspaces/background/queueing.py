@@ -8,9 +8,9 @@ from celery import Task, shared_task
 from django.conf import settings
 from django.db import transaction
 
-from tools.runtime.database import release_connection
-from tools.runtime.fair_share import FairShare
-from tools.runtime.publishing import publish
+from workspaces.background.database import release_connection
+from workspaces.background.fair_share import FairShare
+from workspaces.background.publishing import publish
 from workspaces.scoping import in_workspace
 
 _share: FairShare[tuple[Any, str]] = FairShare(lambda: settings.WORKER_CONCURRENCY)

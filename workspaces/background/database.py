@@ -15,7 +15,7 @@ def release_connection() -> None:
         connection.close()
 
 
-def insist(write: Callable[[], Result]) -> Result:
+def retry_write(write: Callable[[], Result]) -> Result:
     """Run a write that is safe to repeat, riding out a database restart."""
     for pause in _RETRY_PAUSES:
         try:
