@@ -2,9 +2,9 @@ from uuid import UUID
 
 from django.core import serializers
 
-from tools.calls.calling import call
+from tools.calls.call import call
 from tools.calls.context import CallContext
-from tools.calls.custom import CustomFunction
+from tools.calls.custom_http import CustomFunction
 from tools.calls.log import end_abandoned
 from tools.models import Outcome, Source, Tool, ToolCall
 from workspaces.background import wakeups

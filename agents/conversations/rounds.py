@@ -12,7 +12,7 @@ from django.utils import timezone
 from agents.conversations.models import Message, Turn
 from agents.limits import MAX_CALLS_PER_ROUND
 from agents.providers import FunctionCall, FunctionResult
-from tools.calls.calling import Function, call
+from tools.calls.call import Function, call
 from tools.calls.context import CallContext
 from tools.calls.log import end_abandoned, new_record, record_ending
 from tools.calls.results import CallRefused

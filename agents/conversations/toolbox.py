@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from agents.models import Agent
 from agents.providers import FunctionSpec
-from tools.calls.calling import Function
-from tools.calls.custom import CustomFunction
+from tools.calls.call import Function
+from tools.calls.custom_http import CustomFunction
 from tools.integrations.natives import native_functions
 from tools.models import Tool
 from workspaces.prepared import Prepared

@@ -19,7 +19,7 @@ from agents.limits import MAX_LOADED_TOOLS, MAX_TOOL_ROUNDS, MAX_TURN_TIME
 from agents.model_access import choose_model, model_label
 from agents.models import Agent
 from agents.providers import Answer, Entry, ModelChoice, Prompt, ProviderError, ask
-from tools.calls.calling import Function
+from tools.calls.call import Function
 from workspaces.background.database import release_connection
 from workspaces.models import Workspace
 from workspaces.text import storable

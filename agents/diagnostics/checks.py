@@ -17,7 +17,7 @@ from agents.links import linked_tools
 from agents.model_access import choose_model
 from agents.models import SIMULATOR, Agent
 from agents.providers import ProviderError
-from tools.calls.calling import Function
+from tools.calls.call import Function
 from tools.integrations.natives import PROVIDER_OF_FUNCTION
 from tools.models import Tool
 from tools.stats.health import health_by_tool

@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from .errors import AttemptFailed
-from .history import CallIds, arguments_text, sendable_name
 from .protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult, FunctionSpec, Prompt
+from .repair import CallIds, arguments_text, sendable_name
 
 PATH = "/v1/messages"
 # Thinking counts toward this, so it is far above the length of a chat reply.

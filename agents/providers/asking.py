@@ -9,8 +9,8 @@ from types import ModuleType
 from . import anthropic_messages, clients, compatible, openai_responses, simulator
 from .errors import AttemptFailed, provider_error
 from .failures import failure_inside_answer
-from .history import CallIds, repair
 from .protocol import Answer, ModelChoice, Prompt
+from .repair import CallIds, repair
 
 MAX_ATTEMPTS = 4
 ATTEMPT_SECONDS = 60

@@ -5,8 +5,8 @@ from typing import Any
 
 from .errors import AttemptFailed
 from .failures import failure_inside_answer
-from .history import CallIds, arguments_text, sendable_arguments, sendable_name
 from .protocol import Answer, CustomerText, FunctionCall, Prompt
+from .repair import CallIds, arguments_text, sendable_arguments, sendable_name
 
 PATH = "/chat/completions"
 NO_REPLY = "(No reply reached the customer.)"

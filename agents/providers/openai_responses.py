@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from .errors import AttemptFailed
-from .history import CallIds, arguments_text, sendable_name
 from .protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult, Prompt
+from .repair import CallIds, arguments_text, sendable_name
 
 PATH = "/responses"
 

@@ -8,8 +8,8 @@ from itertools import takewhile
 from django.utils.translation import gettext as _
 
 from .examples import simulator_command
-from .history import CallIds
 from .protocol import Answer, CustomerText, FunctionCall, FunctionResult, FunctionSpec, Prompt
+from .repair import CallIds
 
 MAX_QUOTED_CHARACTERS = 600
 MAX_LISTED_FUNCTIONS = 10

@@ -9,9 +9,9 @@ from studio.api.bodies import members_as_written
 from studio.shapes.calls import CALL_RESULT
 from studio.shapes.inputs import Input, Parsed, as_id, referenced
 from studio.shapes.schema import identifier, mapping, nullable
+from tools.direct_calls import run_start, run_wait
 from tools.models import Source, Tool
 from tools.rules.basics import clean_object
-from tools.runs import run_start, run_wait
 from workspaces.contacts.models import Contact
 from workspaces.prepared import rows_of
 

@@ -17,12 +17,12 @@ from agents.providers import simulator_command
 from studio.web.access import WorkspaceRequest, admin_view
 from studio.web.contact_picker import ContactField, picker_context
 from studio.web.forms import add_service_errors, query_id
-from tools.calls.custom import CustomFunction
+from tools.calls.custom_http import CustomFunction
 from tools.calls.results import cut
+from tools.direct_calls import run_start, run_wait
 from tools.filters import FilterFailed, apply_filter, clean_filter
 from tools.models import Source, Tool, ToolCall
 from tools.rules.json_schema import parse_typed_json
-from tools.runs import run_start, run_wait
 from workspaces.text import storable
 
 

@@ -15,7 +15,6 @@ from tools.actions.limits import MAX_ATTEMPTS, MAX_KEPT_RESPONSE_CHARS, MAX_SEND
 from tools.actions.models import Attempt, Delivery, PropertyAction
 from tools.actions.services import action_delete, action_rotate_secret, delivery_resend
 from tools.actions.tasks import deliver
-from tools.calls import sending
 from tools.calls.signing import ROTATION_OVERLAP
 from tools.outbound import Client
 from workspaces.encryption import MASK, Secret

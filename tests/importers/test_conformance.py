@@ -10,8 +10,8 @@ from django.core.exceptions import ValidationError
 from tests.importers.helpers import SERVER, assert_passes_the_rules, plan_for
 from tests.importers.source_check import check_request, sample
 from tools.importers import import_text
+from tools.parameter_schema import model_schema
 from tools.services import tool_draft
-from tools.shape import model_schema
 from workspaces.actors import SYSTEM
 
 REASONS = {

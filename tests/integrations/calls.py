@@ -8,7 +8,7 @@ from datetime import timedelta
 from django.db import connection
 from django.utils import timezone
 
-from tools.calls.calling import call
+from tools.calls.call import call
 from tools.calls.context import CallContext
 from tools.calls.log import new_record
 from tools.integrations.natives import native_functions

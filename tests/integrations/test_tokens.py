@@ -149,7 +149,7 @@ _CONNECT = (
 )
 # The first request is held until both processes have started.
 _CALL = (
-    "from tools.calls.sending import send; from tools.outbound import Request; "
+    "from tools.http_client import send; from tools.outbound import Request; "
     "send(Request('GET', {url!r}, {{}}), time.monotonic() + 120); "
     "print(json.dumps([record.outcome for record in at_once([partial(ask, CHECK)] * 10)]))"
 )

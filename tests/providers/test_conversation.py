@@ -14,7 +14,7 @@ from agents.providers import (
     ProviderError,
     check_tool_calling,
 )
-from agents.providers.history import EMPTY_RESULT, LOST_RESULT
+from agents.providers.repair import EMPTY_RESULT, LOST_RESULT
 from tests.providers.helpers import HELLO, ORDER, ask_with, choice_for
 from tests.support.model_server import call, calls, raw, say
 

@@ -5,8 +5,8 @@ import json
 from agents.conversations.services import conversation_start, message_post, turn_wait
 from agents.links import tool_create_linked
 from agents.services import agent_create
+from tools.direct_calls import run_start, run_wait
 from tools.models import Source
-from tools.runs import run_start, run_wait
 from workspaces.actors import SYSTEM
 from workspaces.contacts.services import contact_create
 

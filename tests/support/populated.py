@@ -22,11 +22,11 @@ from tests.support.routes import routes
 from tools.actions.models import Delivery
 from tools.actions.services import action_create
 from tools.credentials.services import credential_create
+from tools.direct_calls import run_start, run_wait
 from tools.integrations.links import connect_link_create
 from tools.integrations.models import Connection
 from tools.integrations.services import connection_create
 from tools.models import Source, ToolCall
-from tools.runs import run_start, run_wait
 from tools.services import tool_update
 from workspaces.actors import Actor, Door
 from workspaces.api_keys import api_key_create

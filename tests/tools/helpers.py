@@ -9,9 +9,9 @@ from django.core.exceptions import ValidationError
 from django.db import connection
 from django.utils import timezone
 
-from tools.calls.calling import call
+from tools.calls.call import call
 from tools.calls.context import CallContext
-from tools.calls.custom import CustomFunction
+from tools.calls.custom_http import CustomFunction
 from tools.calls.log import new_record
 from tools.credentials.services import credential_create
 from tools.models import Source, ToolCall

@@ -2,8 +2,8 @@ import threading
 
 from tests.support.builders import make_tool, run
 from tests.support.endpoint import Reply
+from tools.direct_calls import run_start, run_wait
 from tools.models import Source
-from tools.runs import run_start, run_wait
 from workspaces.background.fair_share import FairShare
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.builders import make_tool
 from tests.tools.helpers import call_now, error_of
-from tools.calls.masking import Masker
+from tools.masking import Masker
 from tools.outbound import MAX_RESPONSE_BYTES
 
 

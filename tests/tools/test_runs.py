@@ -8,8 +8,8 @@ from tests.support.builders import make_contact, make_tool, run
 from tests.support.endpoint import Reply, drip_body
 from tests.tools.helpers import at_once, call_now, codes, error_of, make_credential, metadata_of
 from tools.calls.log import end_overdue_calls
+from tools.direct_calls import run_start, run_wait
 from tools.models import Source, Tool, ToolCall
-from tools.runs import run_start, run_wait
 from tools.services import tool_draft
 from tools.tasks import run_tool
 from workspaces.actors import SYSTEM
@@ -74,7 +74,7 @@ def test_d13_a_call_whose_worker_died_is_ended_and_not_sent_again(workspace, end
 
 
 def test_d13_a_fault_of_ours_after_sending_is_an_unknown_outcome(workspace, endpoint, monkeypatch):
-    monkeypatch.setattr("tools.calls.custom.ending_of_response", lambda *args: 1 / 0)
+    monkeypatch.setattr("tools.calls.custom_http.ending_of_response", lambda *args: 1 / 0)
     record = call_now(make_tool(workspace, endpoint.url()))
     assert (record.outcome, len(endpoint.requests)) == ("unknown", 1)
     assert error_of(record).startswith("The call was interrupted")

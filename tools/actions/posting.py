@@ -10,8 +10,8 @@ from urllib3.util import Retry
 from tools.actions.limits import ATTEMPT_TIMEOUT, MAX_KEPT_RESPONSE_CHARS, MAX_RETRY_AFTER
 from tools.actions.models import Attempt, AttemptOutcome, PropertyAction
 from tools.actions.signing import signature_headers, signing_secrets
-from tools.calls.masking import Masker, secrets_in_headers
-from tools.calls.sending import send
+from tools.http_client import send
+from tools.masking import Masker, secrets_in_headers
 from tools.outbound import OutboundError, Request, Response
 from tools.rules.urls import encode_url
 from workspaces.encryption import UnreadableSecret

@@ -1,1 +1,1 @@
-"""The one call path. Chat, Probar and the API all go through `calling.call`."""
+"""The one call path. Chat, Probar and the API all go through `call.call`."""

@@ -12,10 +12,10 @@ from tools.calls.mending import WrittenFloat, mend
 from tools.calls.results import CallRefused
 from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH
 from tools.models import Outcome
+from tools.parameter_schema import Schema, declared_schema, model_schema
 from tools.rules.names import METADATA_KEY
 from tools.rules.urls import own_query_keys
 from tools.schema_validation import TooCostly, bounded_validator
-from tools.shape import Schema, declared_schema, model_schema
 from workspaces.contacts.placeholders import PLACEHOLDER, fill
 
 Arguments = dict[str, Any]

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from tools.bounded_json import compact
-from tools.calls.masking import Masker
 from tools.filters import FilterFailed, apply_filter
 from tools.limits import MAX_RESULT_CHARS
+from tools.masking import Masker
 from tools.models import Outcome
 from tools.outbound import Failure, OutboundError, Response
 from workspaces.text import storable

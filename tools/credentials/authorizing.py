@@ -12,9 +12,9 @@ from weakref import WeakValueDictionary
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from tools.calls.masking import credential_parts
 from tools.calls.results import CallRefused
-from tools.calls.sending import seconds_left, send
+from tools.http_client import seconds_left, send
+from tools.masking import credential_parts
 from tools.models import Credential, CredentialKind, Outcome
 from tools.outbound import OutboundError, Request, Response
 from tools.rules.headers import clean_header_value

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from tools.calls.log import record_sending
 from tools.calls.results import CallRefused
-from tools.calls.sending import seconds_left, send
+from tools.http_client import seconds_left, send
 from tools.integrations.models import Problem
 from tools.models import ToolCall
 from tools.outbound import Failure, OutboundError, Request, Response

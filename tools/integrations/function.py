@@ -11,7 +11,6 @@ from tools.bounded_json import compact
 from tools.calls.arguments import Arguments, checked_arguments, parse_arguments
 from tools.calls.context import CallContext
 from tools.calls.log import too_late
-from tools.calls.masking import Masker
 from tools.calls.results import (
     MAY_HAVE_ARRIVED,
     CallRefused,
@@ -24,6 +23,7 @@ from tools.calls.results import (
 from tools.integrations.exchange import AccessDenied, Exchange, ServiceError, UnreadableAnswer
 from tools.integrations.limits import CALL_TIMEOUT_MS
 from tools.integrations.models import Connection, Problem
+from tools.masking import Masker
 from tools.models import Outcome, ToolCall
 from tools.outbound import OutboundError
 from workspaces.contacts.placeholders import placeholder_values

@@ -15,8 +15,8 @@ from django.utils.translation import gettext as _
 from tools import bounded_json
 from tools.importers.drafts import models_accept
 from tools.importers.keys import is_opaque, names_something_private
+from tools.parameter_schema import Schema
 from tools.rules.basics import shorten
-from tools.shape import Schema
 from workspaces.text import snake_case
 
 _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}

@@ -9,7 +9,7 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from tools.calls.sending import send
+from tools.http_client import send
 from tools.integrations.accounts import Grant
 from tools.integrations.exchange import AccessDenied, read_json, text_of
 from tools.integrations.models import Problem

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from tools.calls.sending import seconds_left
+from tools.http_client import seconds_left
 from tools.integrations.exchange import AccessDenied, Exchange, timed_out
 from tools.integrations.gohighlevel.oauth import redeem_refresh_token
 from tools.integrations.models import Connection, Problem

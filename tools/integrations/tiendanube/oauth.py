@@ -8,7 +8,7 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.utils.translation import gettext as _
 
 from tools.bounded_json import compact
-from tools.calls.sending import send
+from tools.http_client import send
 from tools.integrations.accounts import Grant
 from tools.integrations.exchange import read_json, text_of
 from tools.integrations.tiendanube.client import user_agent

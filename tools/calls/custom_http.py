@@ -14,18 +14,18 @@ from tools.calls.arguments import tool_arguments
 from tools.calls.building import Plan, build_plan, metadata_header, with_query
 from tools.calls.context import CallContext
 from tools.calls.log import record_sending, too_late
-from tools.calls.masking import Masker, secrets_in_headers
 from tools.calls.redirects import redirect_target
 from tools.calls.results import CallRefused, Ending, ending_of_failure, ending_of_response
-from tools.calls.sending import send
 from tools.calls.signing import signature_headers
 from tools.credentials.authorizing import authorize, forget_access_token
+from tools.http_client import send
 from tools.limits import MAX_REDIRECTS
+from tools.masking import Masker, secrets_in_headers
 from tools.models import CredentialKind, Tool, ToolCall
 from tools.outbound import OutboundError, Request, Response
+from tools.parameter_schema import model_schema
 from tools.rules.headers import header_value
 from tools.rules.urls import origin_of
-from tools.shape import model_schema
 from workspaces.contacts.placeholders import placeholder_values
 from workspaces.encryption import MASK
 
