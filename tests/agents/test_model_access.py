@@ -4,7 +4,7 @@ from cryptography.fernet import Fernet
 from agents.model_access import choose_model, provider_key_remove, provider_key_set
 from agents.models import ProviderKey
 from agents.providers import SUGGESTED_MODELS, ProviderError
-from tests.conversations.helpers import answer
+from tests.agents.conversations.helpers import answer
 from tests.support.builders import make_agent, start_chat
 from tests.tools.helpers import codes
 from workspaces.actors import SYSTEM

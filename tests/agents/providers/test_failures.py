@@ -1,0 +1,177 @@
+import socket
+import threading
+import time
+from dataclasses import replace
+from email.utils import formatdate
+from types import SimpleNamespace
+
+import pytest
+
+from agents.providers import ProviderError, asking
+from tests.agents.providers.helpers import KEY, ask_with, choice_for
+from tests.support.model_server import ModelServer, drip, fail, hang, raw, say
+
+
+def failure(choice, **options):
+    with pytest.raises(ProviderError) as caught:
+        ask_with(choice, **options)
+    return caught.value
+
+
+def error(message="", **fields):
+    return {"error": {"message": message, **fields}}
+
+
+@pytest.mark.parametrize(
+    ("step", "code"),
+    [
+        (fail(401), "bad_key"),
+        (fail(400, [error("API key not valid.")]), "bad_key"),
+        (fail(403), "forbidden"),
+        (fail(429, error(code="insufficient_quota")), "no_quota"),
+        (fail(429, error(details={"error_code": "enforced_spend_limit_reached"})), "no_quota"),
+        (fail(400, error("Your credit balance is too low")), "no_quota"),
+        (fail(402), "no_quota"),
+        (fail(404, error("model: modelo-1", type="not_found_error")), "unknown_model"),
+        (fail(400, error(code="model_not_found")), "unknown_model"),
+        (fail(404, "404 page not found"), "bad_base_url"),
+        (fail(307, headers={"Location": "/otro"}), "bad_base_url"),
+        (fail(400, error(code="context_length_exceeded")), "context_too_long"),
+        (fail(400, error("prompt is too long: 300000 tokens")), "context_too_long"),
+        (fail(422, {"detail": "100% mal"}), "request_refused"),
+        (fail(500, headers={"x-should-retry": "false"}), "unavailable"),
+        (raw(error("Sin saldo", code=402)), "no_quota"),
+        (raw("<html>Bienvenido</html>", {"Content-Type": "text/html"}), "malformed_answer"),
+        (raw(b"\xff"), "malformed_answer"),
+        (raw([]), "malformed_answer"),
+        (raw({"choices": [], "output": [3], "content": None}), "malformed_answer"),
+        (say(" \n"), "empty_answer"),
+    ],
+)
+def test_a_lasting_failure_is_named_and_not_retried(server, choice, step, code):
+    server.script(step)
+    assert failure(choice).code == code
+    assert len(server.requests) == 1
+
+
+CHAT_CALL = {"tool_calls": [{"id": "a", "function": {"name": "f", "arguments": "{}"}}]}
+RESPONSES_CALL = {"type": "function_call", "call_id": "a", "name": "f", "arguments": "{}"}
+TOOL_USE = {"type": "tool_use", "id": "a", "name": "f", "input": {}}
+
+
+@pytest.mark.parametrize(
+    ("provider", "body", "code"),
+    [
+        ("compatible", {"choices": [{"message": CHAT_CALL, "finish_reason": "length"}]}, "cut_off"),
+        ("compatible", {"choices": [{"message": CHAT_CALL, "finish_reason": "content_filter"}]}, "refusal"),
+        ("compatible", {"choices": [{"message": {"refusal": "No"}}]}, "refusal"),
+        ("openai", {"status": "incomplete", "output": [RESPONSES_CALL]}, "cut_off"),
+        ("openai", {"output": [RESPONSES_CALL | {"status": "incomplete"}]}, "cut_off"),
+        ("openai", {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}}, "refusal"),
+        ("openai", {"output": [{"type": "message", "content": [{"type": "refusal"}]}]}, "refusal"),
+        ("anthropic", {"stop_reason": "max_tokens", "content": [TOOL_USE]}, "cut_off"),
+        ("anthropic", {"stop_reason": "refusal", "content": [TOOL_USE]}, "refusal"),
+        ("anthropic", {"stop_reason": "model_context_window_exceeded", "content": [TOOL_USE]}, "context_too_long"),
+        ("anthropic", {"stop_reason": "schema_enforcement_failed", "content": [TOOL_USE]}, "malformed_answer"),
+    ],
+)
+def test_an_unfinished_answer_yields_no_calls(server, provider, body, code):
+    server.script(raw(body))
+    assert failure(choice_for(server, provider)).code == code
+
+
+@pytest.mark.parametrize(
+    ("step", "code"),
+    [
+        (fail(408), "timeout"),
+        (fail(409), "unavailable"),
+        (fail(429), "rate_limited"),
+        (fail(502, "<html>"), "unavailable"),
+        (fail(529), "unavailable"),
+        (raw(error(code="server_error")), "unavailable"),
+        (hang(0), "unreachable"),
+    ],
+)
+def test_a_passing_failure_is_retried_a_bounded_number_of_times(server, choice, step, code):
+    server.script(step, say("Ya"), *[step] * 10)
+    assert ask_with(choice).text == "Ya"
+    assert failure(choice).code == code
+    assert len(server.requests) == 2 + asking.MAX_ATTEMPTS
+
+
+def test_waits_follow_retry_after_or_else_grow(server, choice, monkeypatch):
+    waits = []
+    monkeypatch.setattr(asking, "time", SimpleNamespace(monotonic=time.monotonic, sleep=waits.append))
+    monkeypatch.setattr(asking, "FIRST_BACKOFF_SECONDS", 1)
+    server.script(fail(429, headers={"Retry-After": "7"}), fail(500, headers={"Retry-After": "nan"}), fail(500))
+    ask_with(choice)
+    assert waits[0] == 7 and 1 <= waits[1] <= 2 <= waits[2] <= 4
+
+
+@pytest.mark.parametrize("retry_after", ["600", formatdate(time.time() + 86400, usegmt=True)], ids=["seconds", "date"])
+def test_a_wait_past_the_deadline_fails_at_once(server, choice, retry_after):
+    server.script(fail(429, headers={"Retry-After": retry_after}))
+    assert failure(choice).code == "rate_limited"
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("step", [hang(30), drip("headers"), drip("body")], ids=["silence", "headers", "body"])
+def test_the_deadline_holds_against_a_slow_server(server, choice, step):
+    ask_with(choice)
+    server.script(step)
+    started = time.monotonic()
+    assert failure(choice, seconds=0.2).code == "timeout"
+    assert time.monotonic() - started < 5
+    assert ask_with(choice).text == "Hola"
+
+
+def test_the_deadline_holds_against_slow_dns(server, monkeypatch):
+    released = threading.Event()
+
+    def slow_lookup(*arguments, **options):
+        released.wait(10)
+        raise socket.gaierror
+
+    with ModelServer() as unvisited:
+        monkeypatch.setattr(socket, "getaddrinfo", slow_lookup)
+        started = time.monotonic()
+        assert failure(choice_for(unvisited, "compatible"), seconds=0.2).code == "timeout"
+        assert time.monotonic() - started < 5
+        released.set()
+
+
+def test_a_stuck_attempt_leaves_time_for_another(server, choice, monkeypatch):
+    ask_with(choice)
+    monkeypatch.setattr(asking, "ATTEMPT_SECONDS", 0.3)
+    server.script(hang(60))
+    assert ask_with(choice).text == "Hola"
+
+
+def test_nothing_is_sent_after_the_deadline(server, choice):
+    assert failure(choice, seconds=-1).code == "timeout"
+    assert server.requests == []
+
+
+@pytest.mark.parametrize(
+    ("changes", "code"),
+    [
+        ({"provider": "otro"}, "unknown_provider"),
+        ({"provider": "openai", "api_key": " "}, "missing_key"),
+        ({"api_key": "“sk-123”"}, "bad_key"),
+        ({"model": ""}, "missing_model"),
+        ({"base_url": None}, "bad_base_url"),
+        ({"base_url": "sin-esquema/v1"}, "bad_base_url"),
+    ],
+)
+def test_an_incomplete_choice_sends_nothing(server, changes, code):
+    assert failure(replace(choice_for(server, "compatible"), **changes)).code == code
+    assert server.requests == []
+
+
+@pytest.mark.parametrize("status", [400, 401, 403, 404, 500])
+@pytest.mark.parametrize("quoted", [KEY, f"{KEY[:11]}...{KEY[-4:]}", f"sk-****{KEY[-2:]}"])
+def test_an_error_holds_no_part_of_the_key(server, choice, status, quoted):
+    server.default = fail(status, error(f"Rejected '{quoted}' today"))
+    caught = failure(choice)
+    assert not any(piece in repr(caught) + repr(choice) for piece in ("sk-", KEY[8:11], KEY[-2:]))
+    assert caught.__cause__ is None and caught.__context__ is None

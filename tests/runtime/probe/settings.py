@@ -1,6 +1,0 @@
-from studio.settings import *  # noqa: F403
-from studio.settings import INSTALLED_APPS
-
-INSTALLED_APPS = [*INSTALLED_APPS, "tests.runtime.probe"]
-ROOT_URLCONF = "tests.runtime.probe.urls"
-CELERY_BEAT_SCHEDULE = {"tick": {"task": "probe.tick", "schedule": 0.2}}
