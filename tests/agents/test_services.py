@@ -38,7 +38,7 @@ def test_deleting_an_agent_keeps_its_tools_and_conversations(workspace):
     assert (Tool.objects.count(), conversation.agent, conversation.agent_name) == (1, None, "Ventas")
 
 
-def test_r5_a_link_never_crosses_workspaces(workspace, other_workspace):
+def test_a_link_never_crosses_workspaces(workspace, other_workspace):
     stranger = make_agent(other_workspace)
     assert codes(make_tool, workspace, URL, agent=stranger) == {"agent_ids": "not_found"}
     assert not Tool.objects.exists()

@@ -60,7 +60,7 @@ def test_a_turn_rides_out_a_lost_connection(deployment, clinic, statement, actio
 
 
 @LOSSES
-def test_d13_a_call_that_may_not_be_in_the_log_is_not_sent(deployment, clinic, outside, action):
+def test_a_call_that_may_not_be_in_the_log_is_not_sent(deployment, clinic, outside, action):
     trap = deployment.relay.trap(action, 'INSERT INTO "tools_toolcall"')
     booking = clinic.book()
     assert clinic.ending(booking) == "done"

@@ -36,7 +36,7 @@ def lose_leases(deployment, lease, worker):
 
 
 @LEASES
-def test_d13_kill_9_during_a_model_call_and_a_post(deployment, clinic, outside, lease):
+def test_kill_9_during_a_model_call_and_a_post(deployment, clinic, outside, lease):
     worker, thinking, posting = book_on_one_worker(deployment)
     behind = clinic.book(conversation_id=posting.conversation_id)
     worker.kill()

@@ -25,7 +25,7 @@ def deliver(record):
     run_tool(str(record.workspace_id), str(record.pk))
 
 
-def test_d13_the_row_is_committed_before_the_request_leaves(workspace, worker, endpoint):
+def test_the_row_is_committed_before_the_request_leaves(workspace, worker, endpoint):
     def read_the_log(request):
         with across_workspaces():
             outcomes = list(ToolCall.objects.values_list("outcome", flat=True))
@@ -37,7 +37,7 @@ def test_d13_the_row_is_committed_before_the_request_leaves(workspace, worker, e
     assert run(tool).result == '["sending"]'
 
 
-def test_d13_a_task_delivered_again_and_at_once_sends_one_post(transactional_db, workspace, endpoint):
+def test_a_task_delivered_again_and_at_once_sends_one_post(transactional_db, workspace, endpoint):
     endpoint.respond(status=503)
     record = start(make_tool(workspace, endpoint.url()))
     at_once(6, lambda: deliver(record))
@@ -45,7 +45,7 @@ def test_d13_a_task_delivered_again_and_at_once_sends_one_post(transactional_db,
     assert (ToolCall.objects.get().status_code, len(endpoint.requests)) == (503, 1)
 
 
-def test_r14_through_the_worker(workspace, worker, endpoint):
+def test_a_dripping_answer_times_out_through_the_worker(workspace, worker, endpoint):
     endpoint.handler = drip_body
     assert run(make_tool(workspace, endpoint.url(), timeoutMs=500)).result == "Request timed out after 500ms"
 
@@ -62,7 +62,7 @@ def test_a_run_that_waited_too_long_is_never_sent(workspace, endpoint):
 
 
 @pytest.mark.parametrize(("method", "outcome"), [("POST", "unknown"), ("GET", "internal_error")])
-def test_d13_a_call_whose_worker_died_is_ended_and_not_sent_again(workspace, endpoint, method, outcome):
+def test_a_call_whose_worker_died_is_ended_and_not_sent_again(workspace, endpoint, method, outcome):
     record = start(make_tool(workspace, endpoint.url(), method=method))
     ToolCall.objects.update(outcome="sending", sent=True, method=method)
     deliver(record)
@@ -73,7 +73,7 @@ def test_d13_a_call_whose_worker_died_is_ended_and_not_sent_again(workspace, end
     assert (ToolCall.objects.get().outcome, endpoint.requests) == (outcome, [])
 
 
-def test_d13_a_fault_of_ours_after_sending_is_an_unknown_outcome(workspace, endpoint, monkeypatch):
+def test_a_fault_of_ours_after_sending_is_an_unknown_outcome(workspace, endpoint, monkeypatch):
     monkeypatch.setattr("tools.calls.custom_http.ending_of_response", lambda *args: 1 / 0)
     record = call_now(make_tool(workspace, endpoint.url()))
     assert (record.outcome, len(endpoint.requests)) == ("unknown", 1)
@@ -100,7 +100,7 @@ def test_a_draft_of_a_saved_tool_uses_its_stored_token_and_does_not_change_it(wo
     assert Tool.objects.get().settings["endpointUrl"] == tool.settings["endpointUrl"] == endpoint.url("/v1")
 
 
-def test_r5_a_run_stays_in_one_workspace(workspace, other_workspace, endpoint):
+def test_a_run_stays_in_one_workspace(workspace, other_workspace, endpoint):
     tool = make_tool(workspace, endpoint.url())
     assert codes(start, tool, contact=make_contact(other_workspace)) == {"contact_id": "not_found"}
     assert codes(start, tool, workspace=other_workspace, draft=True) == {"tool_id": "not_found"}

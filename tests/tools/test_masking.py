@@ -32,11 +32,11 @@ SPELLINGS = {
 
 @pytest.mark.parametrize("spelling", SPELLINGS)
 @pytest.mark.parametrize("secret", ["sk_live-4.2", "ab/cd+ef==", "a\"b\\c 'd'<e>&f", "contraseña🔑9"])
-def test_d11_a_secret_is_masked_in_every_spelling(secret, spelling):
+def test_a_secret_is_masked_in_every_spelling(secret, spelling):
     assert Masker([secret]).mask(f"[{SPELLINGS[spelling](secret)}]") == "[********]"
 
 
-def test_d11_awkward_secrets_are_masked_in_bounded_time():
+def test_awkward_secrets_are_masked_in_bounded_time():
     assert Masker(["\\" * 40 + "!"]).mask("\\" * 5000) == "\\" * 5000
     assert Masker(["{" * 8192]).mask("a" + "{" * 8192) == "a********"
     longest = "/".join(f"{number:015}" for number in range(501))
@@ -44,7 +44,7 @@ def test_d11_awkward_secrets_are_masked_in_bounded_time():
 
 
 @pytest.mark.parametrize("status", [200, 401])
-def test_d11_an_echo_reaches_neither_the_model_nor_the_log(workspace, endpoint, status):
+def test_an_echo_reaches_neither_the_model_nor_the_log(workspace, endpoint, status):
     headers = {
         "Authorization": "Bearer tok/en+1",
         "Cookie": "sid=galleta-123; a=b",
@@ -57,7 +57,7 @@ def test_d11_an_echo_reaches_neither_the_model_nor_the_log(workspace, endpoint, 
     assert (record.result if status == 200 else error_of(record)).endswith(record.response_text)
 
 
-def test_r12_header_values_that_are_no_secret_stay_in_the_body(workspace, endpoint):
+def test_header_values_that_are_no_secret_stay_in_the_body(workspace, endpoint):
     headers = {"Accept": "application/json", "X-Tienda": "42", "X-Shipping-Zone": "norte", "X-Version": "2026-01-01"}
     endpoint.respond("application/json 42 norte 2026-01-01")
     assert (
@@ -65,13 +65,13 @@ def test_r12_header_values_that_are_no_secret_stay_in_the_body(workspace, endpoi
     )
 
 
-def test_d11_a_secret_split_by_the_read_limit_is_not_kept(workspace, endpoint):
+def test_a_secret_split_by_the_read_limit_is_not_kept(workspace, endpoint):
     endpoint.respond("x" * (MAX_RESPONSE_BYTES - 10) + "token-secreto-largo")
     tool = make_tool(workspace, endpoint.url(), headers={"X-Key": "token-secreto-largo"})
     assert set(call_now(tool, source="test").response_text) == {"x"}
 
 
-def test_d11_a_filter_cannot_bring_a_secret_back(workspace, endpoint):
+def test_a_filter_cannot_bring_a_secret_back(workspace, endpoint):
     endpoint.respond('{"a":"token-secreto","b":"\\u0074oken-secreto","pin":482913,"c":"\\" 1"}')
     headers = {"X-Key": "token-secreto", "X-Pin": "482913"}
     tool = make_tool(workspace, endpoint.url(), headers=headers, responseFilter="[reverse(a), b, pin, c]")

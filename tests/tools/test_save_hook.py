@@ -11,14 +11,14 @@ FORM = Actor(Door.STUDIO_TOOL_FORM)
 HIDDEN = {"timeoutMs": 5000, "metadataInBody": False}
 
 
-def test_r4_defaults(workspace):
+def test_the_two_hidden_settings_have_defaults_and_are_not_stored(workspace):
     tool = make_tool(workspace, URL)
     assert tool.timeout_ms == 30_000
     assert not HIDDEN.keys() & tool.settings.keys()
 
 
 @pytest.mark.parametrize("changes", [{}, {"name": "Otro"}, {"settings": HIDDEN}])
-def test_r4_every_save_of_the_form_drops_both(workspace, endpoint, changes):
+def test_every_save_of_the_form_drops_both(workspace, endpoint, changes):
     tool_update(tool=make_tool(workspace, endpoint.url(), **HIDDEN), changes=changes, actor=FORM)
     tool = Tool.objects.get()
     call_now(tool)
@@ -27,13 +27,13 @@ def test_r4_every_save_of_the_form_drops_both(workspace, endpoint, changes):
 
 
 @pytest.mark.parametrize("door", [door for door in Door if door is not Door.STUDIO_TOOL_FORM])
-def test_d1_every_other_door_keeps_both(workspace, door):
+def test_every_other_door_keeps_both(workspace, door):
     changes = {"enabled": False, "settings": {"method": "GET"}}
     tool_update(tool=make_tool(workspace, URL, **HIDDEN), changes=changes, actor=Actor(door))
     assert HIDDEN.items() <= Tool.objects.get().settings.items()
 
 
-def test_d1_the_call_that_is_shown_puts_them_back(workspace):
+def test_the_call_that_is_shown_puts_them_back(workspace):
     original = make_tool(workspace, URL, **HIDDEN)
     tool = change(change(original, FORM), FORM)
     call = reapply_call(tool, tool.dropped_settings)
@@ -42,7 +42,7 @@ def test_d1_the_call_that_is_shown_puts_them_back(workspace):
     assert (tool.settings, tool.dropped_settings) == (original.settings, {})
 
 
-def test_d1_a_refused_save_drops_nothing(workspace):
+def test_a_refused_save_drops_nothing(workspace):
     tool = make_tool(workspace, URL, **HIDDEN)
     assert codes(change, tool, FORM, method="HEAD") == {"settings.method": "invalid_choice"}
     assert Tool.objects.get().settings == tool.settings

@@ -5,7 +5,7 @@ from tests.support.model_server import fail, say
 TOO_LONG = fail(400, {"error": {"code": "context_length_exceeded", "message": "maximum context length is 8192 tokens"}})
 
 
-def test_d12_later_turns_see_earlier_calls_even_on_another_provider(chat, agent, endpoint, model_server, settings):
+def test_later_turns_see_earlier_calls_even_on_another_provider(chat, agent, endpoint, model_server, settings):
     for name in ("openai", "anthropic", "compatible", "openai"):
         settings.DEFAULT_MODEL = f"{name}:test"
         endpoint.respond(name)

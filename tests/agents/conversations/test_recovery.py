@@ -49,7 +49,7 @@ def test_turns_whose_messages_were_lost_are_queued_again(worker, chat, monkeypat
     assert [turn_wait(turn, 30).status for turn in turns] == ["done", "done"]
 
 
-def test_d13_a_lost_turn_fails_and_its_post_is_never_repeated(gate, worker, chat, endpoint, model_server):
+def test_a_lost_turn_fails_and_its_post_is_never_repeated(gate, worker, chat, endpoint, model_server):
     model_server.script(ORDER)
     lost, waiting = post(chat), post(chat)
     endpoint.wait_for(1)

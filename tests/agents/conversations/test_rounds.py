@@ -21,7 +21,7 @@ def orders(count):
     return calls(*[("consultar_pedido", {"numero": str(number)}) for number in range(count)])
 
 
-def test_r7_chat_and_a_run_send_the_same_request_but_for_the_ids(worker, chat, tool, endpoint, model_server):
+def test_chat_and_a_run_send_the_same_request_but_for_the_ids(worker, chat, tool, endpoint, model_server):
     arguments = {"numero": "{{contact.firstName}}"}
     model_server.script(call("consultar_pedido", arguments))
     send_message(chat)
@@ -32,7 +32,7 @@ def test_r7_chat_and_a_run_send_the_same_request_but_for_the_ids(worker, chat, t
     assert added_headers(by_chat).keys() == added_headers(by_run).keys() == {"Content-Type", "Idempotency-Key"}
 
 
-def test_r6_only_linked_and_enabled_tools_are_loaded(chat, agent, workspace, endpoint, model_server):
+def test_only_linked_and_enabled_tools_are_loaded(chat, agent, workspace, endpoint, model_server):
     off, unlinked = (
         make_tool(workspace, endpoint.url(), agent=agent, function_name=name) for name in ("off", "suelta")
     )
@@ -48,7 +48,7 @@ def test_r6_only_linked_and_enabled_tools_are_loaded(chat, agent, workspace, end
     assert endpoint.requests == []
 
 
-def test_r6_a_tool_switched_off_while_the_model_thinks_sends_nothing(transactional_db, chat, endpoint, model_server):
+def test_a_tool_switched_off_while_the_model_thinks_sends_nothing(transactional_db, chat, endpoint, model_server):
     def switch_off(request):
         with across_workspaces():
             Tool.objects.update(enabled=False)
@@ -60,7 +60,7 @@ def test_r6_a_tool_switched_off_while_the_model_thinks_sends_nothing(transaction
     assert (ToolCall.objects.get().outcome, endpoint.requests) == ("unknown_function", [])
 
 
-def test_r5_a_moved_agent_runs_without_its_tools(chat, agent, other_workspace, endpoint, model_server):
+def test_a_moved_agent_runs_without_its_tools(chat, agent, other_workspace, endpoint, model_server):
     waiting = start_chat(agent)
     Agent.objects.update(workspace=other_workspace)
     assert answer(waiting).error_code == "agent_gone"
@@ -70,7 +70,7 @@ def test_r5_a_moved_agent_runs_without_its_tools(chat, agent, other_workspace, e
     assert (model_server.requests[0].function_names, endpoint.requests) == ([], [])
 
 
-def test_r15_d12_after_five_rounds_the_model_must_reply(provider, chat, endpoint, model_server):
+def test_after_five_rounds_the_model_must_reply(provider, chat, endpoint, model_server):
     model_server.default = lambda request: ORDER if request.calls_allowed else say("No lo encontré.")
     assert answer(chat).reply == "No lo encontré."
     assert [request.calls_allowed for request in model_server.requests] == [True] * 5 + [False]
@@ -78,15 +78,13 @@ def test_r15_d12_after_five_rounds_the_model_must_reply(provider, chat, endpoint
     assert len({request.headers["Idempotency-Key"] for request in endpoint.requests}) == 1
 
 
-def test_r15_a_model_that_calls_although_forbidden_sends_nothing_more(chat, endpoint, model_server):
+def test_a_model_that_calls_although_forbidden_sends_nothing_more(chat, endpoint, model_server):
     model_server.default = ORDER
     assert answer(chat).reply.startswith("Lo siento")
     assert len(endpoint.requests) == 5
 
 
-def test_d12_sixteen_calls_run_at_once_and_each_gets_its_result(
-    transactional_db, provider, chat, endpoint, model_server
-):
+def test_sixteen_calls_run_at_once_and_each_gets_its_result(transactional_db, provider, chat, endpoint, model_server):
     together = threading.Barrier(16, timeout=20)
 
     def when_all_arrived(request):
@@ -102,7 +100,7 @@ def test_d12_sixteen_calls_run_at_once_and_each_gets_its_result(
     assert (len(endpoint.requests), ToolCall.objects.count()) == (16, 17)
 
 
-def test_d12_each_kind_of_failure_is_one_result_and_the_customer_gets_a_reply(
+def test_each_kind_of_failure_is_one_result_and_the_customer_gets_a_reply(
     transactional_db, provider, chat, endpoint, model_server
 ):
     replies = {"corte": hang_up, "bytes": lambda request: Reply(b"a\x00\xff"), "vacio": lambda request: Reply()}
@@ -129,7 +127,7 @@ def test_a_slow_endpoint_leaves_the_model_time_to_reply(chat, endpoint, model_se
     assert not model_server.requests[-1].calls_allowed
 
 
-def test_r11_a_name_that_resolves_to_loopback_is_refused_in_chat_and_in_a_run(worker, agent, model_server, lookups):
+def test_a_name_that_resolves_to_loopback_is_refused_in_chat_and_in_a_run(worker, agent, model_server, lookups):
     with Endpoint() as server:
         tool = make_tool(agent.workspace, f"https://interno.example.com:{server.port}/", agent=agent)
         model_server.script(ORDER)

@@ -19,7 +19,7 @@ from workspaces.actors import SYSTEM
 NOW = {"Retry-After": "0"}
 
 
-def test_d12_a_burst_is_answered_one_turn_at_a_time_and_in_order(worker, chat, model_server):
+def test_a_burst_is_answered_one_turn_at_a_time_and_in_order(worker, chat, model_server):
     model_server.default = lambda request: say(request.customer_texts[-1].upper())
     for turn in [post(chat, letter) for letter in "abcdefgh"]:
         assert turn_wait(turn, 30).status == "done"
@@ -27,12 +27,12 @@ def test_d12_a_burst_is_answered_one_turn_at_a_time_and_in_order(worker, chat, m
     assert shown == ["aAbBcCdDeEfFgGh"[: 2 * count + 1] for count in range(8)]
 
 
-def test_d12_a_turn_waits_for_the_one_before_it(chat):
+def test_a_turn_waits_for_the_one_before_it(chat):
     first, second = post(chat), post(chat)
     assert [deliver(turn).status for turn in (second, first, second)] == ["queued", "done", "done"]
 
 
-def test_d13_a_turn_delivered_again_and_at_once_sends_one_post(transactional_db, chat, endpoint, model_server):
+def test_a_turn_delivered_again_and_at_once_sends_one_post(transactional_db, chat, endpoint, model_server):
     endpoint.respond(status=503)
     model_server.default = lambda request: say("Falló") if request.ends_with_result else ORDER
     turn = post(chat)

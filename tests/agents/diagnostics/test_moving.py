@@ -29,9 +29,7 @@ def mover(owner, other_workspace):
     return Actor(Door.STUDIO, owner)
 
 
-def test_r5_a_moved_agent_runs_without_its_tools(
-    workspace, other_workspace, agent, mover, worker, endpoint, model_server
-):
+def test_a_moved_agent_runs_without_its_tools(workspace, other_workspace, agent, mover, worker, endpoint, model_server):
     make_tool(workspace, endpoint.url(), agent=agent)
     moved = agent_move(agent=agent, target=other_workspace, actor=mover).agent
     model_server.script(call("consultar_pedido", {}))

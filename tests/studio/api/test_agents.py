@@ -15,7 +15,7 @@ def test_diagnostics_name_the_function_only_when_there_is_one(api, workspace):
     assert (misspelt["functionName"], misspelt["suggestion"]) == ("consultar_pedidos", "consultar_pedido")
 
 
-def test_r5_moving_takes_a_read_write_key_of_the_target(api, workspace, other_workspace):
+def test_moving_takes_a_read_write_key_of_the_target(api, workspace, other_workspace):
     agent = make_agent(workspace)
     make_tool(workspace, URL, agent=agent, headers={"X-Key": "token-guardado"})
     address, target = f"agents/{agent.pk}/move/", ApiClient(make_key(other_workspace))

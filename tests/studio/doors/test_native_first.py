@@ -34,9 +34,7 @@ def ask(mcp, workspace, agent_id):
     return send
 
 
-def test_r18_from_a_connect_link_to_a_chat_that_books_moves_and_cancels(
-    mcp, site, studio, workspace, ghl, agent_id, ask
-):
+def test_from_a_connect_link_to_a_chat_that_books_moves_and_cancels(mcp, site, studio, workspace, ghl, agent_id, ask):
     def standing():
         listed = mcp.ok("list_agent_tools", agentId=agent_id)["tools"]
         return mcp.ok("get_connection_status", provider=BOOKING)["pendingStep"], [row["functionName"] for row in listed]
@@ -65,7 +63,7 @@ def test_r18_from_a_connect_link_to_a_chat_that_books_moves_and_cancels(
     assert not ghl.booked
 
 
-def test_r19_tienda_nube_is_connected_in_studio_and_then_quotes_stock_and_price(
+def test_tienda_nube_is_connected_in_studio_and_then_quotes_stock_and_price(
     mcp, api, studio, workspace, store, agent_id, ask
 ):
     refused = mcp.call("create_connect_link", provider="tiendanube")
@@ -87,9 +85,7 @@ def test_r19_tienda_nube_is_connected_in_studio_and_then_quotes_stock_and_price(
     assert COST not in quote
 
 
-def test_r21_an_action_fires_once_through_each_door_that_changes_a_contact(
-    workspace, studio, api, root, endpoint, worker
-):
+def test_an_action_fires_once_through_each_door_that_changes_a_contact(workspace, studio, api, root, endpoint, worker):
     contact = make_contact(workspace, last_name="Paz")
     action = api.post("property-actions/", {"name": "Avisar", "codename": "firstName", "url": endpoint.url("/avisos")})
     verifier = Webhook(api.post(f"property-actions/{action.json()['id']}/signing-secret/").json()["secret"])

@@ -62,7 +62,7 @@ def test_the_same_arguments_give_the_same_request(call_at_every_door, workspace,
 
 
 @pytest.mark.usefixtures("lookups")
-def test_r11_a_name_that_resolves_to_loopback_is_refused_at_every_door(
+def test_a_name_that_resolves_to_loopback_is_refused_at_every_door(
     call_at_every_door, workspace, agent, api, endpoint, worker
 ):
     address = f"https://interno.example.com:{endpoint.port}/pedidos"
@@ -76,7 +76,7 @@ def test_r11_a_name_that_resolves_to_loopback_is_refused_at_every_door(
     assert endpoint.connections == 0
 
 
-def test_r4_mcp_sets_the_timeout_a_studio_save_drops_it_and_mcp_applies_it_again(
+def test_mcp_sets_the_timeout_a_studio_save_drops_it_and_mcp_applies_it_again(
     page, site, mcp, workspace, owner, agent, endpoint
 ):
     tool = make_tool(workspace, endpoint.url("/pedidos"), agent=agent)

@@ -17,7 +17,7 @@ COMMAND = '/consultar_pedido {"numero": "{{contact.firstName}}"}'
 
 
 @pytest.mark.parametrize("options", [{}, {"mode": "legacy"}], ids=["current", "legacy"])
-def test_r17_the_owners_check_can_be_made_from_mcp_alone(site, workspace, tool, endpoint, options):
+def test_the_owners_check_can_be_made_from_mcp_alone(site, workspace, tool, endpoint, options):
     make_contact(workspace)
     client = McpClient(site.url, make_key(workspace), **options)
     [agent] = client.ok("list_agents")["results"]
@@ -36,7 +36,7 @@ def test_r17_the_owners_check_can_be_made_from_mcp_alone(site, workspace, tool, 
     assert client.ok("get_tool_call", callId=call["id"])["requestHeaders"]["X-Key"] == "********"
 
 
-def test_r16_no_operation_creates_or_deletes_a_tool(client, other_workspace):
+def test_no_operation_creates_or_deletes_a_tool(client, other_workspace):
     foreign = make_tool(other_workspace, "https://api.example.com/")
     operations = client.operations()
 
@@ -73,7 +73,7 @@ def test_a_setting_given_as_an_argument_is_told_where_it_goes(client, tool):
     ]
 
 
-def test_r4_a_dropped_timeout_is_applied_again_and_obeyed(client, agent, tool, endpoint):
+def test_a_dropped_timeout_is_applied_again_and_obeyed(client, agent, tool, endpoint):
     client.ok("update_tool", toolId=str(tool.pk), settings={"timeoutMs": 300, "metadataInBody": False})
     tool_update(tool=tool, changes={}, actor=Actor(Door.STUDIO_TOOL_FORM))
     dropped = client.ok("get_tool", toolId=str(tool.pk))["droppedSettings"]

@@ -17,7 +17,7 @@ from workspaces.contacts.services import contact_update, property_definition_cre
 from workspaces.models import Membership
 
 
-def test_d1_a_tool_edit_keeps_both_settings_and_removes_a_deleted_key(support, staff, tool):
+def test_a_tool_edit_keeps_both_settings_and_removes_a_deleted_key(support, staff, tool):
     data = open_form(support, tool)
     typed = json.loads(data["settings"])
     del typed["sign"]

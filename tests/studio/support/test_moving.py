@@ -9,7 +9,7 @@ from workspaces.models import User
 from workspaces.scoping import in_workspace
 
 
-def test_r5_an_agent_is_moved_after_a_page_that_lists_what_it_loses(page, site, workspace, other_workspace):
+def test_an_agent_is_moved_after_a_page_that_lists_what_it_loses(page, site, workspace, other_workspace):
     agent = make_agent(workspace)
     make_tool(workspace, "https://api.example.com/pedidos", agent=agent)
     site.sign_in(page, User.objects.create_superuser("raiz@example.com", PASSWORD))

@@ -16,7 +16,7 @@ def sign_in(page, stack, account):
 
 
 @pytest.mark.stack
-def test_r1_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, page):
+def test_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, page):
     """On PostgreSQL, Redis and a separate worker process, with the real OpenAI SDK."""
     may_answer = threading.Event()
     endpoint.handler = lambda request: may_answer.wait(60) and Reply({"estado": "en camino"})

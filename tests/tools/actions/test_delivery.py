@@ -10,6 +10,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from tests.support.builders import make_contact
 from tests.support.endpoint import Endpoint, Reply, ca_file, hang, hang_up
 from tests.tools.actions.helpers import outcomes, set_properties, skip_the_wait, sweep, update
+from tools import http_client
 from tools.actions import outbox, posting
 from tools.actions.limits import MAX_ATTEMPTS, MAX_KEPT_RESPONSE_CHARS, MAX_SENDING_PER_ACTION, RETRY_WAITS
 from tools.actions.models import Attempt, Delivery, PropertyAction
@@ -32,7 +33,7 @@ def fire(workspace, worker):
     return fire
 
 
-def test_r21_the_standardwebhooks_package_verifies_a_delivery(workspace, make_action, fire, endpoint, actor):
+def test_the_standardwebhooks_package_verifies_a_delivery(workspace, make_action, fire, endpoint, actor):
     action = make_action(headers=TOKEN, url=endpoint.url("/año?de=puente"))
     secret = action_rotate_secret(action=action, actor=actor)
     delivery = fire()
@@ -138,9 +139,9 @@ def test_each_ending_is_recorded(make_action, fire, endpoint, monkeypatch, handl
     assert (outcomes(delivery), delivery.status, len(endpoint.requests)) == ([outcome], status, 1)
 
 
-def test_r11_a_name_that_resolves_to_loopback_is_refused_and_not_retried(make_action, fire, endpoint, monkeypatch):
+def test_a_name_that_resolves_to_loopback_is_refused_and_not_retried(make_action, fire, endpoint, monkeypatch):
     client = Client(ca_file=ca_file(), resolver=lambda host, port: ["127.0.0.1"])
-    monkeypatch.setattr(sending, "_client", lambda allow, ca_file: client)
+    monkeypatch.setattr(http_client, "_client", lambda allow, ca_file: client)
     make_action(url=f"https://crm.example.com:{endpoint.port}/")
     delivery = fire()
 

@@ -57,7 +57,7 @@ def test_secrets_are_stored_encrypted(make_action, actor):
     assert secret.removeprefix("whsec_") not in dump
 
 
-def test_d4_the_mask_keeps_a_value_but_never_for_a_new_host(make_action, endpoint):
+def test_the_mask_keeps_a_value_but_never_for_a_new_host(make_action, endpoint):
     action = update(make_action(headers=TOKEN), url=endpoint.url("/otra"), headers={"Authorization": MASK})
     assert action.header_values.reveal() == TOKEN
 

@@ -17,7 +17,7 @@ def changes():
     return [(body["oldValue"], body["newValue"]) for body in bodies]
 
 
-def test_r21_only_a_real_change_of_the_watched_property_fires(workspace, make_action):
+def test_only_a_real_change_of_the_watched_property_fires(workspace, make_action):
     make_action()
     contact = make_contact(workspace, properties={"etapa": "nuevo"})
     for values in [{"etapa": " nuevo "}, {"saldo": 5}, {"etapa": "cliente"}, {"etapa": ""}]:

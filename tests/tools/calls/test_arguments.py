@@ -27,7 +27,7 @@ def define(workspace, **types):
         property_definition_create(workspace=workspace, values=values, actor=SYSTEM)
 
 
-def test_r10_every_name_is_filled_and_a_missing_one_is_empty(workspace, endpoint):
+def test_every_name_is_filled_and_a_missing_one_is_empty(workspace, endpoint):
     define(workspace, dni="text", puntos="number", socio="boolean", alta="date", plan="text")
     contact = make_contact(
         workspace,
@@ -59,7 +59,7 @@ def test_r10_every_name_is_filled_and_a_missing_one_is_empty(workspace, endpoint
     assert list(map(arguments_in, endpoint.requests)) == [expected, dict.fromkeys(expected, "")]
 
 
-def test_d7_one_pass_over_values_at_any_depth_and_never_keys(workspace, endpoint):
+def test_one_pass_over_values_at_any_depth_and_never_keys(workspace, endpoint):
     contact = make_contact(workspace, first_name='Ana "Tita"\n\\1', last_name="{{contact.firstName}}")
     arguments = {"{{contact.firstName}}": [{"a": "Hola {{ contact.firstName }}"}, "{{contact.lastName}}"]}
     call_now(make_tool(workspace, endpoint.url(), jsonSchema=ANY_ARGUMENTS), arguments, contact)
@@ -81,12 +81,12 @@ def test_d7_one_pass_over_values_at_any_depth_and_never_keys(workspace, endpoint
         ("", "{}"),
     ],
 )
-def test_d8_lossless_slips_are_mended_and_nothing_else_changes(workspace, endpoint, written, sent):
+def test_lossless_slips_are_mended_and_nothing_else_changes(workspace, endpoint, written, sent):
     call_now(make_tool(workspace, endpoint.url(), parameters=TYPED, metadataInBody=False), written)
     assert endpoint.requests[0].body.decode() == sent
 
 
-def test_d8_an_invalid_argument_is_named_and_nothing_is_sent(workspace, endpoint):
+def test_an_invalid_argument_is_named_and_nothing_is_sent(workspace, endpoint):
     tool = make_tool(workspace, endpoint.url(), parameters=TYPED)
     wrong = {
         "urgente": ["quizás", 1],
@@ -102,7 +102,7 @@ def test_d8_an_invalid_argument_is_named_and_nothing_is_sent(workspace, endpoint
     assert endpoint.requests == []
 
 
-def test_d8_an_error_never_quotes_contact_data(workspace, endpoint):
+def test_an_error_never_quotes_contact_data(workspace, endpoint):
     rules = [{"type": "number"}, {"enum": ["x"]}, {"pattern": "^x"}, {"maxLength": 1}, {"anyOf": [{"type": "null"}]}]
     schema = schema_of(**dict(zip("abcde", rules, strict=True)))
     contact = make_contact(workspace, email="ana@example.com")
@@ -112,7 +112,7 @@ def test_d8_an_error_never_quotes_contact_data(workspace, endpoint):
     assert "ana@" not in error
 
 
-def test_d8_a_json_schema_is_followed_through_references(workspace, endpoint):
+def test_a_json_schema_is_followed_through_references(workspace, endpoint):
     line = schema_of(n={"type": "integer"}, precio={"type": "number", "multipleOf": 0.01}) | {"required": ["n"]}
     schema = schema_of(lineas={"type": "array", "items": {"$ref": "#/$defs/linea"}}, iva={"default": 21})
     tool = make_tool(workspace, endpoint.url(), jsonSchema=schema | {"$defs": {"linea": line}})

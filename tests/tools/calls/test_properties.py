@@ -101,7 +101,7 @@ def means_the_same(written, sent):
 
 @settings(max_examples=300)
 @given(rule=schemas, value=values)
-def test_d8_mending_gives_a_valid_value_of_the_same_meaning_and_leaves_a_valid_one(rule, value):
+def test_mending_gives_a_valid_value_of_the_same_meaning_and_leaves_a_valid_one(rule, value):
     schema, text = clean_json_schema(schema_of(a=rule)), json.dumps({"a": value})
     exact = "multipleOf" not in repr(schema)
     is_valid = Draft202012Validator(schema).is_valid

@@ -55,7 +55,7 @@ def test_a_location_that_carries_a_credential_or_leaves_https_is_not_followed(fo
     assert elsewhere.connections == 0
 
 
-def test_r11_each_hop_passes_the_guard(following, endpoint, forbidden, lookups):
+def test_each_hop_passes_the_guard(following, endpoint, forbidden, lookups):
     tool = following("GET")
     for location in (forbidden.url(), f"https://interno.example.com:{forbidden.port}/"):
         endpoint.respond(status=302, headers={"Location": location})

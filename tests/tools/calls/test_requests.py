@@ -16,7 +16,7 @@ from tests.tools.helpers import (
 )
 
 
-def test_r7_d5_a_post_is_the_arguments_and_the_metadata(workspace, endpoint):
+def test_a_post_is_the_arguments_and_the_metadata(workspace, endpoint):
     tool = make_tool(workspace, endpoint.url("/pedidos"), headers={"Authorization": "Bearer abcd"})
     call_now(tool, {"numero": "ñ"}, make_contact(workspace))
     [request] = endpoint.requests
@@ -29,7 +29,7 @@ def test_r7_d5_a_post_is_the_arguments_and_the_metadata(workspace, endpoint):
     }
 
 
-def test_r8_d2_d6_a_get_is_the_query_and_the_metadata_header(workspace, endpoint):
+def test_a_get_is_the_query_and_the_metadata_header(workspace, endpoint):
     url = endpoint.url("/buscar?tienda=1&v=a%20b")
     tool = make_tool(workspace, url, name="Catálogo Ñandú 🧉", method="GET", jsonSchema=ANY_ARGUMENTS)
     call_now(tool, {"q": "ñ &=+#", "o": {"a": 1}, "l": [1, "x"], "si": True, "no": False, "nada": None, "n": 1.5})
@@ -44,13 +44,13 @@ def test_r8_d2_d6_a_get_is_the_query_and_the_metadata_header(workspace, endpoint
 
 
 @pytest.mark.parametrize("parameters", [{"jsonSchema": ANY_ARGUMENTS}, {"parameters": rows(tienda="string")}])
-def test_d6_an_argument_cannot_replace_a_key_of_the_url(workspace, endpoint, parameters):
+def test_an_argument_cannot_replace_a_key_of_the_url(workspace, endpoint, parameters):
     tool = make_tool(workspace, endpoint.url("/?tienda=1"), method="GET", **parameters)
     call_now(tool, {"tienda": "2", "TIENDA": "3", "tienda[]": "4"})
     assert endpoint.requests[0].target == "/?tienda=1"
 
 
-def test_r8_d6_the_limit_counts_the_final_encoded_url(workspace, endpoint):
+def test_the_limit_counts_the_final_encoded_url(workspace, endpoint):
     tool = make_tool(workspace, endpoint.url("/p"), method="GET")
     longest = "ñ" + "x" * (2000 - len(endpoint.url("/p?numero=%C3%B1")))
     assert len(call_now(tool, {"numero": longest}).url) == 2000
@@ -59,7 +59,7 @@ def test_r8_d6_the_limit_counts_the_final_encoded_url(workspace, endpoint):
     assert (record.outcome, record.sent, len(endpoint.requests)) == ("url_too_long", False, 1)
 
 
-def test_r9_metadata_out_of_the_body(workspace, endpoint):
+def test_metadata_out_of_the_body(workspace, endpoint):
     tool = make_tool(workspace, endpoint.url(), metadataInBody=False, jsonSchema=ANY_ARGUMENTS)
     call_now(tool, {"numero": "7", "_metadata": {"agentId": "falso"}})
     [request] = endpoint.requests
@@ -67,7 +67,7 @@ def test_r9_metadata_out_of_the_body(workspace, endpoint):
     assert json.loads(request.headers["X-Tool-Metadata"]) == metadata_of(tool)
 
 
-def test_d9_no_cookie_netrc_or_proxy_reaches_a_call(workspace, endpoint, forbidden, monkeypatch, tmp_path):
+def test_no_cookie_netrc_or_proxy_reaches_a_call(workspace, endpoint, forbidden, monkeypatch, tmp_path):
     (tmp_path / "netrc").write_text("machine localhost login ana password clave")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     monkeypatch.setenv("https_proxy", forbidden.url())

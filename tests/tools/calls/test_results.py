@@ -19,14 +19,14 @@ from tools.calls.results import CUT_MARK
         (204, b"", "text/plain", ""),
     ],
 )
-def test_r12_d11_a_2xx_is_the_raw_body_as_text(workspace, endpoint, status, body, content_type, text):
+def test_a_2xx_is_the_raw_body_as_text(workspace, endpoint, status, body, content_type, text):
     endpoint.respond(body, status, {"Content-Type": content_type, "Content-Length": str(len(body))})
     record = call_now(make_tool(workspace, endpoint.url()))
     assert (record.outcome, record.status_code, record.result, record.response_text) == ("success", status, text, text)
 
 
 @pytest.mark.parametrize("status", [302, 409, 503])
-def test_r13_d9_d10_any_other_status_is_the_error_envelope(workspace, endpoint, status):
+def test_any_other_status_is_the_error_envelope(workspace, endpoint, status):
     endpoint.respond('{"libre":"mañana"}', status, {"Location": endpoint.url("/otra")})
     record = call_now(make_tool(workspace, endpoint.url(), method="GET"))
     assert (
@@ -38,18 +38,18 @@ def test_r13_d9_d10_any_other_status_is_the_error_envelope(workspace, endpoint, 
 
 @pytest.mark.parametrize(("method", "outcome"), [("GET", "timeout"), ("POST", "unknown")])
 @pytest.mark.parametrize("handler", [hang, drip_headers, drip_body])
-def test_r14_d10_d13_the_timeout_covers_the_whole_call(workspace, endpoint, handler, method, outcome):
+def test_the_timeout_covers_the_whole_call(workspace, endpoint, handler, method, outcome):
     endpoint.handler = handler
     record = call_now(make_tool(workspace, endpoint.url(), method=method, timeoutMs=600))
     assert (record.result, record.outcome, len(endpoint.requests)) == ("Request timed out after 600ms", outcome, 1)
 
 
-def test_r14_d10_the_timeout_covers_dns(workspace, lookups):
+def test_the_timeout_covers_dns(workspace, lookups):
     record = call_now(make_tool(workspace, "https://lento.example.com", timeoutMs=300))
     assert (record.result, record.outcome, record.sent) == ("Request timed out after 300ms", "timeout", False)
 
 
-def test_d10_dns_tls_and_connection_failures_use_the_envelope(workspace, endpoint, lookups, settings):
+def test_dns_tls_and_connection_failures_use_the_envelope(workspace, endpoint, lookups, settings):
     with Endpoint(certificate=trustme.CA().issue_cert("localhost")) as untrusted:
         settings.EGRESS_ALLOW = [untrusted.host_port]
         tool = make_tool(workspace, untrusted.url())
@@ -61,20 +61,20 @@ def test_d10_dns_tls_and_connection_failures_use_the_envelope(workspace, endpoin
 
 
 @pytest.mark.parametrize("handler", [hang_up, cut_body])
-def test_d13_a_write_with_no_answer_is_unknown_and_not_repeated(workspace, endpoint, handler):
+def test_a_write_with_no_answer_is_unknown_and_not_repeated(workspace, endpoint, handler):
     endpoint.handler = handler
     record = call_now(make_tool(workspace, endpoint.url()))
     assert (record.outcome, record.sent, len(endpoint.requests)) == ("unknown", True, 1)
     assert error_of(record).endswith("so do not repeat it without checking")
 
 
-def test_r11_the_address_is_checked_again_on_each_call(workspace, endpoint, settings):
+def test_the_address_is_checked_again_on_each_call(workspace, endpoint, settings):
     tool = make_tool(workspace, endpoint.url())
     settings.EGRESS_ALLOW = []
     assert (call_now(tool).outcome, endpoint.requests) == ("blocked", [])
 
 
-def test_d11_a_long_body_is_cut_and_says_so(workspace, endpoint):
+def test_a_long_body_is_cut_and_says_so(workspace, endpoint):
     tool = make_tool(workspace, endpoint.url())
     endpoint.respond("x" * 32_000)
     assert call_now(tool).result == "x" * 32_000
@@ -85,7 +85,7 @@ def test_d11_a_long_body_is_cut_and_says_so(workspace, endpoint):
 
 
 @pytest.mark.parametrize("char", ["x", '"', "\x01"])
-def test_d10_a_long_error_is_cut_inside_valid_json(workspace, endpoint, char):
+def test_a_long_error_is_cut_inside_valid_json(workspace, endpoint, char):
     endpoint.respond(char * 100_000, 500)
     record = call_now(make_tool(workspace, endpoint.url()))
     assert error_of(record).endswith(char + CUT_MARK)

@@ -144,7 +144,7 @@ def test_without_an_oauth2_token_nothing_is_sent(oauth, endpoint, elsewhere):
     assert endpoint.requests == []
 
 
-def test_r11_the_token_url_passes_the_guard(oauth, forbidden, lookups):
+def test_the_token_url_passes_the_guard(oauth, forbidden, lookups):
     url = f"https://interno.example.com:{forbidden.port}/token"
     assert codes(edit, oauth.credential, token_url=url) == {"secret": "retype"}
     edit(oauth.credential, token_url=url, secret="secreto")

@@ -67,7 +67,7 @@ def test_a_refused_command_stays_in_the_box(studio, curl_url, rest, named):
     assert named in response.text and f"curl {SERVER} {rest}</textarea>" in response.text
 
 
-def test_r4_ticked_operations_become_linked_tools_after_a_warning(studio, url, workspace):
+def test_ticked_operations_become_linked_tools_after_a_warning(studio, url, workspace):
     agent = make_agent(workspace)
     url += f"?agente={agent.pk}"
     review = studio.post(url, {"text": shop_document()})

@@ -23,7 +23,7 @@ def _short_pauses(monkeypatch):
 
 
 @pytest.mark.parametrize("as_reported", [True, False])
-def test_r18_a_customer_books_moves_and_cancels(ghl, ana, as_reported):
+def test_a_customer_books_moves_and_cancels(ghl, ana, as_reported):
     ghl.as_reported = as_reported
     day = ghl.at(3, "")[:10]
     [offered] = ask(CHECK, ana, startDate=day, endDate=day).answer["days"]

@@ -44,7 +44,7 @@ def chat(page, text, expected):
 
 
 @pytest.mark.parametrize("oauth", [True, False])
-def test_r18_from_a_connect_link_to_a_chat_that_books_moves_and_cancels(
+def test_from_a_connect_link_to_a_chat_that_books_moves_and_cancels(
     page, site, visit, settings, workspace, ghl, model_server, ana, actor, oauth
 ):
     ghl.install(settings, oauth=oauth)
@@ -77,7 +77,7 @@ def test_r18_from_a_connect_link_to_a_chat_that_books_moves_and_cancels(
 
 
 @pytest.mark.parametrize("oauth", [True, False])
-def test_r19_from_integraciones_to_a_chat_that_quotes_stock_and_price(
+def test_from_integraciones_to_a_chat_that_quotes_stock_and_price(
     page, site, visit, settings, workspace, store, model_server, oauth
 ):
     store.install(settings, oauth=oauth)

@@ -33,7 +33,7 @@ def step(workspace):
     return connection_status(workspace=workspace, provider=GHL).pending_step
 
 
-def test_r18_agents_get_the_tools_only_once_booking_is_allowed(workspace, ghl, actor):
+def test_agents_get_the_tools_only_once_booking_is_allowed(workspace, ghl, actor):
     agent = make_agent(workspace)
     assert step(workspace) == "connect"
     connection = connect(workspace, provider=GHL, location_id=LOCATION, access_token=ghl.TOKEN)

@@ -45,7 +45,7 @@ def come_back(client, query):
     return client.get(reverse("connect-callback"), query)
 
 
-def test_r18_a_link_survives_previews_and_mistakes_and_works_once(workspace, link, pasted, client):
+def test_a_link_survives_previews_and_mistakes_and_works_once(workspace, link, pasted, client):
     assert [client.get(link).status_code, client.head(link).status_code] == [200, 200]
     assert "rechazó el token" in client.post(link, pasted | {"access_token": "pit-wrong"}).text
 
@@ -82,7 +82,7 @@ def test_a_links_token_is_not_stored_logged_or_referred(link, client):
     assert "no-store" in response["Cache-Control"]
 
 
-def test_r19_tienda_nube_has_no_link(workspace, actor):
+def test_tienda_nube_has_no_link(workspace, actor):
     with pytest.raises(ValidationError, match="Studio → Integraciones"):
         connect_link_create(workspace=workspace, provider="tiendanube", base_url="http://testserver", actor=actor)
 

@@ -20,7 +20,7 @@ def standing(workspace):
     return status.state, status.pending_step
 
 
-def test_r19_a_search_gives_prices_and_stock_of_published_products(store):
+def test_a_search_gives_prices_and_stock_of_published_products(store):
     record = ask(SEARCH, query="  remera ")
 
     assert record.answer == {
@@ -120,7 +120,7 @@ def test_429_is_tried_again_twice(workspace, store, monkeypatch, refusals, outco
     assert (ask(SEARCH, query="remera").outcome, standing(workspace)) == (outcome, ("connected", None))
 
 
-def test_r11_the_address_guard_applies(store, settings):
+def test_the_address_guard_applies(store, settings):
     settings.EGRESS_ALLOW = []
     store.endpoint.requests.clear()
 

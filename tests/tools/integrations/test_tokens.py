@@ -102,7 +102,7 @@ def test_a_revoked_grant_asks_for_reconnecting(authorized, workspace, ghl):
     assert (ask(CHECK).outcome, state(workspace)) == ("success", "connected")
 
 
-def test_d13_a_write_refused_for_an_expired_token_is_not_sent_again(authorized, ghl, ana):
+def test_a_write_refused_for_an_expired_token_is_not_sent_again(authorized, ghl, ana):
     ghl.fail("create_appointment", Reply({"statusCode": 401, "message": "Invalid JWT"}, status=401))
 
     record = ask(BOOK, ana, startTime=ghl.at(2, "10:00"))

@@ -68,14 +68,14 @@ def test_public_addresses_pass(text):
         "1.2.3",
     ],
 )
-def test_r2_other_addresses_do_not(text):
+def test_other_addresses_are_not_public(text):
     assert not is_public_address(text)
     assert host_is_refused(text, 443, [])
 
 
 @seeded
 @given(private_ipv4)
-def test_r2_a_private_address_is_refused_in_every_notation(address):
+def test_a_private_address_is_refused_in_every_notation(address):
     number, (a, b, c, d) = int(address), address.packed
     for host in (
         f"{address}",
@@ -129,7 +129,7 @@ def test_any_name_under_localhost_is_refused(text):
         "a." * 130 + "com",
     ],
 )
-def test_r2_local_and_malformed_names_are_refused(host):
+def test_local_and_malformed_names_are_refused(host):
     assert host_is_refused(host, 443, [])
 
 
@@ -150,7 +150,7 @@ def test_public_names_pass(host):
         ("10.0.0.5:8443", "10.0.0.5"),
     ],
 )
-def test_d9_an_exemption_covers_one_host_and_port(entry, host):
+def test_an_exemption_covers_one_host_and_port(entry, host):
     assert not host_is_refused(host, 8443, [entry, " "])
     assert host_is_refused(host, 443, [entry])
     assert host_is_refused("127.0.0.1", 8443, [entry])

@@ -15,7 +15,7 @@ SECONDS = 0.3
 
 @pytest.mark.parametrize("method", ["GET", "POST"])
 @pytest.mark.parametrize("handler", [hang, drip_headers, drip_body])
-def test_r14_a_slow_answer(outbound, endpoint, handler, method):
+def test_a_slow_answer_times_out_and_may_have_been_delivered(outbound, endpoint, handler, method):
     call(outbound, endpoint.url())
     endpoint.handler = handler
     error = failure(outbound, endpoint.url(), method, seconds=SECONDS)
@@ -23,7 +23,7 @@ def test_r14_a_slow_answer(outbound, endpoint, handler, method):
     assert len(endpoint.wait_for(2)) == 2
 
 
-def test_r14_a_peer_that_never_reads(outbound, endpoint):
+def test_a_peer_that_never_reads(outbound, endpoint):
     def answer_and_stop_reading(sock, released):
         sock.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
         released.wait()
@@ -34,7 +34,7 @@ def test_r14_a_peer_that_never_reads(outbound, endpoint):
     assert (error.kind, error.maybe_delivered) == (Failure.TIMEOUT, True)
 
 
-def test_r14_a_silent_handshake_and_then_a_full_backlog():
+def test_a_silent_handshake_and_then_a_full_backlog():
     with socket.create_server(("127.0.0.1", 0), backlog=0) as listener:
         host_port = f"127.0.0.1:{listener.getsockname()[1]}"
         client = Client(allow=[host_port])
@@ -59,7 +59,7 @@ def test_a_reused_connection_forgets_the_last_deadline(outbound, endpoint):
     assert endpoint.connections == 1
 
 
-def test_d10_hanging_look_ups_time_out_and_starve_nobody(endpoint):
+def test_hanging_look_ups_time_out_and_starve_nobody(endpoint):
     released, asked = threading.Event(), []
 
     def resolver(host, port):

@@ -20,7 +20,7 @@ def answering(*answers):
 
 
 @pytest.mark.parametrize("host", ["localhost", "127.0.0.1", "2130706433", "127.1", "shop.example.com"])
-def test_r11_loopback_is_blocked_by_any_name(endpoint, host):
+def test_loopback_is_blocked_by_any_name(endpoint, host):
     error = failure(Client(ca_file=ca_file(), resolver=loopback), f"https://{host}:{endpoint.port}/", "POST")
     assert (error.kind, error.maybe_delivered) == (Failure.BLOCKED, False)
     assert "127.0.0.1" not in error.message
@@ -28,12 +28,12 @@ def test_r11_loopback_is_blocked_by_any_name(endpoint, host):
 
 
 @pytest.mark.parametrize("answer", [[PUBLIC, "127.0.0.1"], ["127.0.0.1", PUBLIC], [PUBLIC, "::ffff:127.0.0.1"]])
-def test_d9_one_private_address_blocks_the_call(routes, answer):
+def test_one_private_address_blocks_the_call(routes, answer):
     assert failure(answering(answer), "https://shop.example.com/").kind is Failure.BLOCKED
     assert routes.dialled == []
 
 
-def test_r11_rebinding_is_blocked_even_with_a_connection_open(endpoint, routes):
+def test_rebinding_is_blocked_even_with_a_connection_open(endpoint, routes):
     routes[PUBLIC] = endpoint
     client = answering([PUBLIC], ["127.0.0.1"])
     assert call(client, "https://Shop.Example.com.:443").status == 200
@@ -42,7 +42,7 @@ def test_r11_rebinding_is_blocked_even_with_a_connection_open(endpoint, routes):
     assert [received.headers["Host"] for received in endpoint.requests] == ["shop.example.com"]
 
 
-def test_d9_a_connection_is_reused_only_while_the_name_still_leads_to_it(endpoint, routes):
+def test_a_connection_is_reused_only_while_the_name_still_leads_to_it(endpoint, routes):
     routes[PUBLIC] = routes[OTHER_PUBLIC] = endpoint
     client = answering([PUBLIC], [OTHER_PUBLIC, PUBLIC], [OTHER_PUBLIC])
     for _ in range(3):

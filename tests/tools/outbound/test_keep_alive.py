@@ -62,7 +62,7 @@ def test_a_write_avoids_a_long_idle_connection(outbound, endpoint, monkeypatch):
 
 
 @pytest.mark.parametrize("method", ["POST", "PUT", "PATCH", "DELETE"])
-def test_d13_a_write_is_never_sent_again(outbound, endpoint, method):
+def test_a_write_is_never_sent_again(outbound, endpoint, method):
     call(outbound, endpoint.url())
     endpoint.handler = hang_up
     error = failure(outbound, endpoint.url(), method, body=b"{}")

@@ -67,7 +67,7 @@ def test_a_header_that_would_break_the_request_sends_nothing(outbound, endpoint,
     assert endpoint.connections == 0
 
 
-def test_d9_no_cookie_netrc_or_proxy_reaches_a_call(outbound, endpoint, monkeypatch, tmp_path):
+def test_no_cookie_netrc_or_proxy_reaches_a_call(outbound, endpoint, monkeypatch, tmp_path):
     (tmp_path / "netrc").write_text("machine localhost login host password hosts-secret\n")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     endpoint.respond(headers={"Set-Cookie": "session=first-tenant; Path=/"})

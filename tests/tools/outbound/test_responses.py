@@ -23,7 +23,7 @@ def test_any_status_is_an_answer(outbound, endpoint):
 
 
 @pytest.mark.parametrize("status", [301, 302, 303, 307, 308])
-def test_d9_a_redirect_is_returned_and_its_body_bounded(outbound, endpoint, status):
+def test_a_redirect_is_returned_and_its_body_bounded(outbound, endpoint, status):
     endpoint.respond(b"x" * 2 * MAX_RESPONSE_BYTES, status=status, headers={"Location": "/next"})
     response = call(outbound, endpoint.url())
     assert (response.status, response.headers["Location"], response.truncated) == (status, "/next", True)
@@ -32,7 +32,7 @@ def test_d9_a_redirect_is_returned_and_its_body_bounded(outbound, endpoint, stat
 
 @pytest.mark.parametrize("compressed", [False, True])
 @pytest.mark.parametrize("size", [0, MAX_RESPONSE_BYTES, MAX_RESPONSE_BYTES + 1, 5 * MAX_RESPONSE_BYTES])
-def test_d11_reading_stops_at_the_limit(outbound, endpoint, size, compressed):
+def test_reading_stops_at_the_limit(outbound, endpoint, size, compressed):
     body = random.Random(0).randbytes(size)
     endpoint.respond(gzip.compress(body, 1) if compressed else body, headers=GZIP if compressed else None)
     response = call(outbound, endpoint.url())
@@ -148,5 +148,5 @@ def test_a_cut_or_broken_answer_is_an_error(outbound, endpoint, handler):
         ),
     ],
 )
-def test_d11_text(content_type, body, text):
+def test_a_body_is_decoded_by_the_charset_that_it_names(content_type, body, text):
     assert Response(200, {"content-type": content_type}, body, False).text == text

@@ -11,7 +11,7 @@ TOKEN = {"Authorization": "Bearer token-secreto"}
 MASKED = {"Authorization": "********"}
 
 
-def test_d4_a_value_is_in_no_table_and_every_read_is_masked(workspace, endpoint):
+def test_a_value_is_in_no_table_and_every_read_is_masked(workspace, endpoint):
     tool = make_tool(workspace, endpoint.url(), headers=TOKEN)
     record = call_now(tool)
     assert (tool.settings["headers"], record.request_headers["Authorization"]) == (MASKED, "********")
@@ -22,7 +22,7 @@ def test_d4_a_value_is_in_no_table_and_every_read_is_masked(workspace, endpoint)
             assert "token-secreto" not in repr(cursor.fetchall())
 
 
-def test_d4_writing_the_mask_back_keeps_the_token(workspace, endpoint):
+def test_writing_the_mask_back_keeps_the_token(workspace, endpoint):
     tool = make_tool(workspace, endpoint.url(), headers=TOKEN)
     changes = {"description": "Otra descripción.", "settings": tool.settings | {"endpointUrl": endpoint.url("/v2")}}
     call_now(tool_update(tool=tool, changes=changes, actor=Actor(Door.STUDIO_TOOL_FORM)))
@@ -30,7 +30,7 @@ def test_d4_writing_the_mask_back_keeps_the_token(workspace, endpoint):
 
 
 @pytest.mark.parametrize("url", ["https://otra.example.com/pedidos", "https://api.example.com:8443/pedidos"])
-def test_d4_a_new_host_or_port_needs_the_values_again(workspace, url):
+def test_a_new_host_or_port_needs_the_values_again(workspace, url):
     tool, retype = make_tool(workspace, URL, headers=TOKEN), {"settings.headers.Authorization": "retype"}
     for door in Door:
         assert codes(change, tool, Actor(door), endpointUrl=url) == retype
@@ -40,18 +40,18 @@ def test_d4_a_new_host_or_port_needs_the_values_again(workspace, url):
     assert change(tool, endpointUrl=url, headers=TOKEN).header_values.reveal() == TOKEN
 
 
-def test_d4_another_spelling_of_the_host_is_the_same_host(workspace):
+def test_another_spelling_of_the_host_is_the_same_host(workspace):
     tool = change(make_tool(workspace, URL, headers=TOKEN), endpointUrl="https://API.example.com.:443/v2")
     assert tool.header_values.reveal() == TOKEN
 
 
-def test_d4_a_removed_value_is_gone(workspace):
+def test_a_removed_value_is_gone(workspace):
     tool = change(make_tool(workspace, URL, headers=TOKEN), headers=None)
     assert tool.header_values is None
     assert codes(change, tool, headers=MASKED) == {"settings.headers.Authorization": "required"}
 
 
-def test_d4_headers_that_are_refused(workspace):
+def test_headers_that_are_refused(workspace):
     owned = ["Host", "content-length", "Transfer-Encoding", "X-Tool-Metadata", "X-Tool-Signature", "Idempotency-Key"]
     cases = [(name, "v", "reserved") for name in owned] + [
         ("X Key", "v", "invalid_name"),

@@ -18,7 +18,7 @@ def nested(levels):
     return schema_of(a=schema)
 
 
-def test_r2_a_tool_stores_only_what_was_given(workspace):
+def test_a_tool_stores_only_what_was_given(workspace):
     assert make_tool(workspace, URL).settings == {
         "endpointUrl": URL,
         "method": "POST",
@@ -28,7 +28,7 @@ def test_r2_a_tool_stores_only_what_was_given(workspace):
 
 
 @pytest.mark.parametrize(("length", "code"), [(9, "min_length"), (10, None), (1024, None), (1025, "max_length")])
-def test_r2_description_length(workspace, length, code):
+def test_a_description_has_a_least_and_a_most_length(workspace, length, code):
     write = {"tool": make_tool(workspace, URL), "changes": {"description": f" {'ñ' * length} "}, "actor": SYSTEM}
     if code:
         assert codes(tool_update, **write) == {"description": code}
@@ -36,7 +36,7 @@ def test_r2_description_length(workspace, length, code):
         assert tool_update(**write).description == "ñ" * length
 
 
-def test_r2_urls_that_are_refused(workspace):
+def test_urls_that_are_refused(workspace):
     private = ["localhost", "127.0.0.1", "10.0.0.8", "192.168.1.1", "[::1]", "2130706433", "0x7f.1", "erp.internal"]
     expected = {f"https://{host}/x": "not_public" for host in private} | {
         "": "required",
@@ -59,7 +59,7 @@ def test_r2_urls_that_are_refused(workspace):
     assert {url: codes(make_tool, workspace, url)["settings.endpointUrl"] for url in expected} == expected
 
 
-def test_d9_saving_looks_no_name_up(workspace, lookups):
+def test_saving_looks_no_name_up(workspace, lookups):
     make_tool(workspace, "https://interno.example.com/x")
     assert "interno.example.com" not in lookups
 
@@ -81,12 +81,12 @@ def test_typed_input_saves_as_the_clean_form(workspace, pad):
 
 
 @pytest.mark.parametrize("typed", ["Consultar Pedido", "consultar-pedido", "consultarPedido", "1_consultar_pedido"])
-def test_d3_a_bad_function_name_gets_a_suggestion(workspace, typed):
+def test_a_bad_function_name_gets_a_suggestion(workspace, typed):
     [message] = refused(make_tool, workspace, URL, function_name=typed).message_dict["function_name"]
     assert message.endswith("Prueba con consultar_pedido.")
 
 
-def test_d3_a_function_name_is_unique_in_its_workspace_and_not_native(workspace, other_workspace):
+def test_a_function_name_is_unique_in_its_workspace_and_not_native(workspace, other_workspace):
     make_tool(workspace, URL)
     assert codes(make_tool, workspace, URL) == {"function_name": "unique"}
     assert codes(make_tool, workspace, URL, function_name="search_tiendanube_products") == {"function_name": "reserved"}
@@ -96,11 +96,11 @@ def test_d3_a_function_name_is_unique_in_its_workspace_and_not_native(workspace,
         assert Tool.objects.count() == 1
 
 
-def test_d3_a_tool_may_have_no_parameters(workspace):
+def test_a_tool_may_have_no_parameters(workspace):
     assert model_schema(make_tool(workspace, URL, parameters=[]).settings) == {"type": "object", "properties": {}}
 
 
-def test_r3_the_schema_of_each_structured_type(workspace):
+def test_the_schema_of_each_structured_type(workspace):
     parameters = rows(a="string", b="number", c="boolean", d="object", talles="array", f="date")
     parameters.append({"name": "g", "type": "array", "itemType": "number", "enum": ["1,5", 2], "required": True})
     schema = model_schema(make_tool(workspace, URL, parameters=parameters).settings)
@@ -116,7 +116,7 @@ def test_r3_the_schema_of_each_structured_type(workspace):
     ) | {"required": ["g"]}
 
 
-def test_r2_structured_and_json_schema_never_together(workspace):
+def test_structured_and_json_schema_never_together(workspace):
     tool, schema = make_tool(workspace, URL), schema_of(z={}, a={})
     assert codes(change, tool, jsonSchema=schema) == {"settings.parameters": "both_modes"}
     change(tool, jsonSchema=schema, parameters=None)
@@ -153,7 +153,7 @@ def test_a_parameter_with_an_accent_gets_a_suggestion(workspace):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_d3_a_schema_that_would_fail_a_turn_is_refused(workspace, schema, code):
+def test_a_schema_that_would_fail_a_turn_is_refused(workspace, schema, code):
     assert codes(make_tool, workspace, URL, jsonSchema=schema) == {"settings.jsonSchema": code}
 
 

@@ -63,7 +63,7 @@ def test_restoring_a_tool_brings_back_its_settings_and_keeps_todays_token(studio
     assert restored.header_values.reveal() == {"X-Clave": "la-de-hoy"}
 
 
-def test_d4_restoring_an_old_host_opens_the_form_instead_of_sending_the_token_there(studio, workspace, actor):
+def test_restoring_an_old_host_opens_the_form_instead_of_sending_the_token_there(studio, workspace, actor):
     tool = make_tool(workspace, URL)
     changes = {"endpointUrl": "https://nuevo.example.com/", "headers": {"X-Clave": "la-de-hoy"}}
     tool_update(tool=tool, changes={"settings": changes}, actor=actor)

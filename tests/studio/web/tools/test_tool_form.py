@@ -31,7 +31,7 @@ def create(studio, workspace, agent):
     return lambda **typed: studio.post(url(workspace, "tool-create-for-agent", agent.pk), TYPED | typed)
 
 
-def test_r2_the_form_has_exactly_these_labels(studio, workspace, agent):
+def test_the_form_has_exactly_these_labels(studio, workspace, agent):
     page = studio.get(url(workspace, "tool-create-for-agent", agent.pk)).text
     labels = ["Nombre de la Herramienta", "Nombre de la Función", "Descripción", "URL del Endpoint", "Método"]
     for label in [*labels, "Headers Personalizados", "Parámetros", "Estructurado", "JSON Schema", "Crear Herramienta"]:
@@ -40,13 +40,13 @@ def test_r2_the_form_has_exactly_these_labels(studio, workspace, agent):
     assert "metadataInBody" not in page
 
 
-def test_r10_r20_the_form_explains_placeholders_and_points_to_integrations(studio, workspace):
+def test_the_form_explains_placeholders_and_points_to_integrations(studio, workspace):
     page = studio.get(url(workspace, "tool-create")).text
     assert "El modelo tiene que enviarlo tal cual, así que pídeselo en la descripción" in page
     assert f'href="{url(workspace, "integration-list")}">mira las integraciones' in page
 
 
-def test_r1_creating_links_the_tool_to_the_agent(create, agent):
+def test_creating_links_the_tool_to_the_agent(create, agent):
     assert create().status_code == 302
     assert agent.links.get().tool.function_name == "consultar_pedido"
 
@@ -82,7 +82,7 @@ def test_input_as_people_type_it_is_saved_clean(create):
 @pytest.mark.parametrize(
     ("mode", "saved", "left_out"), [("structured", "parameters", "jsonSchema"), ("schema", "jsonSchema", "parameters")]
 )
-def test_r2_only_the_chosen_mode_is_saved(create, mode, saved, left_out):
+def test_only_the_chosen_mode_is_saved(create, mode, saved, left_out):
     create(mode=mode, jsonSchema='\ufeff{\r\n"type": "object"}', **{"parameters-0-name": "numero"})
     settings = Tool.objects.get().settings
     assert settings[saved]
@@ -178,7 +178,7 @@ def test_a_bad_schema_is_refused_with_its_cause_and_stays_in_the_form(create, te
     assert form_data(response)["jsonSchema"] == text
 
 
-def test_d4_changing_only_the_description_keeps_the_token(studio, workspace, worker, endpoint):
+def test_changing_only_the_description_keeps_the_token(studio, workspace, worker, endpoint):
     tool = make_tool(workspace, endpoint.url(), headers={"Authorization": "Bearer token-guardado"})
     address = url(workspace, "tool-edit", tool.pk)
     assert "token-guardado" not in studio.get(address).text
@@ -189,7 +189,7 @@ def test_d4_changing_only_the_description_keeps_the_token(studio, workspace, wor
     assert endpoint.requests[0].headers["Authorization"] == "Bearer token-guardado"
 
 
-def test_d4_a_new_host_needs_the_token_typed_again(studio, workspace):
+def test_a_new_host_needs_the_token_typed_again(studio, workspace):
     tool = make_tool(workspace, URL, headers={"Authorization": "Bearer token-guardado"})
     response = resubmit(studio, url(workspace, "tool-edit", tool.pk), endpointUrl="https://otro.example.com/")
     [row] = response.context["form"].headers
@@ -197,7 +197,7 @@ def test_d4_a_new_host_needs_the_token_typed_again(studio, workspace):
     assert Tool.objects.get().settings["endpointUrl"] == URL
 
 
-def test_r4_d1_a_save_warns_drops_and_shows_how_to_reapply(studio, workspace):
+def test_a_save_warns_drops_and_shows_how_to_reapply(studio, workspace):
     tool = make_tool(workspace, URL, timeoutMs=5000, metadataInBody=False)
     address = url(workspace, "tool-edit", tool.pk)
     assert "Al guardar se descartará timeoutMs: 5000 y metadataInBody: false" in studio.get(address).text
@@ -212,7 +212,7 @@ def test_r4_d1_a_save_warns_drops_and_shows_how_to_reapply(studio, workspace):
     }
 
 
-def test_d1_the_switch_and_the_link_button_keep_both_settings(studio, workspace, agent):
+def test_the_switch_and_the_link_button_keep_both_settings(studio, workspace, agent):
     tool = make_tool(workspace, URL, timeoutMs=5000, metadataInBody=False)
 
     studio.post(url(workspace, "tool-switch", tool.pk), {"enabled": "false"})
