@@ -81,7 +81,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "studio.web.home.remember_workspace",
+    "studio.web.accounts.home.remember_workspace",
 ]
 
 # Room for a 5 MB OpenAPI document once a form has encoded it, and for a tick on each of its operations.
@@ -106,7 +106,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "studio.web.forms.FormRenderer"
+FORM_RENDERER = "studio.web.shared.forms.FormRenderer"
 
 STATIC_URL = "/static/"
 # Files are served from the installed packages, so no install needs `collectstatic`.
@@ -153,7 +153,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
-ACCOUNT_ADAPTER = "studio.web.accounts.AccountAdapter"
+ACCOUNT_ADAPTER = "studio.web.accounts.sign_in.AccountAdapter"
 ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None

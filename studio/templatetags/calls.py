@@ -5,8 +5,8 @@ import shlex
 
 from django import template
 
-from studio.web.chat import progress_of
-from studio.web.plots import duration_text
+from studio.web.agents.chat import progress_of
+from studio.web.calls.plots import duration_text
 from tools.causes import likely_cause
 from tools.models import ToolCall
 

@@ -7,9 +7,9 @@ from django.template import Context
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from studio.web.access import workspace_url
-from studio.web.navigation import section_tabs, sidebar_links
-from studio.web.workspaces import can_create_workspaces
+from studio.web.settings.general import can_create_workspaces
+from studio.web.shared.access import workspace_url
+from studio.web.shared.navigation import section_tabs, sidebar_links
 from workspaces.members import workspaces_of
 
 register = template.Library()

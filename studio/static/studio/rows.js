@@ -1,4 +1,4 @@
-// Rows added and removed in place: see studio/web/rows.py.
+// Rows added and removed in place: see studio/web/shared/rows.py.
 "use strict";
 
 (() => {

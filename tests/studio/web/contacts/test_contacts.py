@@ -3,7 +3,7 @@ from html.parser import HTMLParser
 import pytest
 from django.urls import reverse
 
-from studio.web.forms import PAGE_SIZE
+from studio.web.shared.forms import PAGE_SIZE
 from workspaces.contacts.models import Contact
 from workspaces.contacts.services import contact_create, contact_update, property_definition_create
 

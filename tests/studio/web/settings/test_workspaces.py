@@ -7,8 +7,8 @@ from django.test import Client
 from django.urls import reverse
 from django.views.defaults import server_error
 
-from studio.web.forms import add_service_errors
-from studio.web.navigation import SECTIONS
+from studio.web.shared.forms import add_service_errors
+from studio.web.shared.navigation import SECTIONS
 from workspaces.members import workspaces_administered_by
 from workspaces.models import User
 from workspaces.services import workspace_create

@@ -1,0 +1,1 @@
+"""The pages outside any workspace: signing in, and choosing or creating a workspace."""

@@ -1,0 +1,1 @@
+"""Agentes: an agent's editor, its tools and the test chat."""

@@ -1,0 +1,108 @@
+"""The test chat."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_GET
+from django_htmx.http import reswap, retarget
+
+from agents.conversations.models import Conversation, Turn
+from agents.conversations.services import conversation_start, message_post
+from agents.conversations.toolbox import load_functions, spec_of
+from agents.conversations.transcripts import TurnEntry, transcript
+from agents.diagnostics import diagnose
+from agents.model_access import effective_model, model_label, own_keys
+from agents.models import SIMULATOR, Agent
+from agents.providers import simulator_command
+from studio.web.shared.access import WorkspaceRequest, member_view, workspace_url
+from studio.web.shared.contact_picker import ContactField, picker_context
+from studio.web.shared.forms import add_service_errors, query_id, submitted
+
+SHOWN_TURNS = 30
+SHOWN_CONVERSATIONS = 5
+
+
+class MessageForm(forms.Form):
+    text = forms.CharField(required=False)
+    contact = ContactField()
+
+
+def progress_of(entry: TurnEntry) -> str:
+    """Changes whenever there is something new to show, so that polling leaves an unchanged turn alone."""
+    calls = [call for message in entry.messages for call in message.calls]
+    ended = sum(1 for call in calls if call.record and not call.record.is_pending)
+    return f"{entry.turn.status}-{len(entry.messages)}-{sum(1 for call in calls if call.record)}-{ended}"
+
+
+@member_view
+def chat(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
+    agent, conversation_id = Agent.objects.get(pk=agent_id), query_id(request, "conversacion")
+    # Only test conversations: nobody writes as a real customer from here.
+    tests = Conversation.objects.filter(agent=agent, is_test=True).select_related("contact")
+    conversation = tests.get(pk=conversation_id) if conversation_id else None
+    form = MessageForm(submitted(request))
+    if form.is_valid():
+        try:
+            turn = _post(request, agent, conversation, form)
+        except ValidationError as error:
+            add_service_errors(form, error)
+        else:
+            if request.htmx:
+                return render(request, "chat/turn.html", {"entry": transcript([turn])[0]})
+            return redirect(f"{workspace_url(request, 'agent-chat', agent.pk)}?conversacion={turn.conversation_id}")
+    if form.is_bound and request.htmx:
+        return reswap(retarget(render(request, "chat/errors.html", {"form": form}), "#chat-errors"), "innerHTML")
+
+    turns = list(conversation.turns.order_by("-sequence")[:SHOWN_TURNS])[::-1] if conversation else []
+    context = {
+        "agent": agent,
+        "tab": "chat",
+        "form": form,
+        "conversation": conversation,
+        "entries": transcript(turns),
+        "has_earlier_turns": bool(turns) and turns[0].sequence > 1,
+        "recent": tests.order_by("-last_message_at")[:SHOWN_CONVERSATIONS],
+        "picker": None if conversation else picker_context(request.POST.get("contact") or request.GET.get("contacto")),
+        "problems": diagnose(agent),
+        **_setup(agent),
+    }
+    return render(request, "chat/page.html", context)
+
+
+@member_view
+@require_GET
+def turn_progress(request: WorkspaceRequest, turn_id: UUID) -> HttpResponse:
+    [entry] = transcript([Turn.objects.get(pk=turn_id)])
+    if request.GET.get("visto") == progress_of(entry):
+        return HttpResponse(status=204)
+    return render(request, "chat/turn.html", {"entry": entry})
+
+
+@transaction.atomic
+def _post(request: WorkspaceRequest, agent: Agent, conversation: Conversation | None, form: MessageForm) -> Turn:
+    if conversation is None:
+        contact = form.cleaned_data["contact"]
+        conversation = conversation_start(agent=agent, contact=contact, is_test=True, actor=request.actor)
+    return message_post(conversation=conversation, text=form.cleaned_data["text"], actor=request.actor)
+
+
+def _setup(agent: Agent) -> dict[str, Any]:
+    provider, model = effective_model(agent.model, own_keys())
+    specs = [spec_of(function) for function in load_functions(agent).values()]
+    return {
+        "model_label": model_label(provider, model),
+        "is_simulator": provider == SIMULATOR,
+        "commands": [(spec.name, simulator_command(spec)) for spec in specs],
+    }
+
+
+urlpatterns = [
+    path("agentes/<uuid:agent_id>/chat/", chat, name="agent-chat"),
+    path("turnos/<uuid:turn_id>/", turn_progress, name="turn-progress"),
+]

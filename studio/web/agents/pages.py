@@ -1,0 +1,169 @@
+"""Agents: listing, creating, editing with the diagnosis alongside, and deleting."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Count, Q
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import render
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from agents.diagnostics import apply_fix, diagnose
+from agents.limits import MAX_PROMPT_CHARS
+from agents.model_access import effective_model, model_label, own_keys
+from agents.models import SIMULATOR, Agent, split_model
+from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS
+from agents.services import agent_create, agent_delete, agent_update
+from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
+from studio.web.shared.changes import adopt_current_version, is_stale
+from studio.web.shared.forms import add_service_errors, make_read_only, page_of, submitted
+from studio.web.shared.rows import CODE_INPUT
+from workspaces.members import workspaces_administered_by
+
+_PROMPT_EXAMPLE = _(
+    "Atiendes a los clientes de mi tienda. Responde con frases cortas y amables.\n\n"
+    "Si preguntan por un pedido, pide su número y usa consultar_pedido."
+)
+
+
+class AgentForm(forms.Form):
+    version = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    name = forms.CharField(
+        label=_("Nombre"),
+        required=False,
+        widget=forms.TextInput({"placeholder": _("Atención al cliente"), "autocomplete": "off"}),
+    )
+    prompt = forms.CharField(
+        label=_("Prompt"),
+        required=False,
+        widget=forms.Textarea({"rows": 14, "placeholder": _PROMPT_EXAMPLE}),
+        help_text=_("Quién es el agente, cómo habla y cuándo llama a cada función, escrita con su nombre exacto."),
+    )
+    provider = forms.ChoiceField(label=_("Proveedor"), required=False)
+    model = forms.CharField(
+        label=_("Modelo"),
+        required=False,
+        widget=forms.TextInput({**CODE_INPUT, "list": "suggested-models"}),
+        help_text=_("Elige uno de la lista o escribe su nombre."),
+    )
+
+    def __init__(self, data: QueryDict | None, agent: Agent | None) -> None:
+        initial: dict[str, Any] = {}
+        if agent:
+            provider, model = split_model(agent.model)
+            initial = {
+                "version": agent.version,
+                "name": agent.name,
+                "prompt": agent.prompt,
+                "provider": provider,
+                "model": model,
+            }
+        super().__init__(data, initial=initial)
+        automatic = _("Automático: %(model)s") % {"model": model_label(*effective_model("", own_keys()))}
+        self.fields["provider"].choices = [("", automatic), *PROVIDER_LABELS.items()]  # type: ignore[attr-defined]
+
+    def values(self) -> dict[str, str]:
+        typed = self.cleaned_data
+        provider = typed["provider"]
+        model = provider if provider in ("", SIMULATOR) else f"{provider}:{typed['model']}"
+        return {"name": typed["name"], "prompt": typed["prompt"], "model": model}
+
+
+@member_view
+def agent_list(request: WorkspaceRequest) -> HttpResponse:
+    agents = Agent.objects.annotate(tool_count=Count("links", filter=Q(links__tool__enabled=True)))
+    page, keys = page_of(request, agents.order_by("name", "created_at")), own_keys()
+    items = [(agent, model_label(*effective_model(agent.model, keys))) for agent in page]
+    return render(request, "agents/list.html", {"page": page, "items": items})
+
+
+@admin_view
+def agent_new(request: WorkspaceRequest) -> HttpResponse:
+    form = AgentForm(submitted(request), None)
+    if form.is_valid():
+        try:
+            agent = agent_create(workspace=request.workspace, values=form.values(), actor=request.actor)
+        except ValidationError as error:
+            add_service_errors(form, error)
+        else:
+            messages.success(request, _("Creaste el agente. Ahora dale su primera herramienta."))
+            return redirect_to(request, "agent-tools", agent.pk)
+    return render(request, "agents/new.html", {"form": form, "suggested_models": SUGGESTED_MODELS})
+
+
+@member_view
+def agent_edit(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
+    agent, missed = Agent.objects.get(pk=agent_id), None
+    form = AgentForm(submitted(request), agent)
+    if not request.can_edit:
+        make_read_only(form)
+    if form.is_valid():
+        try:
+            messages.success(request, _save(request, agent, form))
+        except ValidationError as error:
+            add_service_errors(form, error)
+            missed = adopt_current_version(form, agent) if is_stale(error) else None
+        else:
+            return redirect_to(request, "agent-edit", agent.pk)
+    context = {
+        "agent": agent,
+        "tab": "edit",
+        "form": form,
+        "missed": missed,
+        "problems": diagnose(agent),
+        "suggested_models": SUGGESTED_MODELS,
+        "can_move": workspaces_administered_by(request.user).count() > 1,
+    }
+    return render(request, "agents/edit.html", context)
+
+
+@transaction.atomic
+def _save(request: WorkspaceRequest, agent: Agent, form: AgentForm) -> str:
+    """A fix's button submits the form too, so that nothing typed is lost."""
+    version = form.cleaned_data["version"]
+    agent = agent_update(agent=agent, changes=form.values(), actor=request.actor, expected_version=version)
+    if "fix" in request.POST and apply_fix(agent=agent, key=request.POST["fix"], actor=request.actor):
+        return str(_("Aplicaste la corrección y guardaste el agente."))
+    return str(_("Guardaste el agente."))
+
+
+@admin_view
+@require_POST
+def live_diagnosis(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
+    """The diagnosis of what is typed, saving nothing."""
+    agent = Agent.objects.get(pk=agent_id)
+    form = AgentForm(request.POST, agent)
+    if form.is_valid():
+        agent.prompt, agent.model = form.values()["prompt"][:MAX_PROMPT_CHARS], form.values()["model"]
+    return render(request, "agents/diagnosis.html", {"agent": agent, "problems": diagnose(agent)})
+
+
+@admin_view
+def agent_remove(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
+    agent = Agent.objects.get(pk=agent_id)
+    if request.method == "POST":
+        agent_delete(agent=agent, actor=request.actor)
+        messages.success(request, _("Eliminaste el agente «%(name)s».") % {"name": agent.name})
+        return redirect_to(request, "agent-list")
+    context = {
+        "title": _("¿Eliminar el agente «%(name)s»?") % {"name": agent.name},
+        "message": _("Dejará de responder y no se puede deshacer. Sus herramientas y conversaciones se conservan."),
+        "confirm_label": _("Eliminar agente"),
+        "cancel_url": workspace_url(request, "agent-edit", agent.pk),
+    }
+    return render(request, "confirm.html", context)
+
+
+urlpatterns = [
+    path("agentes/", agent_list, name="agent-list"),
+    path("agentes/nuevo/", agent_new, name="agent-create"),
+    path("agentes/<uuid:agent_id>/", agent_edit, name="agent-edit"),
+    path("agentes/<uuid:agent_id>/diagnostico/", live_diagnosis, name="agent-diagnosis"),
+    path("agentes/<uuid:agent_id>/eliminar/", agent_remove, name="agent-delete"),
+]

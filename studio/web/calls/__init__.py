@@ -1,0 +1,1 @@
+"""Llamadas and Conversaciones: the record of what happened."""

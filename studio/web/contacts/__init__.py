@@ -1,0 +1,1 @@
+"""Contactos: contacts, their properties and property actions."""

@@ -1,0 +1,134 @@
+"""The customers that agents talk to."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import render
+from django.urls import path
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
+from studio.web.shared.forms import add_service_errors, make_read_only, page_of, submitted
+from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
+from workspaces.contacts.search import search_contacts
+from workspaces.contacts.services import contact_create, contact_delete, contact_update
+from workspaces.contacts.values import display_value
+
+_PROPERTY_PREFIX = "properties."
+_INPUT_MODES = {"whatsapp_number": "tel", "phone_number": "tel", "email": "email"}
+
+
+class ContactForm(forms.Form):
+    """Every value stays text as typed, for the service to read."""
+
+    def __init__(self, data: QueryDict | None, contact: Contact) -> None:
+        super().__init__(data)
+        for name in BUILT_IN_FIELDS.values():
+            label = capfirst(Contact._meta.get_field(name).verbose_name)  # type: ignore[union-attr]
+            self.fields[name] = _text_field(str(label), getattr(contact, name))
+            self.fields[name].widget.attrs["inputmode"] = _INPUT_MODES.get(name, "text")
+        self.fields["whatsapp_number"].help_text = _("Con código de país, como +54 9 11 5555-0100.")
+        for definition in PropertyDefinition.objects.order_by("created_at"):
+            field = _property_field(definition, contact.properties.get(definition.codename))
+            self.fields[_PROPERTY_PREFIX + definition.codename] = field
+
+    def built_in_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if not field.name.startswith(_PROPERTY_PREFIX)]
+
+    def property_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith(_PROPERTY_PREFIX)]
+
+    def changes(self) -> dict[str, Any]:
+        """Only what the person edited, so that a value which changed elsewhere meanwhile is kept."""
+        changes: dict[str, Any] = {}
+        for name in self.changed_data:
+            group = changes.setdefault("properties", {}) if name.startswith(_PROPERTY_PREFIX) else changes
+            group[name.removeprefix(_PROPERTY_PREFIX)] = self.cleaned_data[name]
+        return changes
+
+
+def _text_field(label: str, value: str) -> forms.CharField:
+    # A one-line input drops line breaks, which would count as an edit.
+    widget = forms.Textarea({"rows": 3}) if "\n" in value or "\r" in value else forms.TextInput()
+    return forms.CharField(label=label, initial=value, required=False, show_hidden_initial=True, widget=widget)
+
+
+def _property_field(definition: PropertyDefinition, value: Any) -> forms.CharField:
+    field = _text_field(definition.label, display_value(definition.type, value))
+    if definition.type == PropertyType.BOOLEAN:
+        answers = [display_value(definition.type, answer) for answer in (True, False)]
+        field.widget = forms.Select(choices=[("", _("Sin dato")), *((answer, answer) for answer in answers)])
+    elif definition.type == PropertyType.DATE:
+        field.help_text = _("Día, mes y año, como 25/12/2026.")
+    elif definition.type == PropertyType.NUMBER:
+        field.help_text = _("Un número, como 1500 o 1,5.")
+    return field
+
+
+@member_view
+def contact_list(request: WorkspaceRequest) -> HttpResponse:
+    query = request.GET.get("q", "").strip()
+    page = page_of(request, search_contacts(Contact.objects.all(), query).order_by("-created_at", "pk"))
+    return render(request, "contacts/list.html", {"page": page, "query": query})
+
+
+@admin_view
+def contact_new(request: WorkspaceRequest) -> HttpResponse:
+    form = ContactForm(submitted(request), Contact())
+    if form.is_valid() and not form.has_changed():
+        form.add_error(None, _("Escribe al menos un dato del contacto."))
+    if form.is_valid():
+        try:
+            contact = contact_create(workspace=request.workspace, values=form.changes(), actor=request.actor)
+        except ValidationError as error:
+            add_service_errors(form, error)
+        else:
+            messages.success(request, _("Creaste el contacto «%(name)s».") % {"name": contact})
+            return redirect_to(request, "contact-list")
+    return render(request, "contacts/form.html", {"form": form})
+
+
+@member_view
+def contact_edit(request: WorkspaceRequest, contact_id: UUID) -> HttpResponse:
+    contact = Contact.objects.get(pk=contact_id)
+    form = ContactForm(submitted(request), contact)
+    if not request.can_edit:
+        make_read_only(form)
+    if form.is_valid():
+        try:
+            contact_update(contact=contact, changes=form.changes(), actor=request.actor)
+        except ValidationError as error:
+            add_service_errors(form, error)
+        else:
+            messages.success(request, _("Guardaste el contacto."))
+            return redirect_to(request, "contact-edit", contact.pk)
+    return render(request, "contacts/form.html", {"form": form, "contact": contact})
+
+
+@admin_view
+def contact_remove(request: WorkspaceRequest, contact_id: UUID) -> HttpResponse:
+    contact = Contact.objects.get(pk=contact_id)
+    if request.method == "POST":
+        contact_delete(contact=contact, actor=request.actor)
+        messages.success(request, _("Eliminaste el contacto «%(name)s».") % {"name": contact})
+        return redirect_to(request, "contact-list")
+    context = {
+        "title": _("¿Eliminar a «%(name)s»?") % {"name": contact},
+        "message": _("Se borran sus datos, sus conversaciones y el registro de sus llamadas. No se puede deshacer."),
+        "confirm_label": _("Eliminar contacto"),
+        "cancel_url": workspace_url(request, "contact-edit", contact.pk),
+    }
+    return render(request, "confirm.html", context)
+
+
+urlpatterns = [
+    path("contactos/", contact_list, name="contact-list"),
+    path("contactos/nuevo/", contact_new, name="contact-create"),
+    path("contactos/<uuid:contact_id>/", contact_edit, name="contact-edit"),
+    path("contactos/<uuid:contact_id>/eliminar/", contact_remove, name="contact-delete"),
+]

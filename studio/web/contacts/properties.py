@@ -1,0 +1,120 @@
+"""The custom properties that a workspace's contacts can have."""
+
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
+from studio.web.shared.forms import SegmentedRadio, add_service_errors, submitted
+from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
+from workspaces.contacts.placeholders import placeholder, placeholder_labels
+from workspaces.contacts.services import (
+    property_definition_create,
+    property_definition_delete,
+    property_definition_update,
+)
+from workspaces.text import snake_case
+
+
+class PropertyForm(forms.Form):
+    label = forms.CharField(label=_("Etiqueta"), help_text=_("El nombre que verás en la ficha del contacto."))
+    type = forms.ChoiceField(
+        label=_("Tipo"),
+        choices=PropertyType.choices,
+        initial=PropertyType.TEXT,
+        widget=SegmentedRadio,
+        help_text=_("Para documentos y códigos elige Texto: conserva los ceros iniciales."),
+    )
+
+
+class NewPropertyForm(PropertyForm):
+    field_order = ["label", "codename", "type"]
+
+    codename = forms.CharField(
+        label=_("Código"),
+        required=False,
+        widget=forms.TextInput({"class": "mono", "autocapitalize": "none", "spellcheck": "false"}),
+        help_text=_("Así la nombran las herramientas, y no se puede cambiar. Si lo dejas vacío, sale de la etiqueta."),
+    )
+
+    def clean_codename(self) -> str:
+        return self.cleaned_data["codename"] or snake_case(self.cleaned_data.get("label", ""))
+
+
+@member_view
+def property_list(request: WorkspaceRequest) -> HttpResponse:
+    labels = placeholder_labels()
+    context = {
+        "custom": [(row, placeholder(row.codename)) for row in PropertyDefinition.objects.order_by("created_at")],
+        "built_in": [(labels[name], placeholder(name)) for name in BUILT_IN_FIELDS],
+    }
+    return render(request, "contacts/property_list.html", context)
+
+
+@admin_view
+def property_new(request: WorkspaceRequest) -> HttpResponse:
+    form = NewPropertyForm(submitted(request))
+    if form.is_valid():
+        try:
+            created = property_definition_create(
+                workspace=request.workspace, values=form.cleaned_data, actor=request.actor
+            )
+        except ValidationError as error:
+            add_service_errors(form, error)
+        else:
+            messages.success(request, _("Creaste la propiedad «%(name)s».") % {"name": created})
+            return redirect_to(request, "property-list")
+    return render(request, "contacts/property_form.html", {"form": form})
+
+
+@admin_view
+def property_edit(request: WorkspaceRequest, definition_id: UUID) -> HttpResponse:
+    definition = PropertyDefinition.objects.get(pk=definition_id)
+    form = PropertyForm(submitted(request), initial={"label": definition.label, "type": definition.type})
+    if form.is_valid():
+        try:
+            property_definition_update(definition=definition, changes=form.cleaned_data, actor=request.actor)
+        except ValidationError as error:
+            add_service_errors(form, error)
+        else:
+            messages.success(request, _("Guardaste la propiedad."))
+            return redirect_to(request, "property-list")
+    context = {"form": form, "definition": definition, "placeholder": placeholder(definition.codename)}
+    return render(request, "contacts/property_form.html", context)
+
+
+@admin_view
+def property_remove(request: WorkspaceRequest, definition_id: UUID) -> HttpResponse:
+    definition = PropertyDefinition.objects.get(pk=definition_id)
+    if request.method == "POST":
+        property_definition_delete(definition=definition, actor=request.actor)
+        messages.success(request, _("Eliminaste la propiedad «%(name)s».") % {"name": definition})
+        return redirect_to(request, "property-list")
+    holders = Contact.objects.filter(properties__has_key=definition.codename).count()
+    loss = ngettext(
+        "Se borra el valor de %(count)s contacto.", "Se borran los valores de %(count)s contactos.", holders
+    )
+    context = {
+        "title": _("¿Eliminar la propiedad «%(name)s»?") % {"name": definition},
+        "message": _("Las herramientas que usen %(placeholder)s dejarán de recibir este dato. No se puede deshacer.")
+        % {"placeholder": placeholder(definition.codename)},
+        "consequences": [loss % {"count": holders}] if holders else [],
+        "confirm_label": _("Eliminar propiedad"),
+        "cancel_url": workspace_url(request, "property-list"),
+    }
+    return render(request, "confirm.html", context)
+
+
+urlpatterns = [
+    path("contactos/propiedades/", property_list, name="property-list"),
+    path("contactos/propiedades/nueva/", property_new, name="property-create"),
+    path("contactos/propiedades/<uuid:definition_id>/", property_edit, name="property-edit"),
+    path("contactos/propiedades/<uuid:definition_id>/eliminar/", property_remove, name="property-delete"),
+]

@@ -1,0 +1,1 @@
+"""Ajustes: a workspace's settings, team and keys."""

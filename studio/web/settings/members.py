@@ -1,0 +1,162 @@
+"""A workspace's team: its members and the invitations still open."""
+
+from typing import cast
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path, reverse
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from studio.public_urls import public_url
+from studio.web.settings.invitations import email_invitation
+from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
+from studio.web.shared.forms import SegmentedRadio, add_service_errors, page_of, submitted
+from workspaces.actors import Actor, Door
+from workspaces.invitations import INVITATION_DAYS, invitation_create, invitation_revoke, pending_invitations
+from workspaces.members import is_last_admin, member_remove, member_set_role
+from workspaces.models import ApiKey, Invitation, Membership, Role, User
+from workspaces.scoping import in_workspace
+
+
+class InvitationForm(forms.Form):
+    email = forms.CharField(label=_("Correo electrónico"), widget=forms.EmailInput({"autocomplete": "off"}))
+    role = forms.ChoiceField(
+        label=_("Rol"),
+        choices=Role.choices,
+        initial=Role.VIEWER,
+        widget=SegmentedRadio,
+        help_text=_("Un administrador puede cambiarlo todo. Un lector solo consulta."),
+    )
+
+
+@member_view
+@never_cache
+def member_list(request: WorkspaceRequest) -> HttpResponse:
+    form = InvitationForm(submitted(request))
+    if form.is_valid():
+        try:
+            invitation, token = invitation_create(workspace=request.workspace, actor=request.actor, **form.cleaned_data)
+        except ValidationError as error:
+            add_service_errors(form, error)
+        else:
+            # No redirect: the link would have to be kept somewhere to survive it.
+            link = public_url(request, reverse("invitation", args=[token]))
+            created = {"invitation": invitation, "link": link, "emailed": email_invitation(invitation, link)}
+            return render(request, "team/invitation_created.html", created)
+    context = {
+        "form": form,
+        "days": INVITATION_DAYS,
+        "page": page_of(request, Membership.objects.select_related("user").order_by("role", "user__email")),
+        "is_last_admin": is_last_admin(Membership.objects.get(user=request.user)),
+        "invitations": pending_invitations().order_by("-created_at") if request.can_edit else [],
+    }
+    return render(request, "team/members.html", context)
+
+
+@admin_view
+@require_POST
+def member_role(request: WorkspaceRequest, membership_id: UUID) -> HttpResponse:
+    membership = Membership.objects.get(pk=membership_id)
+    try:
+        membership = member_set_role(membership=membership, role=request.POST.get("role", ""), actor=request.actor)
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    else:
+        values = {"email": membership.user, "role": membership.get_role_display().lower()}
+        messages.success(request, _("%(email)s ahora es %(role)s.") % values)
+    return redirect_to(request, "member-list")
+
+
+@admin_view
+def member_delete(request: WorkspaceRequest, membership_id: UUID) -> HttpResponse:
+    membership = Membership.objects.get(pk=membership_id)
+    if membership.user == request.user and request.method != "POST":
+        return redirect_to(request, "member-leave")
+    if request.method == "POST":
+        done = _("Quitaste a %(email)s del equipo.") % {"email": membership.user}
+        return _remove(request, membership, request.actor, done)
+    context = {
+        "title": _("¿Quitar a %(email)s del equipo?") % {"email": membership.user},
+        "message": _("Perderá el acceso de inmediato. Para volver necesitará otra invitación."),
+        "consequences": _consequences(membership),
+        "confirm_label": _("Quitar del equipo"),
+        "cancel_url": workspace_url(request, "member-list"),
+    }
+    return render(request, "confirm.html", context)
+
+
+@member_view
+def _confirm_leaving(request: WorkspaceRequest) -> HttpResponse:
+    membership = Membership.objects.get(user=request.user)
+    context = {
+        "title": _("¿Salir de %(name)s?") % {"name": request.workspace},
+        "message": _("Perderás el acceso de inmediato. Para volver necesitarás otra invitación."),
+        "consequences": _consequences(membership),
+        "confirm_label": _("Salir del equipo"),
+        "cancel_url": workspace_url(request, "member-list"),
+    }
+    return render(request, "confirm.html", context)
+
+
+@login_required
+def member_leave(request: HttpRequest, workspace_id: UUID) -> HttpResponse:
+    """The one write open to a viewer, so the POST cannot pass through `member_view`."""
+    if request.method != "POST":
+        return _confirm_leaving(request, workspace_id)
+    user = cast(User, request.user)
+    with in_workspace(workspace_id):
+        membership = get_object_or_404(Membership, user=user)
+        done = _("Saliste de %(name)s.") % {"name": membership.workspace}
+        return _remove(request, membership, Actor(Door.STUDIO, user), done)
+
+
+@admin_view
+@require_POST
+def invitation_cancel(request: WorkspaceRequest, invitation_id: UUID) -> HttpResponse:
+    invitation = Invitation.objects.get(pk=invitation_id)
+    try:
+        invitation_revoke(invitation=invitation, actor=request.actor)
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    else:
+        messages.success(request, _("Revocaste la invitación de %(email)s.") % {"email": invitation.email})
+    return redirect_to(request, "member-list")
+
+
+def _remove(request: HttpRequest, membership: Membership, actor: Actor, done: str) -> HttpResponse:
+    try:
+        member_remove(membership=membership, actor=actor)
+    except Membership.DoesNotExist as error:
+        raise Http404 from error
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    else:
+        messages.success(request, done)
+        if membership.user == actor.user:
+            return redirect("home")
+    return redirect("member-list", membership.workspace_id)
+
+
+def _consequences(membership: Membership) -> list[object]:
+    consequences: list[object] = []
+    if pending_invitations().filter(invited_by=membership.user).exists():
+        consequences.append(_("Las invitaciones pendientes que creó esta cuenta dejarán de funcionar."))
+    if membership.role == Role.ADMIN and ApiKey.objects.filter(revoked_at=None).exists():
+        consequences.append(_("Las claves de API siguen funcionando: revoca las que ya no deban usarse."))
+    return consequences
+
+
+urlpatterns = [
+    path("ajustes/equipo/", member_list, name="member-list"),
+    path("ajustes/equipo/salir/", member_leave, name="member-leave"),
+    path("ajustes/equipo/<uuid:membership_id>/rol/", member_role, name="member-role"),
+    path("ajustes/equipo/<uuid:membership_id>/quitar/", member_delete, name="member-delete"),
+    path("ajustes/equipo/invitaciones/<uuid:invitation_id>/revocar/", invitation_cancel, name="invitation-revoke"),
+]

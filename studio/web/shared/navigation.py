@@ -1,0 +1,89 @@
+"""The sidebar's sections and their tabs. The current one is the longest address that the page's path starts with."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from django.utils.translation import gettext_lazy as _
+
+from studio.web.shared.access import WorkspaceRequest, workspace_url
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+
+@dataclass(frozen=True)
+class Tab:
+    label: "StrOrPromise"
+    url_name: str
+    admins_only: bool = False
+
+
+@dataclass(frozen=True)
+class Section:
+    label: "StrOrPromise"
+    icon: str
+    url_name: str
+    tabs: tuple[Tab, ...] = ()
+
+
+TOOL_TABS = (
+    Tab(_("Herramientas"), "tool-list"),
+    Tab(_("Credenciales"), "credential-list"),
+)
+CALL_TABS = (
+    Tab(_("Resumen"), "call-overview"),
+    Tab(_("Registro"), "call-list"),
+)
+CONTACT_TABS = (
+    Tab(_("Contactos"), "contact-list"),
+    Tab(_("Propiedades"), "property-list"),
+    Tab(_("Acciones"), "action-list"),
+)
+SETTINGS_TABS = (
+    Tab(_("General"), "workspace-settings"),
+    Tab(_("Modelos"), "model-settings"),
+    Tab(_("Equipo"), "member-list"),
+    Tab(_("Claves de API"), "api-key-list", admins_only=True),
+    Tab(_("Conservación"), "retention-settings"),
+)
+# A workspace opens on the first section.
+SECTIONS = (
+    Section(_("Agentes"), "agent", "agent-list"),
+    Section(_("Biblioteca"), "tool", "tool-list", TOOL_TABS),
+    Section(_("Integraciones"), "plug", "integration-list"),
+    Section(_("Conversaciones"), "chat", "conversation-list"),
+    Section(_("Llamadas"), "activity", "call-overview", CALL_TABS),
+    Section(_("Contactos"), "contact", "contact-list", CONTACT_TABS),
+    Section(_("Ajustes"), "settings", "workspace-settings", SETTINGS_TABS),
+)
+
+
+@dataclass(frozen=True)
+class Link:
+    entry: Section | Tab
+    url: str
+    is_current: bool
+
+
+def sidebar_links(request: WorkspaceRequest) -> list[Link]:
+    current, _tab = _place(request)
+    return [Link(section, workspace_url(request, section.url_name), section is current) for section in SECTIONS]
+
+
+def section_tabs(request: WorkspaceRequest) -> list[Link]:
+    section, current = _place(request)
+    return [
+        Link(tab, workspace_url(request, tab.url_name), tab is current)
+        for tab in (section.tabs if section else ())
+        if request.can_edit or not tab.admins_only
+    ]
+
+
+def _place(request: WorkspaceRequest) -> tuple[Section | None, Section | Tab | None]:
+    entries = {
+        workspace_url(request, entry.url_name): (section, entry)
+        for section in SECTIONS
+        for entry in section.tabs or (section,)
+    }
+    matches = [url for url in entries if request.path.startswith(url)]
+    return entries[max(matches, key=len)] if matches else (None, None)

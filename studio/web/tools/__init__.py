@@ -1,0 +1,1 @@
+"""Biblioteca and Integraciones: tools, their credentials, importing them, and connected services."""

@@ -1,0 +1,153 @@
+"""The Integraciones page: connecting a service, seeing its state, testing it and disconnecting it."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import Http404, HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
+from studio.web.shared.forms import add_service_errors, make_read_only, submitted
+from studio.web.tools.connect import TOKEN_FORMS, announce_connected, begin_oauth, connect_with_token
+from tools.integrations.gohighlevel.account import known_calendars
+from tools.integrations.models import Connection, Provider
+from tools.integrations.providers import INTEGRATIONS
+from tools.integrations.services import connection_delete, connection_test, connection_update
+from tools.integrations.status import ALLOW_BOOKING_LABEL, State, Status, connection_status
+
+_BADGES = {State.NOT_CONNECTED: "neutral", State.PENDING: "warning", State.CONNECTED: "ok"}
+_LOOKS = {
+    Provider.GOHIGHLEVEL: ("calendar", _("Consulta horarios libres y agenda, reprograma o cancela citas.")),
+    Provider.TIENDANUBE: ("store", _("Busca productos en tu tienda y responde con precios y stock al día.")),
+}
+
+
+class BookingForm(forms.Form):
+    calendar_ids = forms.MultipleChoiceField(
+        label=_("Calendarios"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("Los agentes solo ven y cambian citas de los que marques."),
+    )
+    allow_chat_booking = forms.BooleanField(
+        label=ALLOW_BOOKING_LABEL,
+        required=False,
+        help_text=_("Vale para todos los agentes de este espacio. Las citas del chat de prueba también son reales."),
+    )
+
+    def __init__(self, connection: Connection, data: Any = None) -> None:
+        initial = {"calendar_ids": connection.calendar_ids, "allow_chat_booking": connection.allow_chat_booking}
+        super().__init__(data, initial=initial)
+        self.calendars = known_calendars(connection)
+        self.fields["calendar_ids"].choices = list(self.calendars.items())  # type: ignore[attr-defined]
+
+
+@member_view
+def integration_list(request: WorkspaceRequest) -> HttpResponse:
+    return _page(request)
+
+
+@admin_view
+@never_cache
+def integration_connect(request: WorkspaceRequest, provider: str) -> HttpResponse:
+    status = _status(request, provider)
+    integration = INTEGRATIONS[provider]
+    initial = {integration.id_field: status.connection.account_id} if status.connection else {}
+    form = TOKEN_FORMS[provider](submitted(request), initial=initial)
+    if connection := connect_with_token(form, provider, request.workspace, request.actor):
+        announce_connected(request, connection)
+        return redirect_to(request, "integration-list")
+    context = {"form": form, "status": status, "has_oauth": integration.has_oauth}
+    return render(request, "integrations/connect.html", context)
+
+
+@admin_view
+@require_POST
+def integration_authorize(request: WorkspaceRequest, provider: str) -> HttpResponse:
+    if provider not in INTEGRATIONS or not INTEGRATIONS[provider].has_oauth:
+        raise Http404
+    return begin_oauth(request, provider, request.workspace)
+
+
+@admin_view
+def integration_booking(request: WorkspaceRequest) -> HttpResponse:
+    if request.method != "POST":
+        return redirect_to(request, "integration-list")
+    connection = Connection.objects.get(provider=Provider.GOHIGHLEVEL)
+    form = BookingForm(connection, request.POST)
+    if form.is_valid():
+        try:
+            connection = connection_update(connection=connection, changes=form.cleaned_data, actor=request.actor)
+        except ValidationError as error:
+            add_service_errors(form, error)
+        else:
+            allowed, refused = _("Los agentes ya pueden agendar."), _("Guardado. Los agentes no agendan en el chat.")
+            messages.success(request, allowed if connection.allow_chat_booking else refused)
+            return redirect_to(request, "integration-list")
+    return _page(request, form)
+
+
+@admin_view
+@require_POST
+def integration_test(request: WorkspaceRequest, provider: str) -> HttpResponse:
+    try:
+        connection = connection_test(connection=Connection.objects.get(provider=provider), actor=request.actor)
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    else:
+        message = _("%(service)s aceptó el token, y actualizamos los datos de la cuenta.")
+        messages.success(request, message % {"service": connection.get_provider_display()})
+    return redirect_to(request, "integration-list")
+
+
+@admin_view
+def integration_disconnect(request: WorkspaceRequest, provider: str) -> HttpResponse:
+    connection = Connection.objects.get(provider=provider)
+    names = {"service": connection.get_provider_display()}
+    if request.method == "POST":
+        connection_delete(connection=connection, actor=request.actor)
+        messages.success(request, _("Desconectaste %(service)s.") % names)
+        return redirect_to(request, "integration-list")
+    context = {
+        "title": _("¿Desconectar %(service)s?") % names,
+        "message": _("Borramos el token guardado. En %(service)s no cambia nada: allí puedes revocarlo.") % names,
+        "consequences": [_("Todos los agentes de este espacio pierden sus herramientas de %(service)s.") % names],
+        "confirm_label": _("Desconectar"),
+        "cancel_url": workspace_url(request, "integration-list"),
+    }
+    return render(request, "confirm.html", context)
+
+
+def _status(request: WorkspaceRequest, provider: str) -> Status:
+    if provider not in INTEGRATIONS:
+        raise Http404
+    return connection_status(workspace=request.workspace, provider=provider)
+
+
+def _page(request: WorkspaceRequest, booking_form: BookingForm | None = None) -> HttpResponse:
+    cards = []
+    for provider, (icon, purpose) in _LOOKS.items():
+        status, form = _status(request, provider), None
+        if status.connection and provider == Provider.GOHIGHLEVEL:
+            form = booking_form or BookingForm(status.connection)
+            if not request.can_edit:
+                make_read_only(form)
+        badge = _BADGES.get(status.state, "danger")
+        cards.append({"status": status, "icon": icon, "purpose": purpose, "badge": badge, "form": form})
+    return render(request, "integrations/list.html", {"cards": cards})
+
+
+urlpatterns = [
+    path("integraciones/", integration_list, name="integration-list"),
+    path("integraciones/agenda/", integration_booking, name="integration-booking"),
+    path("integraciones/<slug:provider>/conectar/", integration_connect, name="integration-connect"),
+    path("integraciones/<slug:provider>/autorizar/", integration_authorize, name="integration-authorize"),
+    path("integraciones/<slug:provider>/probar/", integration_test, name="integration-test"),
+    path("integraciones/<slug:provider>/desconectar/", integration_disconnect, name="integration-disconnect"),
+]

@@ -1,0 +1,96 @@
+"""Who changed a tool or an agent, and going back to an earlier version."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from agents.models import Agent
+from agents.services import agent_update
+from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to
+from studio.web.shared.changes import changes_between, is_stale, versions_of
+from studio.web.shared.forms import page_of
+from studio.web.tools.editor import render_prefilled
+from studio.web.tools.form import values_of
+from tools.models import Tool
+from tools.rules.settings import SETTING_NAMES
+from tools.services import tool_update
+
+VERSIONS_PER_PAGE = 10
+
+
+@member_view
+def agent_history(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
+    agent = Agent.objects.get(pk=agent_id)
+    return render(request, "history/agent.html", {"agent": agent, **_listing(request, agent)})
+
+
+@member_view
+def tool_history(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
+    tool = Tool.objects.get(pk=tool_id)
+    return render(request, "history/tool.html", {"tool": tool, **_listing(request, tool)})
+
+
+@admin_view
+@require_POST
+def agent_restore(request: WorkspaceRequest, agent_id: UUID, history_id: int) -> HttpResponse:
+    agent = Agent.objects.get(pk=agent_id)
+    old = versions_of(agent).get(history_id=history_id)
+    changes = {"name": old.name, "prompt": old.prompt, "model": old.model}
+    try:
+        agent_update(agent=agent, changes=changes, actor=request.actor, expected_version=_version_seen(request))
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    else:
+        messages.success(request, _("Restauraste esa versión."))
+    return redirect_to(request, "agent-history", agent.pk)
+
+
+@admin_view
+@require_POST
+def tool_restore(request: WorkspaceRequest, tool_id: UUID, history_id: int) -> HttpResponse:
+    tool = Tool.objects.get(pk=tool_id)
+    values = values_of(versions_of(tool).get(history_id=history_id))
+    # History has no header values to go back to, and removing the current ones could not be undone.
+    settings = values["settings"] | {"headers": tool.settings["headers"]}
+    changes = values | {"settings": dict.fromkeys(SETTING_NAMES) | settings}
+    try:
+        tool_update(tool=tool, changes=changes, actor=request.actor, expected_version=_version_seen(request))
+    except ValidationError as error:
+        if not is_stale(error):
+            notes = [_("Esa versión necesita un ajuste antes de guardarla."), *error.messages]
+            return render_prefilled(request, values | {"settings": settings}, None, notes, tool)
+        messages.error(request, " ".join(error.messages))
+    else:
+        messages.success(request, _("Restauraste esa versión. Los headers y el interruptor quedaron como estaban."))
+    return redirect_to(request, "tool-history", tool.pk)
+
+
+def _listing(request: WorkspaceRequest, row: Tool | Agent) -> dict[str, Any]:
+    page = page_of(request, versions_of(row), VERSIONS_PER_PAGE)
+    shown = list(page)
+    older = [*shown[1:], versions_of(row).filter(history_id__lt=shown[-1].history_id).first()] if shown else []
+    entries = [
+        {"version": version, "is_first": previous is None, "changes": changes_between(previous, version)}
+        for version, previous in zip(shown, older, strict=True)
+    ]
+    return {"tab": "history", "page": page, "entries": entries, "current_version": row.version, "row_id": row.pk}
+
+
+def _version_seen(request: WorkspaceRequest) -> int | None:
+    typed = request.POST.get("version", "")
+    return int(typed[:12]) if typed.isdecimal() else None
+
+
+urlpatterns = [
+    path("agentes/<uuid:agent_id>/historial/", agent_history, name="agent-history"),
+    path("agentes/<uuid:agent_id>/historial/<int:history_id>/restaurar/", agent_restore, name="agent-restore"),
+    path("herramientas/<uuid:tool_id>/historial/", tool_history, name="tool-history"),
+    path("herramientas/<uuid:tool_id>/historial/<int:history_id>/restaurar/", tool_restore, name="tool-restore"),
+]

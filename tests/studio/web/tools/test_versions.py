@@ -1,0 +1,75 @@
+from agents.models import Agent
+from agents.services import agent_update
+from studio.web.shared.changes import changes_between, versions_of
+from tests.support.builders import make_agent, make_tool
+from tests.support.pages import form_data, resubmit, url
+from tools.models import Tool
+from tools.services import tool_update
+
+URL = "https://api.example.com/pedidos"
+
+
+def restore_first(studio, workspace, kind, row, version):
+    first = versions_of(row).last()
+    return studio.post(url(workspace, f"{kind}-restore", row.pk, first.history_id), {"version": version}, follow=True)
+
+
+def test_history_says_who_changed_what_through_which_door(studio, workspace, owner, actor):
+    tool = make_tool(workspace, URL, headers={"Authorization": "Bearer primer-token"})
+    tool_update(tool=tool, changes={"settings": {"headers": {"Authorization": "Bearer segundo-token"}}}, actor=actor)
+    resubmit(studio, url(workspace, "tool-edit", tool.pk), description="Busca un envío por su número.")
+
+    response = studio.get(url(workspace, "tool-history", tool.pk))
+
+    by_form, by_api, _created = response.context["entries"]
+    assert (by_form["version"].history_actor, by_form["version"].history_door) == (owner.email, "studio_tool_form")
+    assert (by_api["version"].history_actor, by_api["version"].history_door) == ("pruebas", "api")
+    assert [change.label for change in by_api["changes"]] == ["Valores de los headers"]
+    assert "Busca un <del>pedido </del><ins>envío </ins>por su número." in response.text
+    assert "-token" not in response.text
+
+
+def test_a_small_change_to_a_long_prompt_is_shown_with_little_context(workspace, actor):
+    filler = "".join(f"Regla {number}.\n" for number in range(300))
+    agent = make_agent(workspace, prompt=filler + "Saluda con amabilidad.")
+    agent_update(agent=agent, changes={"prompt": filler + "Saluda con brevedad."}, actor=actor)
+    new, old = versions_of(agent)
+
+    [change] = changes_between(old, new)
+
+    assert change.pieces[-2:] == [("removed", "amabilidad."), ("added", "brevedad.")]
+    assert sum(len(text) for _kind, text in change.pieces) < 400
+
+
+def test_restoring_a_prompt(studio, workspace, actor):
+    agent = make_agent(workspace, prompt="Original")
+    agent_update(agent=agent, changes={"prompt": "Roto"}, actor=actor)
+
+    assert "Alguien guardó otro cambio" in restore_first(studio, workspace, "agent", agent, version=1).text
+    assert Agent.objects.get().prompt == "Roto"
+    restore_first(studio, workspace, "agent", agent, version=2)
+    assert Agent.objects.get().prompt == "Original"
+
+
+def test_restoring_a_tool_brings_back_its_settings_and_keeps_todays_token(studio, workspace, actor):
+    tool = make_tool(workspace, URL, timeoutMs=900)
+    changes = {"timeoutMs": None, "method": "GET", "sign": True, "headers": {"X-Clave": "la-de-hoy"}}
+    tool_update(tool=tool, changes={"settings": changes}, actor=actor)
+
+    restore_first(studio, workspace, "tool", tool, version=2)
+
+    restored = Tool.objects.get()
+    assert restored.settings == tool.settings | {"headers": {"X-Clave": "********"}}
+    assert restored.header_values.reveal() == {"X-Clave": "la-de-hoy"}
+
+
+def test_restoring_an_old_host_opens_the_form_instead_of_sending_the_token_there(studio, workspace, actor):
+    tool = make_tool(workspace, URL)
+    changes = {"endpointUrl": "https://nuevo.example.com/", "headers": {"X-Clave": "la-de-hoy"}}
+    tool_update(tool=tool, changes={"settings": changes}, actor=actor)
+
+    response = restore_first(studio, workspace, "tool", tool, version=2)
+
+    assert "vuelve a escribir este valor" in response.text
+    assert form_data(response)["endpointUrl"] == URL
+    assert Tool.objects.get().settings["endpointUrl"] == "https://nuevo.example.com/"
