@@ -9,6 +9,7 @@ from uuid import UUID
 from tools.calls.context import CallContext
 from tools.calls.log import AlreadyHandled, record_ending
 from tools.calls.results import CallRefused, Ending, ending_of_interruption, error_result
+from tools.credentials.authorizing import CredentialError
 from tools.models import Outcome, ToolCall
 from workspaces.encryption import UnreadableSecret
 
@@ -42,6 +43,8 @@ def call(function: Function, arguments: str, record: ToolCall, context: CallCont
         return
     except CallRefused as refusal:
         ending = replace(refusal.ending, sent=record.sent)
+    except CredentialError as error:
+        ending = Ending(Outcome.CREDENTIAL_ERROR, error_result(f"{error}, so nothing was sent"))
     except UnreadableSecret:
         logger.error("Call %s needs a secret that the configured encryption keys do not open.", record.pk)
         ending = Ending(Outcome.CREDENTIAL_ERROR, error_result("The tool's stored credentials cannot be read"))

@@ -12,10 +12,9 @@ from weakref import WeakValueDictionary
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from tools.calls.results import CallRefused
 from tools.http_client import seconds_left, send
 from tools.masking import credential_parts
-from tools.models import Credential, CredentialKind, Outcome
+from tools.models import Credential, CredentialKind
 from tools.outbound import OutboundError, Request, Response
 from tools.rules.headers import clean_header_value
 from tools.rules.urls import encode_url, origin_of
@@ -40,6 +39,10 @@ _fetch_locks: WeakValueDictionary[UUID, threading.Lock] = WeakValueDictionary()
 _fetch_locks_guard = threading.Lock()
 
 
+class CredentialError(Exception):
+    """The credential cannot be used for this request. The message says why, and quotes no secret."""
+
+
 @dataclass(frozen=True, repr=False)
 class Authorization:
     headers: dict[str, str] = field(default_factory=dict)
@@ -51,7 +54,7 @@ def authorize(credential: Credential | None, url: str, deadline: float) -> Autho
     if credential is None:
         return Authorization()
     if origin_of(url) not in credential.hosts:
-        raise _refused("The tool's credential is not allowed for this host")
+        raise CredentialError("The tool's credential is not allowed for this host")
     secret: str = credential.secret.reveal()
     match credential.kind:
         case CredentialKind.QUERY:
@@ -75,10 +78,6 @@ def _basic(user: str, password: str) -> str:
     return base64.b64encode(f"{user}:{password}".encode()).decode()
 
 
-def _refused(sentence: str) -> CallRefused:
-    return CallRefused(Outcome.CREDENTIAL_ERROR, f"{sentence}, so nothing was sent")
-
-
 def _access_token(credential: Credential, deadline: float) -> str:
     # Filtering on `updated_at` keeps a token and the secret that fetched it together across an edit.
     row = Credential.objects.filter(pk=credential.pk, updated_at=credential.updated_at)
@@ -89,7 +88,7 @@ def _access_token(credential: Credential, deadline: float) -> str:
         lock = _fetch_locks.setdefault(credential.pk, threading.Lock())
     release_connection()
     if not lock.acquire(timeout=seconds_left(deadline)):
-        raise _refused("The access token did not arrive in time")
+        raise CredentialError("The access token did not arrive in time")
     try:
         if token := cached.first():
             return token.reveal()
@@ -106,11 +105,13 @@ def _fetch_token(credential: Credential, deadline: float) -> tuple[str, float]:
     secret = credential.secret.reveal()
     basic = {"Authorization": f"Basic {_basic(quote_plus(credential.username), quote_plus(secret))}"}
     response = _ask_for_token(credential, basic, {}, deadline)
-    if response.status in (400, 401, 403) or _error_code(response):
+    code = _error_code(response)
+    if response.status in (400, 401, 403) or code:
         # The standard requires servers to take Basic, yet many read the client only from the form.
         response = _ask_for_token(credential, {}, {"client_id": credential.username, "client_secret": secret}, deadline)
-    if not 200 <= response.status < 300 or _error_code(response):
-        raise _refused(f"The token endpoint returned {response.status} {_error_code(response)}".rstrip())
+        code = _error_code(response)
+    if not 200 <= response.status < 300 or code:
+        raise CredentialError(f"The token endpoint returned {response.status} {code}".rstrip())
     try:
         answer = json.loads(response.text)
         token = clean_header_value(answer["access_token"])
@@ -118,7 +119,7 @@ def _fetch_token(credential: Credential, deadline: float) -> tuple[str, float]:
         seconds = _DEFAULT_TOKEN_SECONDS if lifetime is None else int(float(lifetime))
         return token, max(0, min(seconds, _MAX_TOKEN_SECONDS))
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError, ValidationError):
-        raise _refused("The token endpoint's answer has no usable access token") from None
+        raise CredentialError("The token endpoint's answer has no usable access token") from None
 
 
 def _error_code(response: Response) -> str:
@@ -138,4 +139,4 @@ def _ask_for_token(
     try:
         return send(Request("POST", encode_url(credential.token_url), headers, urlencode(form).encode()), deadline)
     except OutboundError as error:
-        raise _refused(f"The access token could not be fetched ({error.message})") from None
+        raise CredentialError(f"The access token could not be fetched ({error.message})") from None
