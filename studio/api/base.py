@@ -18,10 +18,10 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
+from studio.access.callers import Caller, admit
 from studio.api.bodies import MAX_BODY_BYTES, parse_object, read_text
+from studio.errors import Refusal, field_error, invalid, refusal_of
 from studio.public_urls import public_url
-from studio.shapes.callers import Caller, admit
-from studio.shapes.errors import Refusal, field_error, invalid, refusal_of
 from studio.shapes.inputs import Input
 from studio.shapes.listing import Listing
 from studio.shapes.schema import Json

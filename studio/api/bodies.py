@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 from django.http import HttpRequest
 
-from studio.shapes.errors import Refusal
+from studio.errors import Refusal
 from studio.shapes.schema import Json
 
 MAX_BODY_BYTES = 1024 * 1024

@@ -8,8 +8,8 @@ from rest_framework.response import Response
 from agents.models import Agent
 from agents.moving import agent_move, tools_lost_by_moving
 from studio.api.base import Resource, operation
+from studio.errors import field_error, invalid, renaming
 from studio.shapes.agents import AGENT
-from studio.shapes.errors import field_error, invalid, renaming
 from studio.shapes.inputs import Input, as_boolean, as_text
 from studio.shapes.schema import Shape, array, boolean, identifier, mapping, record, text
 from workspaces.api_keys import api_key_authenticate

@@ -5,7 +5,7 @@ from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
 
-from studio.shapes.errors import ERROR_SCHEMA
+from studio.errors import ERROR_SCHEMA
 from studio.shapes.schema import Json
 
 _ERRORS = {

@@ -2,7 +2,7 @@ from django.http import HttpRequest, JsonResponse
 from django.urls import include, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 
-from studio.shapes.errors import not_found
+from studio.errors import not_found
 
 # Each is a module with `urlpatterns`.
 RESOURCES = [

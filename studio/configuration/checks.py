@@ -6,8 +6,8 @@ from django.conf import settings
 
 from agents.model_access import effective_model
 from agents.providers import PROVIDER_LABELS
+from studio.access.rate_limit import configured_rate
 from studio.configuration.variables import mistake
-from studio.shapes.rate_limit import configured_rate
 from tools.outbound.addresses import parse_exemptions
 
 

@@ -1,9 +1,9 @@
 from agents.models import Agent
+from studio.access.callers import Caller
+from studio.errors import not_found
 from studio.mcp.operations import operation
 from studio.shapes.agents import AGENTS, agent_tools
-from studio.shapes.callers import Caller
 from studio.shapes.diagnostics import diagnostics
-from studio.shapes.errors import not_found
 from studio.shapes.inputs import as_id
 from studio.shapes.schema import Json, identifier
 

@@ -1,5 +1,5 @@
+from studio.access.callers import Caller
 from studio.mcp.operations import operation
-from studio.shapes.callers import Caller
 from studio.shapes.calls import CALL_DETAIL, CALLS, call_summaries
 from studio.shapes.inputs import as_id
 from studio.shapes.listing import page_size

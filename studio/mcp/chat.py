@@ -1,12 +1,12 @@
 from agents.conversations.models import Conversation, Turn
 from agents.conversations.services import conversation_start, message_post, turn_wait
 from agents.conversations.transcripts import transcript
+from studio.access.callers import Caller
+from studio.errors import not_found
 from studio.mcp.agents import AGENT_ID, agent_of
 from studio.mcp.operations import operation
-from studio.shapes.callers import Caller
 from studio.shapes.calls import message_call
 from studio.shapes.contacts import CONTACTS
-from studio.shapes.errors import not_found
 from studio.shapes.inputs import as_id, as_seconds, referenced
 from studio.shapes.schema import Json, identifier
 from studio.shapes.turns import MAX_WAIT_SECONDS, MESSAGE_TEXT, TURN

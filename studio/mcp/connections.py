@@ -1,5 +1,5 @@
+from studio.access.callers import Caller
 from studio.mcp.operations import operation
-from studio.shapes.callers import Caller
 from studio.shapes.connections import PROVIDER, connection_standing
 from studio.shapes.inputs import as_choice
 from studio.shapes.schema import Json, Shape, moment, text

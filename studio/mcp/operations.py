@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from mcp import types
 
-from studio.shapes.callers import Caller
+from studio.access.callers import Caller
 from studio.shapes.inputs import Input
 from studio.shapes.schema import Json
 from workspaces.scoping import in_workspace

@@ -10,8 +10,8 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
+from studio.errors import Refusal, refusal_of
 from studio.mcp.operations import Operation
-from studio.shapes.errors import Refusal, refusal_of
 from studio.shapes.schema import Json
 from tools.rules.basics import shorten
 from workspaces.background.database import release_connection

@@ -3,10 +3,10 @@ from uuid import UUID
 
 from django.core.exceptions import ValidationError
 
+from studio.access.callers import Caller
+from studio.errors import Refusal, not_found
 from studio.mcp.operations import operation
-from studio.shapes.callers import Caller
 from studio.shapes.connections import native_tool_id
-from studio.shapes.errors import Refusal, not_found
 from studio.shapes.inputs import Parsed, clean_id
 from studio.shapes.schema import Json, identifier
 from studio.shapes.tool_settings import SETTINGS_CHANGES

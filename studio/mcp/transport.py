@@ -7,9 +7,9 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
+from studio.access.callers import admit
+from studio.errors import Refusal, refusal_of
 from studio.mcp.server import in_thread, server
-from studio.shapes.callers import admit
-from studio.shapes.errors import Refusal, refusal_of
 from workspaces.actors import Door
 
 PATHS = ("/mcp", "/mcp/")

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 from django.utils.translation import gettext as _
 
-from studio.shapes.errors import field_error, field_errors, invalid
+from studio.errors import field_error, field_errors, invalid
 from studio.shapes.schema import Json, record, to_snake
 from tools.rules.basics import clean_boolean, clean_choice, clean_integer, clean_list, clean_text, shorten
 from workspaces.models import WorkspaceOwned

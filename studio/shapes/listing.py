@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from studio.shapes.errors import field_errors, invalid
+from studio.errors import field_errors, invalid
 from studio.shapes.inputs import Input, Parsed, as_id, as_integer, as_moment, as_text
 from studio.shapes.schema import Json, Shape, array, identifier, integer, moment, nullable, record, text, to_snake
 from workspaces.models import Workspace

@@ -7,7 +7,7 @@ import pytest
 
 from studio.api.bodies import MAX_BODY_BYTES
 from studio.api.reference import openapi_document
-from studio.shapes.errors import ERROR_SCHEMA
+from studio.errors import ERROR_SCHEMA
 from tests.support.api_client import ApiClient, make_key, refusals
 from tests.support.builders import make_agent
 from workspaces.actors import SYSTEM

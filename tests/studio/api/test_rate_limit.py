@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
-from studio.shapes import rate_limit
+from studio.access import rate_limit
 from tests.support.api_client import ApiClient, make_key
 from tests.support.servers import Redis
 

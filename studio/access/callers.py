@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from studio.shapes.errors import Refusal
-from studio.shapes.rate_limit import seconds_to_wait
+from studio.access.rate_limit import seconds_to_wait
+from studio.errors import Refusal
 from workspaces.actors import Actor, Door
 from workspaces.api_keys import api_key_authenticate
 from workspaces.models import Workspace
