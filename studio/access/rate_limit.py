@@ -9,15 +9,15 @@ from uuid import UUID
 
 from django.conf import settings
 from django.core.cache import BaseCache, caches
-from django.core.cache.backends.redis import RedisCache
 from django.core.exceptions import ImproperlyConfigured
 from redis import RedisError
+
+from workspaces.background.shared_redis import redis_cache
 
 logger = logging.getLogger(__name__)
 
 _RATE = re.compile(r"([1-9]\d*)\s*/\s*(s|sec|second|m|min|minute|h|hour|d|day)s?", re.IGNORECASE)
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_REDIS_TIMEOUT_SECONDS = 0.5
 # After a failure nothing is counted for this long, so that a silent Redis does not slow every request.
 _PAUSE_SECONDS = 5.0
 
@@ -58,8 +58,4 @@ class _Counter:
 
 @cache
 def _counter(redis_url: str) -> _Counter:
-    if not redis_url:
-        return _Counter(caches["default"])
-    # One for the process: under ASGI, `django.core.cache.cache` would open a connection for every request.
-    timeouts = {"socket_connect_timeout": _REDIS_TIMEOUT_SECONDS, "socket_timeout": _REDIS_TIMEOUT_SECONDS}
-    return _Counter(RedisCache(redis_url, {"OPTIONS": {**timeouts, "max_connections": 10_000}}))
+    return _Counter(redis_cache(redis_url) if redis_url else caches["default"])

@@ -20,8 +20,9 @@ from studio.celery import QUEUES
 from studio.operations.probing import ask
 from studio.operations.series import SERIES
 from studio.operations.totals import totals
-from studio.runtime import broker, shared_redis
+from studio.runtime import broker
 from studio.runtime.presence import live_workers
+from workspaces.background.shared_redis import redis_client
 from workspaces.scoping import across_workspaces
 
 
@@ -76,7 +77,7 @@ def read_broker() -> list[Metric]:
 
 def _depth(queue: str) -> int:
     if settings.REDIS_URL:
-        return shared_redis.client(settings.REDIS_URL).llen(queue)
+        return redis_client().llen(queue)
     return broker.Channel.queues[queue].qsize() if queue in broker.Channel.queues else 0
 
 

@@ -8,11 +8,12 @@ import uuid
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
+from typing import Any
 
 from django.conf import settings
 from redis import RedisError
 
-from studio.runtime import shared_redis
+from workspaces.background.shared_redis import redis_client
 
 SHARE_EVERY_SECONDS = 1
 
@@ -48,8 +49,8 @@ class Totals:
         if not settings.REDIS_URL:
             with self._lock:
                 return self._counts.copy()
-        stored = shared_redis.client(settings.REDIS_URL).hgetall(_KEY)
-        return Counter({str(name): int(amount) for name, amount in stored.items()})
+        stored: Any = redis_client().hgetall(_KEY)
+        return Counter({name.decode(): int(amount) for name, amount in stored.items()})
 
     def share(self) -> None:
         # Without Redis the counts stay here, and are the totals.
@@ -65,7 +66,7 @@ class Totals:
     def _send_batch(self) -> None:
         if self._batch:
             amounts = json.dumps({name: str(amount) for name, amount in self._batch.items()})
-            shared_redis.client(settings.REDIS_URL).eval(_ADD_ONCE, 2, _KEY, self._sender, self._batch_number, amounts)
+            redis_client().eval(_ADD_ONCE, 2, _KEY, self._sender, self._batch_number, amounts)
             self._batch = Counter()
 
     def _share_forever(self) -> None:

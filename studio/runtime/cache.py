@@ -7,10 +7,9 @@ from typing import Any
 
 from django.core.cache.backends.base import BaseCache
 from django.core.cache.backends.locmem import LocMemCache
-from django.core.cache.backends.redis import RedisCache
 from redis import RedisError
 
-from studio.runtime import shared_redis
+from workspaces.background.shared_redis import redis_cache
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +19,7 @@ _PAUSE_SECONDS = 5.0
 
 class _Stores:
     def __init__(self, url: str) -> None:
-        self._redis = RedisCache(url, {"OPTIONS": shared_redis.OPTIONS})
+        self._redis = redis_cache(url)
         self._memory = LocMemCache("without-redis", {"OPTIONS": {"MAX_ENTRIES": 10_000}})
         self._paused_until = 0.0
 
@@ -34,7 +33,7 @@ class _Stores:
         return getattr(self._memory, method)(*args, **kwargs)
 
 
-# One for the process: under ASGI, Django makes a backend, and so a connection, for every request.
+# One for the process: under ASGI, Django makes a backend for every request, which would forget the pause.
 _stores = cache(_Stores)
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from django.conf import settings
 from redis import RedisError
 
-from studio.runtime import shared_redis
+from workspaces.background.shared_redis import redis_client
 
 BEAT_SECONDS = 2
 SILENCE_SECONDS = 15
@@ -33,7 +33,7 @@ class Heartbeat(threading.Thread):
                 break
         with suppress(RedisError):
             for queue in self.queues:
-                shared_redis.client(settings.REDIS_URL).zrem(_key(queue), self._id)
+                redis_client().zrem(_key(queue), self._id)
 
     def begin(self) -> None:
         """Celery calls this again after each reconnection."""
@@ -50,7 +50,7 @@ class Heartbeat(threading.Thread):
 
     def _beat(self) -> None:
         now = _redis_clock()
-        with shared_redis.client(settings.REDIS_URL).pipeline() as commands:
+        with redis_client().pipeline() as commands:
             for queue in self.queues:
                 commands.zadd(_key(queue), {self._id: now})
                 commands.zremrangebyscore(_key(queue), 0, now - SILENCE_SECONDS)
@@ -60,12 +60,12 @@ class Heartbeat(threading.Thread):
 def live_workers(queue: str) -> int:
     if not settings.REDIS_URL:
         return sum(queue in each.queues and each.is_working() for each in list(_local))
-    return shared_redis.client(settings.REDIS_URL).zcount(_key(queue), _redis_clock() - SILENCE_SECONDS, "+inf")
+    return redis_client().zcount(_key(queue), _redis_clock() - SILENCE_SECONDS, "+inf")
 
 
 def _redis_clock() -> int:
     """One clock for every machine."""
-    return shared_redis.client(settings.REDIS_URL).time()[0]
+    return redis_client().time()[0]
 
 
 def _key(queue: str) -> str:

@@ -4,7 +4,6 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable
-from functools import cache
 from itertools import chain, repeat
 from typing import TypeVar
 from uuid import UUID
@@ -13,6 +12,7 @@ import redis
 from django.conf import settings
 
 from workspaces.background.database import release_connection
+from workspaces.background.shared_redis import redis_client
 
 Row = TypeVar("Row")
 
@@ -20,7 +20,7 @@ _CHANNEL = "puente:ended"
 # An announcement can be lost, so a waiter also looks at the database: less often as time passes, since a hanging
 # endpoint keeps hundreds waiting.
 _RECHECK_SECONDS = (2, 2, 4, 8)
-_REDIS_TIMEOUT_SECONDS = 1.0
+_RECONNECT_SECONDS = 1.0
 
 _lock = threading.Lock()
 _waiters: dict[str, list[threading.Event]] = {}
@@ -32,7 +32,7 @@ def announce(row_id: UUID) -> None:
     _wake(str(row_id))
     if settings.REDIS_URL:
         with contextlib.suppress(redis.RedisError):
-            _redis(settings.REDIS_URL).publish(_CHANNEL, str(row_id))
+            redis_client().publish(_CHANNEL, str(row_id))
 
 
 def wait(row_id: UUID, *, load: Callable[[], Row], is_done: Callable[[Row], bool], seconds: float) -> Row:
@@ -64,26 +64,15 @@ def _wake(*keys: str) -> None:
                 event.set()
 
 
-@cache
-def _redis(url: str) -> redis.Redis:
-    return redis.Redis.from_url(
-        url,
-        socket_connect_timeout=_REDIS_TIMEOUT_SECONDS,
-        socket_timeout=_REDIS_TIMEOUT_SECONDS,
-        health_check_interval=30,
-        decode_responses=True,
-    )
-
-
 def _listen(url: str) -> None:
     while True:
-        with contextlib.suppress(redis.RedisError), _redis(url).pubsub() as subscription:
+        with contextlib.suppress(redis.RedisError), redis_client(url).pubsub() as subscription:
             subscription.subscribe(_CHANNEL)
             while True:
                 message = subscription.get_message(timeout=30)
                 if message and message["type"] == "message":
-                    _wake(message["data"])
+                    _wake(message["data"].decode())
                 elif message and message["type"] == "subscribe":
                     # Whatever ended while nobody listened was missed.
                     _wake(*list(_waiters))
-        time.sleep(_REDIS_TIMEOUT_SECONDS)
+        time.sleep(_RECONNECT_SECONDS)
