@@ -6,13 +6,13 @@ from typing import Any
 from agents.conversations.models import RESTORED, Author, Message, Turn
 from agents.limits import MAX_REMEMBERED_CHARS, MAX_REMEMBERED_TURNS
 from agents.providers import Answer, CustomerText, Entry, FunctionCall, FunctionResult
-from tools.calls.results import ending_of_interruption
+from tools.calls.results import result_of_interruption
 from tools.models import Outcome, ToolCall
 from tools.models.call import PENDING_OUTCOMES
 from workspaces.prepared import Prepared
 
-_NEVER_SENT = ending_of_interruption(sent=False, writes=False).result
-_STILL_UNKNOWN = ending_of_interruption(sent=True, writes=True).result
+_NEVER_SENT = result_of_interruption(sent=False, writes=False).text
+_STILL_UNKNOWN = result_of_interruption(sent=True, writes=True).text
 _MAYBE_HANDLED = (
     "\n\n[System note: the record of how this message was handled is lost. What it asks for may have been done; "
     "do not repeat it without checking.]"

@@ -14,7 +14,7 @@ from agents.limits import MAX_CALLS_PER_ROUND
 from agents.providers import FunctionCall, FunctionResult
 from tools.calls.call import Function, call
 from tools.calls.context import CallContext
-from tools.calls.log import end_abandoned, new_record, record_ending
+from tools.calls.log import end_abandoned, new_record, record_result
 from tools.calls.results import CallRefused
 from tools.models import Outcome, Source, ToolCall
 from workspaces.background.database import release_connection
@@ -64,7 +64,7 @@ def run_round(
     return [_result(requested, record) for requested, record in zip(calls, records, strict=True)]
 
 
-def bar_unlogged_calls(turn: Turn, *, may_have_left: bool) -> None:
+def block_unsent_calls(turn: Turn, *, may_have_left: bool) -> None:
     """Take the log rows that a failed turn's calls still lack, so that a worker that wakes late sends nothing."""
     context = call_context(turn, deadline=timezone.now())
     for calls in Message.objects.filter(turn=turn).values_list("calls", flat=True):
@@ -78,7 +78,7 @@ def bar_unlogged_calls(turn: Turn, *, may_have_left: bool) -> None:
 
 
 def _refuse(record: ToolCall, outcome: Outcome, sentence: str) -> None:
-    record_ending(record, CallRefused(outcome, sentence).ending, duration_ms=0)
+    record_result(record, CallRefused(outcome, sentence).result, duration_ms=0)
 
 
 def _call_in_thread(function: Function, arguments: str, record: ToolCall, context: CallContext) -> None:

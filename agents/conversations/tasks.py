@@ -2,8 +2,8 @@ from uuid import UUID
 
 from agents.conversations import turn_state
 from agents.conversations.leases import leased
+from agents.conversations.live_turn import answer_turn
 from agents.conversations.models import Turn
-from agents.conversations.turn_loop import answer_turn
 from workspaces.background.queueing import enqueue, workspace_task
 from workspaces.background.tracing import traced
 from workspaces.prepared import Prepared

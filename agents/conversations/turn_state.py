@@ -12,7 +12,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from agents.conversations.models import RESTORED, Author, Message, Turn, TurnStatus
-from agents.conversations.rounds import bar_unlogged_calls
+from agents.conversations.rounds import block_unsent_calls
 from tools.calls.log import end_abandoned
 from tools.models import ToolCall
 from workspaces.background import wakeups
@@ -95,7 +95,7 @@ def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
     @transaction.atomic
     def write() -> bool:
         if failed := _RUNNING.update({"pk": turn.pk, **only_if}, size=_stored_size(turn), **changes):
-            bar_unlogged_calls(turn, may_have_left=code == RESTORED)
+            block_unsent_calls(turn, may_have_left=code == RESTORED)
         return bool(failed)
 
     if not retry_write(write):

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.utils.translation import gettext as _
 
-from agents.conversations.toolbox import load_functions
 from agents.diagnostics.mentions import Word, is_typo, unknown_functions, words_of
 from agents.diagnostics.placeholders import attempts_in, meant_name
 from agents.diagnostics.problems import Action, Place, Problem, Remedy
+from agents.functions import load_functions
 from agents.limits import MAX_LOADED_TOOLS
 from agents.links import linked_tools
 from agents.model_access import choose_model

@@ -74,7 +74,7 @@ def test_a_call_whose_worker_died_is_ended_and_not_sent_again(workspace, endpoin
 
 
 def test_a_fault_of_ours_after_sending_is_an_unknown_outcome(workspace, endpoint, monkeypatch):
-    monkeypatch.setattr("tools.calls.custom_http.ending_of_response", lambda *args: 1 / 0)
+    monkeypatch.setattr("tools.calls.custom_http.result_of_response", lambda *args: 1 / 0)
     record = call_now(make_tool(workspace, endpoint.url()))
     assert (record.outcome, len(endpoint.requests)) == ("unknown", 1)
     assert error_of(record).startswith("The call was interrupted")

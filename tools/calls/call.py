@@ -7,8 +7,8 @@ from typing import Any, Protocol
 from uuid import UUID
 
 from tools.calls.context import CallContext
-from tools.calls.log import AlreadyHandled, record_ending
-from tools.calls.results import CallRefused, Ending, ending_of_interruption, error_result
+from tools.calls.log import AlreadyHandled, record_result
+from tools.calls.results import CallRefused, Result, error_text, result_of_interruption
 from tools.credentials.authorizing import CredentialError
 from tools.models import Outcome, ToolCall
 from workspaces.encryption import UnreadableSecret
@@ -30,7 +30,7 @@ class Function(Protocol):
 
     def schema(self) -> dict[str, Any]: ...
 
-    def perform(self, arguments: str, record: ToolCall, context: CallContext) -> Ending:
+    def perform(self, arguments: str, record: ToolCall, context: CallContext) -> Result:
         """Call `log.record_sending` before sending anything; raise CallRefused to send nothing."""
 
 
@@ -38,17 +38,17 @@ def call(function: Function, arguments: str, record: ToolCall, context: CallCont
     """Complete `record` with the outcome and the text for the model. A tool's failure is a result, never raised."""
     started = time.monotonic()
     try:
-        ending = function.perform(arguments, record, context)
+        result = function.perform(arguments, record, context)
     except AlreadyHandled:
         return
     except CallRefused as refusal:
-        ending = replace(refusal.ending, sent=record.sent)
+        result = replace(refusal.result, sent=record.sent)
     except CredentialError as error:
-        ending = Ending(Outcome.CREDENTIAL_ERROR, error_result(f"{error}, so nothing was sent"))
+        result = Result(Outcome.CREDENTIAL_ERROR, error_text(f"{error}, so nothing was sent"))
     except UnreadableSecret:
         logger.error("Call %s needs a secret that the configured encryption keys do not open.", record.pk)
-        ending = Ending(Outcome.CREDENTIAL_ERROR, error_result("The tool's stored credentials cannot be read"))
+        result = Result(Outcome.CREDENTIAL_ERROR, error_text("The tool's stored credentials cannot be read"))
     except Exception:
         logger.exception("Call %s failed unexpectedly.", record.pk)
-        ending = ending_of_interruption(sent=record.sent, writes=record.method != "GET")
-    record_ending(record, ending, round((time.monotonic() - started) * 1000))
+        result = result_of_interruption(sent=record.sent, writes=record.method != "GET")
+    record_result(record, result, round((time.monotonic() - started) * 1000))

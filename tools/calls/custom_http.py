@@ -15,7 +15,7 @@ from tools.calls.building import Plan, build_plan, metadata_header, with_query
 from tools.calls.context import CallContext
 from tools.calls.log import record_sending, too_late
 from tools.calls.redirects import redirect_target
-from tools.calls.results import CallRefused, Ending, ending_of_failure, ending_of_response
+from tools.calls.results import CallRefused, Result, result_of_failure, result_of_response
 from tools.calls.signing import signature_headers
 from tools.credentials.authorizing import authorize, forget_access_token
 from tools.http_client import send
@@ -49,7 +49,7 @@ class CustomFunction:
     def schema(self) -> dict[str, Any]:
         return model_schema(self.tool.settings)
 
-    def perform(self, arguments: str, record: ToolCall, context: CallContext) -> Ending:
+    def perform(self, arguments: str, record: ToolCall, context: CallContext) -> Result:
         tool = self.tool
         checked = tool_arguments(arguments, tool.settings, placeholder_values(context.contact))
         if tool.credential and tool.credential.kind == CredentialKind.QUERY:
@@ -68,10 +68,10 @@ class CustomFunction:
         try:
             response = exchange.run(plan)
         except OutboundError as error:
-            return ending_of_failure(error, writes=tool.writes, timeout_ms=timeout_ms)
+            return result_of_failure(error, writes=tool.writes, timeout_ms=timeout_ms)
         if response.status == 401 and tool.credential:
             forget_access_token(tool.credential)
-        return ending_of_response(response, Masker(exchange.secrets), tool.settings.get("responseFilter"))
+        return result_of_response(response, Masker(exchange.secrets), tool.settings.get("responseFilter"))
 
 
 class _Exchange:

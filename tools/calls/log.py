@@ -11,7 +11,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from tools.calls.context import CallContext
-from tools.calls.results import CallRefused, Ending, cut, ending_of_interruption
+from tools.calls.results import CallRefused, Result, cut, result_of_interruption
 from tools.limits import MAX_JSON_BYTES
 from tools.models import Outcome, Source, ToolCall
 from workspaces.background import wakeups
@@ -25,8 +25,8 @@ logger = logging.getLogger(__name__)
 # Sent once, by whoever ended it, with the ended `record`.
 call_ended = Signal()
 
-# Time for a live worker to write a call's ending after its deadline.
-_ENDING_GRACE = timedelta(seconds=10)
+# Time for a live worker to write a call's result after its deadline.
+_TIME_TO_RECORD = timedelta(seconds=10)
 _ABANDONED_BATCH = 500
 
 
@@ -70,20 +70,20 @@ def record_sending(record: ToolCall, *, method: str, url: str, headers: Mapping[
         raise AlreadyHandled
 
 
-def record_ending(record: ToolCall, ending: Ending, duration_ms: int) -> None:
+def record_result(record: ToolCall, result: Result, duration_ms: int) -> None:
     # A test keeps the whole body, so that a filter can be tried on it.
-    body = ending.response_body if record.source == Source.TEST else cut(ending.response_body)
+    body = result.response_body if record.source == Source.TEST else cut(result.response_body)
     values = {
-        "outcome": ending.outcome,
-        "result": ending.result,
-        "sent": ending.sent,
-        "status_code": ending.status_code,
-        "response_body": "" if body == ending.result else body,
+        "outcome": result.outcome,
+        "result": result.text,
+        "sent": result.sent,
+        "status_code": result.status_code,
+        "response_body": "" if body == result.text else body,
         "duration_ms": duration_ms,
         "draft": None,
     }
     # An insert of ours whose answer was lost may have left the row in either of the last two states.
-    expected = (record.outcome, Outcome.SENDING, ending.outcome) if record._state.adding else (record.outcome,)
+    expected = (record.outcome, Outcome.SENDING, result.outcome) if record._state.adding else (record.outcome,)
     if retry_write(lambda: any(_write(record, values, only_if=outcome) for outcome in expected)):
         call_ended.send_robust(ToolCall, record=record)
     # The sender's answer replaces anything, even the "unknown" written when it was given up for lost.
@@ -94,9 +94,9 @@ def record_ending(record: ToolCall, ending: Ending, duration_ms: int) -> None:
 def end_abandoned(record: ToolCall) -> None:
     """End a pending call whose worker is gone, without ever sending it again."""
     sending = record.outcome == Outcome.SENDING
-    ending = ending_of_interruption(sent=True, writes=record.method != "GET") if sending else too_late().ending
+    result = result_of_interruption(sent=True, writes=record.method != "GET") if sending else too_late().result
     elapsed = min(timezone.now(), record.deadline) - record.created_at
-    values = {"outcome": ending.outcome, "result": ending.result, "draft": None}
+    values = {"outcome": result.outcome, "result": result.text, "draft": None}
     if _write(record, {**values, "duration_ms": max(0, elapsed // timedelta(milliseconds=1))}, only_if=record.outcome):
         transaction.on_commit(lambda: call_ended.send_robust(ToolCall, record=record))
         transaction.on_commit(lambda: wakeups.announce(record.pk))
@@ -104,7 +104,7 @@ def end_abandoned(record: ToolCall) -> None:
 
 def end_overdue_calls() -> None:
     with across_workspaces():
-        overdue = ToolCall.objects.filter(duration_ms=None, deadline__lt=timezone.now() - _ENDING_GRACE)
+        overdue = ToolCall.objects.filter(duration_ms=None, deadline__lt=timezone.now() - _TIME_TO_RECORD)
         for record in overdue[:_ABANDONED_BATCH]:
             end_abandoned(record)
 

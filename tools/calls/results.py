@@ -23,11 +23,11 @@ _OUTCOME_OF_FAILURE = {
 
 
 @dataclass(frozen=True)
-class Ending:
-    """How a call ended. `result` is the exact text for the model."""
+class Result:
+    """How a call ended. `text` is the exact wording for the model."""
 
     outcome: Outcome
-    result: str
+    text: str
     sent: bool = False
     status_code: int | None = None
     response_body: str = ""
@@ -38,10 +38,10 @@ class CallRefused(Exception):
 
     def __init__(self, outcome: Outcome, sentence: str) -> None:
         super().__init__(sentence)
-        self.ending = Ending(outcome, error_result(sentence))
+        self.result = Result(outcome, error_text(sentence))
 
 
-def error_result(sentence: str) -> str:
+def error_text(sentence: str) -> str:
     return compact({"status": "error", "error": storable(sentence)})
 
 
@@ -51,29 +51,29 @@ def cut(text: str, *, already_cut: bool = False, limit: int = MAX_RESULT_CHARS) 
     return text[: limit - len(CUT_MARK)] + CUT_MARK
 
 
-def ending_of_response(response: Response, masker: Masker, response_filter: str | None = None) -> Ending:
+def result_of_response(response: Response, masker: Masker, response_filter: str | None = None) -> Result:
     body = masker.mask(response.text, was_cut=response.truncated)
     if not 200 <= response.status < 300:
-        outcome, result = Outcome.HTTP_ERROR, _status_error(response, body)
+        outcome, text = Outcome.HTTP_ERROR, _status_error(response, body)
     else:
-        outcome, result = _success(response, body, masker, response_filter)
-    return Ending(outcome, result, sent=True, status_code=response.status, response_body=body)
+        outcome, text = _success(response, body, masker, response_filter)
+    return Result(outcome, text, sent=True, status_code=response.status, response_body=body)
 
 
-def ending_of_failure(error: OutboundError, *, writes: bool, timeout_ms: int) -> Ending:
+def result_of_failure(error: OutboundError, *, writes: bool, timeout_ms: int) -> Result:
     unknown = writes and error.maybe_delivered
     if error.kind is Failure.TIMEOUT:
-        result = f"Request timed out after {timeout_ms}ms"
+        text = f"Request timed out after {timeout_ms}ms"
     else:
-        result = error_result(f"{error.message}. {MAY_HAVE_ARRIVED}" if unknown else error.message)
-    return Ending(Outcome.UNKNOWN if unknown else _OUTCOME_OF_FAILURE[error.kind], result, sent=error.maybe_delivered)
+        text = error_text(f"{error.message}. {MAY_HAVE_ARRIVED}" if unknown else error.message)
+    return Result(Outcome.UNKNOWN if unknown else _OUTCOME_OF_FAILURE[error.kind], text, sent=error.maybe_delivered)
 
 
-def ending_of_interruption(*, sent: bool, writes: bool) -> Ending:
+def result_of_interruption(*, sent: bool, writes: bool) -> Result:
     """For a call that a crash or a fault of ours cut short."""
     if sent and writes:
-        return Ending(Outcome.UNKNOWN, error_result(f"The call was interrupted. {MAY_HAVE_ARRIVED}"), sent=True)
-    return Ending(Outcome.INTERNAL_ERROR, error_result("The call was interrupted by an internal error"), sent=sent)
+        return Result(Outcome.UNKNOWN, error_text(f"The call was interrupted. {MAY_HAVE_ARRIVED}"), sent=True)
+    return Result(Outcome.INTERNAL_ERROR, error_text("The call was interrupted by an internal error"), sent=sent)
 
 
 def _success(response: Response, body: str, masker: Masker, response_filter: str | None) -> tuple[Outcome, str]:
@@ -86,16 +86,16 @@ def _success(response: Response, body: str, masker: Masker, response_filter: str
         return Outcome.SUCCESS, cut(masker.mask(apply_filter(response_filter, body)))
     except FilterFailed as failure:
         sentence = f"The request succeeded with status {response.status}, but the response filter failed: {failure}"
-        return Outcome.FILTER_ERROR, error_result(sentence)
+        return Outcome.FILTER_ERROR, error_text(sentence)
 
 
 def _status_error(response: Response, body: str) -> str:
     """The body is cut inside the envelope, which stays valid JSON however much escaping adds."""
     limit = MAX_RESULT_CHARS
     while True:
-        result = error_result(
+        text = error_text(
             f"Endpoint returned {response.status}: {cut(body, already_cut=response.truncated, limit=limit)}"
         )
-        if len(result) <= MAX_RESULT_CHARS:
-            return result
-        limit = min(limit, len(body)) * MAX_RESULT_CHARS // len(result) - len(CUT_MARK)
+        if len(text) <= MAX_RESULT_CHARS:
+            return text
+        limit = min(limit, len(body)) * MAX_RESULT_CHARS // len(text) - len(CUT_MARK)

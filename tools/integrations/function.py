@@ -14,11 +14,11 @@ from tools.calls.log import too_late
 from tools.calls.results import (
     MAY_HAVE_ARRIVED,
     CallRefused,
-    Ending,
+    Result,
     cut,
-    ending_of_failure,
-    ending_of_response,
-    error_result,
+    error_text,
+    result_of_failure,
+    result_of_response,
 )
 from tools.integrations.exchange import AccessDenied, Exchange, ServiceError, UnreadableAnswer
 from tools.integrations.limits import CALL_TIMEOUT_MS
@@ -62,7 +62,7 @@ class NativeFunction:
     def schema(self) -> dict[str, Any]:
         return {"type": "object", "properties": self.parameters, "required": self.required}
 
-    def perform(self, arguments: str, record: ToolCall, context: CallContext) -> Ending:
+    def perform(self, arguments: str, record: ToolCall, context: CallContext) -> Result:
         checked = checked_arguments(self._declared(arguments), self.schema(), placeholder_values(context.contact))
         now = timezone.now()
         timeout_ms = min(CALL_TIMEOUT_MS, (context.deadline - now) // timedelta(milliseconds=1))
@@ -71,10 +71,10 @@ class NativeFunction:
         record.deadline = now + timedelta(milliseconds=timeout_ms)
         exchange = Exchange(timeout_ms, record)
         try:
-            ending = self._attempt(checked, exchange, context)
+            result = self._attempt(checked, exchange, context)
         except OutboundError as error:
-            ending = ending_of_failure(error, writes=exchange.may_have_written, timeout_ms=timeout_ms)
-        return replace(ending, sent=ending.sent or exchange.status is not None)
+            result = result_of_failure(error, writes=exchange.may_have_written, timeout_ms=timeout_ms)
+        return replace(result, sent=result.sent or exchange.status is not None)
 
     def _declared(self, arguments: str) -> Arguments:
         """Models write an empty text for an argument that they mean to leave out."""
@@ -82,7 +82,7 @@ class NativeFunction:
         trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
         return {name: value for name, value in trimmed.items() if name in self.parameters and value != ""}
 
-    def _attempt(self, arguments: Arguments, exchange: Exchange, context: CallContext) -> Ending:
+    def _attempt(self, arguments: Arguments, exchange: Exchange, context: CallContext) -> Result:
         # The calls of a round share the loaded row, and each may move on to a newer token.
         connection = Connection.objects.filter(pk=self.connection.pk).first()
         service = self.connection.get_provider_display()
@@ -98,19 +98,19 @@ class NativeFunction:
                 return _failure(exchange, Outcome.UNKNOWN, f"{service} returned {exchange.status}. {MAY_HAVE_ARRIVED}")
             if error.response.status == 429:
                 return _failure(exchange, Outcome.RATE_LIMITED, f"{service} is busy. Try again in a few seconds")
-            return ending_of_response(error.response, Masker(exchange.secrets))
+            return result_of_response(error.response, Masker(exchange.secrets))
         except UnreadableAnswer:
             sentence = f"{service}'s answer could not be read"
             if exchange.may_have_written:
                 return _failure(exchange, Outcome.UNKNOWN, f"{sentence}. {MAY_HAVE_ARRIVED}")
             return _failure(exchange, Outcome.HTTP_ERROR, sentence)
         _forget_solved_problem(connection, exchange)
-        result = cut(storable(Masker(exchange.secrets).mask(compact(answer.body))))
-        return Ending(answer.outcome, result, status_code=exchange.status)
+        text = cut(storable(Masker(exchange.secrets).mask(compact(answer.body))))
+        return Result(answer.outcome, text, status_code=exchange.status)
 
 
-def _failure(exchange: Exchange, outcome: Outcome, sentence: str) -> Ending:
-    return Ending(outcome, error_result(sentence), status_code=exchange.status)
+def _failure(exchange: Exchange, outcome: Outcome, sentence: str) -> Result:
+    return Result(outcome, error_text(sentence), status_code=exchange.status)
 
 
 def _forget_solved_problem(connection: Connection, exchange: Exchange) -> None:

@@ -14,9 +14,9 @@ from django_htmx.http import reswap, retarget
 
 from agents.conversations.models import Conversation, Turn
 from agents.conversations.services import conversation_start, message_post
-from agents.conversations.toolbox import load_functions, spec_of
 from agents.conversations.transcripts import TurnEntry, transcript
 from agents.diagnostics import diagnose
+from agents.functions import load_functions, spec_of
 from agents.model_access import effective_model, model_label, own_keys
 from agents.models import SIMULATOR, Agent
 from agents.providers import simulator_command

@@ -12,7 +12,7 @@ from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from agents.conversations.toolbox import spec_of
+from agents.functions import spec_of
 from agents.providers import simulator_command
 from studio.web.shared.access import WorkspaceRequest, admin_view
 from studio.web.shared.contact_picker import ContactField, picker_context

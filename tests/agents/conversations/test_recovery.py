@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from agents.conversations import leases, recovery, turn_loop, turn_state
+from agents.conversations import leases, live_turn, recovery, turn_state
 from agents.conversations.memory import recall
 from agents.conversations.models import Turn
 from agents.conversations.services import conversation_delete, turn_wait
@@ -69,14 +69,14 @@ def test_a_lost_turn_fails_and_its_post_is_never_repeated(gate, worker, chat, en
 @pytest.fixture
 def frozen_turn(gate, chat, model_server, monkeypatch):
     """Stopped until `gate` opens, with the model's call stored and not yet logged."""
-    frozen, run_round = threading.Event(), turn_loop.run_round
+    frozen, run_round = threading.Event(), live_turn.run_round
 
     def freeze_first(*args):
         frozen.set()
         gate.wait(30)
         return run_round(*args)
 
-    monkeypatch.setattr(turn_loop, "run_round", freeze_first)
+    monkeypatch.setattr(live_turn, "run_round", freeze_first)
     model_server.script(ORDER)
     turn = post(chat)
     assert frozen.wait(30)

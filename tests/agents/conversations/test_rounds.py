@@ -119,8 +119,8 @@ def test_each_kind_of_failure_is_one_result_and_the_customer_gets_a_reply(
 
 def test_a_slow_endpoint_leaves_the_model_time_to_reply(chat, endpoint, model_server, monkeypatch):
     answer(chat)
-    monkeypatch.setattr("agents.conversations.turn_loop._SHARE_OF_TIME_FOR_CALLS", 0.05)
-    monkeypatch.setattr("agents.conversations.turn_loop.MAX_TURN_TIME", timedelta(seconds=20))
+    monkeypatch.setattr("agents.conversations.live_turn._SHARE_OF_TIME_FOR_CALLS", 0.05)
+    monkeypatch.setattr("agents.conversations.live_turn.MAX_TURN_TIME", timedelta(seconds=20))
     endpoint.handler = hang
     model_server.script(ORDER)
     assert answer(chat).reply.startswith("Resultado: Request timed out after ")

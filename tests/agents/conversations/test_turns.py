@@ -62,7 +62,7 @@ def test_a_failed_turn_says_why_and_the_next_one_knows_what_it_did(provider, cha
 
 def test_a_fault_of_ours_fails_only_its_turn(chat, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("agents.conversations.turn_loop.recall", lambda turn: 1 / 0)
+        patch.setattr("agents.conversations.live_turn.recall", lambda turn: 1 / 0)
         assert answer(chat).error_code == "internal_error"
     assert answer(chat).status == "done"
 

@@ -72,7 +72,7 @@ def test_every_argument_arrives_once_and_none_can_move_the_request(method, body_
     try:
         plan = build_plan(tool, {**arguments, "id": segment}, METADATA)
     except CallRefused as refusal:
-        assert refusal.ending.outcome == "url_too_long" or not segment.strip() or "." in unquote(segment)
+        assert refusal.result.outcome == "url_too_long" or not segment.strip() or "." in unquote(segment)
         return
     parts = urlsplit(plan.url)
     assert parse_destination(plan.url).authority == "api.example.com"

@@ -2,7 +2,7 @@ import pytest
 from django.core.exceptions import ValidationError
 from django.db import connection as database
 
-from agents.conversations.toolbox import load_functions
+from agents.functions import load_functions
 from tests.support.builders import make_agent
 from tests.support.endpoint import Reply, hang_up
 from tests.support.gohighlevel_server import DENTAL, GENERAL, LOCATION, OTHER_LOCATION, PRIVATE, SCOPES

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from agents.conversations.retention import enforce_retention
+from studio.operations.retention import enforce_retention
 from tests.tools.integrations.calls import BOOK, RESCHEDULE, ask
 from tools.integrations.models import Booking, Customer
 from workspaces.contacts.services import contact_delete

@@ -5,9 +5,9 @@ from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from agents.conversations import retention
 from agents.conversations.models import Conversation, Message, Turn
-from agents.conversations.retention import enforce_retention
+from studio.operations import retention
+from studio.operations.retention import enforce_retention
 from tests.support.builders import make_agent, make_contact, make_tool, run, send_message, start_chat
 from tests.support.call_rows import ago, log_call, log_turn, url
 from tests.support.model_server import call

@@ -14,7 +14,7 @@ from agents.conversations import turn_state
 from agents.conversations.memory import recall, without_older_half
 from agents.conversations.models import Turn
 from agents.conversations.rounds import call_context, run_round
-from agents.conversations.toolbox import load_functions, reload_functions, spec_of
+from agents.functions import load_functions, reload_functions, spec_of
 from agents.limits import MAX_LOADED_TOOLS, MAX_TOOL_ROUNDS, MAX_TURN_TIME
 from agents.model_access import choose_model, model_label
 from agents.models import Agent
