@@ -137,6 +137,7 @@ MAX_WORKER_CONCURRENCY = 10_000
 WORKER_CONCURRENCY = variables.number(
     "STUDIO_WORKER_CONCURRENCY", 1000 if REDIS_URL else 200, lowest=1, highest=MAX_WORKER_CONCURRENCY
 )
+TURN_LEASE_SECONDS = variables.number("STUDIO_TURN_LEASE_SECONDS", 30, lowest=2, highest=120)
 # Every worker may run a scheduler, so each job must be safe to run twice.
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "actions.deliver_due": {"task": "actions.deliver_due", "schedule": 5},

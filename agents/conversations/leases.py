@@ -11,13 +11,11 @@ from django.db import Error as DatabaseError
 from django.utils import timezone
 
 from agents.conversations.models import Turn, TurnStatus
-from agents.conversations.turn_state import LEASE
+from agents.conversations.turn_state import lease
 from workspaces.background.database import release_connection
 from workspaces.scoping import across_workspaces
 
 logger = logging.getLogger(__name__)
-
-_RENEW_SECONDS = LEASE.total_seconds() / 6
 
 _lock = threading.Lock()
 _held: set[UUID] = set()
@@ -45,7 +43,7 @@ def renew_leases() -> None:
         return
     try:
         with across_workspaces():
-            Turn.objects.filter(pk__in=turn_ids, status=TurnStatus.RUNNING).update(recover_at=timezone.now() + LEASE)
+            Turn.objects.filter(pk__in=turn_ids, status=TurnStatus.RUNNING).update(recover_at=timezone.now() + lease())
     except DatabaseError:
         logger.warning("Could not renew the leases of %s running turns.", len(turn_ids))
     finally:
@@ -54,5 +52,5 @@ def renew_leases() -> None:
 
 def _renew_forever() -> None:
     while True:
-        time.sleep(_RENEW_SECONDS)
+        time.sleep(lease().total_seconds() / 6)
         renew_leases()

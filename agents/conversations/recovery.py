@@ -1,14 +1,19 @@
-"""The sweep that makes up for a dead worker or an emptied broker."""
+"""Making up for a dead worker, an emptied broker or a restored backup."""
 
+import logging
+import threading
 import time
-from datetime import datetime, timedelta
+from datetime import datetime
 from uuid import UUID
 
 from celery import Task
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connections, transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.conversations import turn_state
-from agents.conversations.models import Turn, TurnStatus
+from agents.conversations.models import RESTORED, Turn, TurnStatus
 from agents.conversations.tasks import queue_next, run_turn
 from tools.calls.log import end_overdue_calls
 from tools.models import Outcome, ToolCall
@@ -16,11 +21,44 @@ from tools.tasks import run_tool
 from workspaces.background.queueing import enqueue
 from workspaces.scoping import across_workspaces
 
+logger = logging.getLogger(__name__)
+
 _TURN_BATCH = 500
 _RUN_BATCH = 50
-_REQUEUE_RUN_AFTER = timedelta(seconds=5)
 # Most of what is queued again was only held back in a flood. In one burst, it would delay everyone else's turns.
 _PACE_SECONDS = 0.005
+
+
+class Sweeper(threading.Thread):
+    """A thread and not a task, which would need the broker and the workers that it covers for."""
+
+    def __init__(self, stopping: threading.Event) -> None:
+        super().__init__(name="sweeper", daemon=True)
+        self._stopping = stopping
+        self._last_contact = self._in_contact_since = float("-inf")
+
+    def run(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                self._sweep()
+            except (OperationalError, InterfaceError):
+                logger.warning("The recovery sweep could not reach the database.")
+            except Exception:
+                logger.exception("The recovery sweep failed.")
+            finally:
+                connections.close_all()
+            self._stopping.wait(settings.TURN_LEASE_SECONDS / 6)
+
+    def _sweep(self) -> None:
+        now = timezone.now()
+        queue_unclaimed(now)
+        # Leases run out while the database is away. After a silence, workers get as long again to renew them.
+        contact, silence = time.monotonic(), settings.TURN_LEASE_SECONDS / 2
+        if contact - self._last_contact > silence:
+            self._in_contact_since = contact
+        self._last_contact = contact
+        if contact - self._in_contact_since >= silence:
+            end_lost(now)
 
 
 def queue_unclaimed(now: datetime) -> None:
@@ -28,9 +66,9 @@ def queue_unclaimed(now: datetime) -> None:
     with across_workspaces():
         due = Turn.objects.filter(finished_at=None, recover_at__lt=now).order_by("recover_at")
         turns = dict(turn_state.first_in_line(due).values_list("pk", "workspace")[:_TURN_BATCH])
-        due.filter(pk__in=turns, status=TurnStatus.QUEUED).update(recover_at=now + turn_state.REQUEUE_AFTER)
+        due.filter(pk__in=turns, status=TurnStatus.QUEUED).update(recover_at=now + turn_state.time_to_claim())
         waiting = ToolCall.objects.filter(
-            duration_ms=None, outcome=Outcome.QUEUED, deadline__gt=now, created_at__lt=now - _REQUEUE_RUN_AFTER
+            duration_ms=None, outcome=Outcome.QUEUED, deadline__gt=now, created_at__lt=now - turn_state.lease() / 6
         )
         runs = dict(waiting.order_by("deadline").values_list("pk", "workspace")[:_RUN_BATCH])
     _queue(run_turn, turns)
@@ -46,6 +84,15 @@ def end_lost(now: datetime) -> None:
             if turn_state.fail(turn, "worker_lost", error, recover_at=turn.recover_at):
                 queue_next(turn)
     end_overdue_calls()
+
+
+def fail_restored_turns() -> int:
+    """A turn that was waiting in the backup has probably run since, and must not book or charge again."""
+    error = _("Se restauró una copia de seguridad. Este mensaje pudo haberse atendido: revísalo antes de repetirlo.")
+    with across_workspaces(), transaction.atomic():
+        open_turns = Turn.objects.filter(finished_at=None)
+        open_turns.update(status=TurnStatus.RUNNING)
+        return sum(turn_state.fail(turn, RESTORED, error) for turn in open_turns)
 
 
 def _queue(task: Task, workspace_of_row: dict[UUID, UUID]) -> None:

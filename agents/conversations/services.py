@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from agents.conversations.models import Author, Conversation, Message, Turn
 from agents.conversations.tasks import run_turn
-from agents.conversations.turn_state import REQUEUE_AFTER
+from agents.conversations.turn_state import time_to_claim
 from agents.limits import MAX_MESSAGE_CHARS
 from agents.models import Agent
 from tools.models import ToolCall
@@ -80,7 +80,7 @@ def _accept(conversation: Conversation, turn_id: uuid.UUID, text: str, external_
             sequence=conversation.turn_count,
             external_id=external_id,
             size=len(text),
-            recover_at=now + REQUEUE_AFTER,
+            recover_at=now + time_to_claim(),
         )
         if not insert_once(turn):
             raise IntegrityError(f"Turn {turn.sequence} of conversation {conversation.pk} exists already.")

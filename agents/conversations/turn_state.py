@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet, Sum
 from django.db.models.functions import Length
@@ -19,10 +20,6 @@ from workspaces.background import wakeups
 from workspaces.background.database import retry_write
 from workspaces.prepared import Prepared, insert_once
 
-REQUEUE_AFTER = timedelta(seconds=10)
-# A running turn is lost when its worker has not renewed it for this long.
-LEASE = timedelta(seconds=30)
-
 # Sent once, by whoever ended it, with `turn` as it was loaded and its new `status`, `finished_at` and any `error_code`.
 turn_ended = Signal()
 
@@ -33,6 +30,16 @@ _OPEN_IDS = Prepared(lambda: Turn.objects.filter(finished_at=None).order_by("seq
 
 class TurnLost(Exception):
     """The turn was failed by the recovery sweep, or deleted, while this worker ran it."""
+
+
+def lease() -> timedelta:
+    """A running turn is lost when its worker has not renewed it for this long."""
+    return timedelta(seconds=settings.TURN_LEASE_SECONDS)
+
+
+def time_to_claim() -> timedelta:
+    """A queued turn is queued again when no worker has claimed it for this long."""
+    return lease() / 3
 
 
 def first_in_line(turns: QuerySet[Turn]) -> QuerySet[Turn]:
@@ -48,10 +55,10 @@ def claim(turn_id: UUID) -> bool:
 
     def write() -> bool:
         attempts.append(now := timezone.now())
-        if _CLAIMABLE.update({"pk": turn_id}, status=TurnStatus.RUNNING, started_at=now, recover_at=now + LEASE):
+        if _CLAIMABLE.update({"pk": turn_id}, status=TurnStatus.RUNNING, started_at=now, recover_at=now + lease()):
             return True
         # An earlier attempt may have been committed with its acknowledgement lost. Its start time tells.
-        return any(_RUNNING.update({"pk": turn_id, "started_at": at}, recover_at=now + LEASE) for at in attempts[:-1])
+        return any(_RUNNING.update({"pk": turn_id, "started_at": at}, recover_at=now + lease()) for at in attempts[:-1])
 
     return retry_write(write)
 

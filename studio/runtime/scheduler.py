@@ -7,7 +7,6 @@ from typing import Any
 from celery import beat
 
 from studio.celery import app
-from studio.runtime.sweeper import Sweeper
 
 logger = logging.getLogger(__name__)
 
@@ -32,6 +31,9 @@ class Scheduler(threading.Thread):
         self._stopping = threading.Event()
 
     def run(self) -> None:
+        # This module is imported before Django is set up, and that one imports models.
+        from agents.conversations.recovery import Sweeper
+
         # Never joined: it may be waiting for the database, and is safe to cut short.
         Sweeper(self._stopping).start()
         while not self._stopping.wait(self._beat.tick()):

@@ -12,6 +12,7 @@ from agents.conversations.models import Turn
 from agents.conversations.services import conversation_delete, turn_wait
 from tests.agents.conversations.helpers import ORDER, post
 from tests.support.endpoint import Reply
+from tests.support.processes import wait_until
 from tests.support.scopes import no_scope
 from tools.models import Tool, ToolCall
 from workspaces.actors import SYSTEM
@@ -121,6 +122,22 @@ def test_a_renewed_lease_keeps_a_long_turn_alive(transactional_db, chat):
     leases.renew_leases()
     sweep()
     assert turn_wait(turn, 0).error_code == "worker_lost"
+
+
+def test_a_worker_keeps_renewing_the_lease_of_a_turn_that_waits(worker, chat, endpoint, model_server, settings):
+    settings.TURN_LEASE_SECONDS = 2
+    answered = threading.Event()
+    endpoint.handler = lambda request: Reply(str(answered.wait(60)))
+    model_server.script(ORDER)
+    turn = post(chat)
+    endpoint.wait_for(1)
+    try:
+        for _renewal in range(2):
+            let_time_pass()
+            wait_until(Turn.objects.filter(recover_at__gt=timezone.now()).exists, what="the lease to be renewed")
+    finally:
+        answered.set()
+    assert turn_wait(turn, 30).status == "done"
 
 
 def test_a_conversation_deleted_in_mid_turn_sends_nothing_more(gate, worker, chat, endpoint, model_server):
