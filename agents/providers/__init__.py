@@ -1,10 +1,9 @@
 """One way to ask any model, or the simulator, for its next answer."""
 
-from .asking import ask
+from .asking import ask, check_tool_calling
 from .catalog import PROVIDER_LABELS, SUGGESTED_MODELS
 from .errors import ProviderError
 from .examples import simulator_command
-from .probe import check_tool_calling
 from .protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult, FunctionSpec, ModelChoice, Prompt
 
 __all__ = [

@@ -7,9 +7,8 @@ from dataclasses import replace
 from types import ModuleType
 
 from . import anthropic_messages, clients, compatible, openai_responses, simulator
-from .errors import AttemptFailed, provider_error
-from .failures import failure_inside_answer
-from .protocol import Answer, ModelChoice, Prompt
+from .errors import AttemptFailed, failure_inside_answer, provider_error
+from .protocol import Answer, CustomerText, FunctionSpec, ModelChoice, Prompt
 from .repair import CallIds, repair
 
 MAX_ATTEMPTS = 4
@@ -17,6 +16,16 @@ ATTEMPT_SECONDS = 60
 FIRST_BACKOFF_SECONDS = 0.5
 
 FORMATS: dict[str, ModuleType] = {"openai": openai_responses, "anthropic": anthropic_messages, "compatible": compatible}
+
+PROBE = FunctionSpec(
+    name="confirm_connection",
+    description="Confirms that the connection works.",
+    parameters={
+        "type": "object",
+        "properties": {"code": {"type": "string", "description": "The code to confirm."}},
+        "required": ["code"],
+    },
+)
 
 
 def ask(choice: ModelChoice, prompt: Prompt, *, deadline: float) -> Answer:
@@ -50,6 +59,17 @@ def ask(choice: ModelChoice, prompt: Prompt, *, deadline: float) -> Answer:
         wait = FIRST_BACKOFF_SECONDS * 2**attempt * random.uniform(0.5, 1) if failure.wait is None else failure.wait
     # Raised outside the handler, so that no SDK exception, with its headers, hangs from it.
     raise provider_error(failure.code, choice, failure.reason)
+
+
+def check_tool_calling(choice: ModelChoice, *, deadline: float) -> None:
+    """Some servers answer normally and drop `tools` without a word."""
+    # The call is asked for but not forced, as in a real turn.
+    request = f"Call the {PROBE.name} tool with the code 1042."
+    if choice.provider == "simulator":
+        request = f'/{PROBE.name} {{"code": "1042"}}'
+    prompt = Prompt("This is a connection test. Answer only by calling the tool.", [CustomerText(request)], [PROBE])
+    if not any(call.name == PROBE.name for call in ask(choice, prompt, deadline=deadline).calls):
+        raise provider_error("no_tool_calling", choice)
 
 
 def _read(wire: ModuleType, response: bytes, ids: CallIds) -> Answer:

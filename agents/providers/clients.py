@@ -10,8 +10,7 @@ from typing import Any
 
 import httpx2
 
-from .errors import AttemptFailed
-from .failures import failure_from_response
+from .errors import AttemptFailed, failure_from_response
 from .protocol import ModelChoice
 from .transport import finishing_by, http_client
 

@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from .errors import AttemptFailed
-from .failures import failure_inside_answer
+from .errors import AttemptFailed, failure_inside_answer
 from .protocol import Answer, CustomerText, FunctionCall, Prompt
 from .repair import CallIds, arguments_text, sendable_arguments, sendable_name
 
