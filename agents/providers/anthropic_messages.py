@@ -7,7 +7,6 @@ from .errors import AttemptFailed
 from .protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult, FunctionSpec, Prompt
 from .repair import CallIds, arguments_text, sendable_name
 
-PATH = "/v1/messages"
 # Thinking counts toward this, so it is far above the length of a chat reply.
 MAX_OUTPUT_TOKENS = 16_000
 

@@ -40,7 +40,6 @@ def ask(choice: ModelChoice, prompt: Prompt, *, deadline: float) -> Answer:
     wire = FORMATS[choice.provider]
     prompt = replace(prompt, entries=repair(prompt.entries))
     request = wire.build_request(choice.model.strip(), prompt)
-    body = json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
 
     failure = AttemptFailed("timeout")
     wait = 0.0
@@ -50,7 +49,7 @@ def ask(choice: ModelChoice, prompt: Prompt, *, deadline: float) -> Answer:
         if wait:
             time.sleep(wait)
         try:
-            response = clients.post(choice, wire.PATH, body, min(deadline, time.monotonic() + ATTEMPT_SECONDS))
+            response = clients.send(choice, request, min(deadline, time.monotonic() + ATTEMPT_SECONDS))
             return _read(wire, response, CallIds(prompt.entries))
         except AttemptFailed as error:
             failure = error

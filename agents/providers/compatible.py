@@ -7,7 +7,6 @@ from .errors import AttemptFailed, failure_inside_answer
 from .protocol import Answer, CustomerText, FunctionCall, Prompt
 from .repair import CallIds, arguments_text, sendable_arguments, sendable_name
 
-PATH = "/chat/completions"
 NO_REPLY = "(No reply reached the customer.)"
 # Servers without a reasoning parser leave the model's private notes in the text.
 INLINE_REASONING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)

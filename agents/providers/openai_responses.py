@@ -7,8 +7,6 @@ from .errors import AttemptFailed
 from .protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult, Prompt
 from .repair import CallIds, arguments_text, sendable_name
 
-PATH = "/responses"
-
 
 def build_request(model: str, prompt: Prompt) -> dict[str, Any]:
     # OpenAI keeps every conversation unless told not to.

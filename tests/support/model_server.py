@@ -13,6 +13,7 @@ import threading
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 from tests.support.model_formats import FORMATS, Refused
 
@@ -95,7 +96,7 @@ class ModelServer:
         self._http.connections = set()
         if tls:
             self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
-        origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}"
+        self.origin = origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}"
         self.openai_url = f"{origin}/openai/v1"
         self.anthropic_url = f"{origin}/anthropic"
         self.compatible_url = f"{origin}/compatible/v1"
@@ -160,7 +161,7 @@ class _Handler(BaseHTTPRequestHandler):
         released = model._released
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = ModelRequest(self.path, self.headers, body, self.client_address[1])
-        wire = FORMATS.get(self.path)
+        wire = FORMATS.get(urlsplit(self.path).path)
         step = model._step_for(request, wire)
         if step.hang_seconds is not None:
             released.wait(step.hang_seconds)

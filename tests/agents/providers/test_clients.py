@@ -1,3 +1,5 @@
+import gzip
+import json
 import ssl
 import subprocess
 import sys
@@ -12,9 +14,9 @@ import trustme
 from anthropic.types import Model
 from openai.types import ChatModel
 
-from agents.providers import SUGGESTED_MODELS, CustomerText, ProviderError, clients, transport
+from agents.providers import SUGGESTED_MODELS, CustomerText, ProviderError, transport
 from tests.agents.providers.helpers import ask_with, choice_for
-from tests.support.model_server import ModelServer, drip, fail, say
+from tests.support.model_server import ModelServer, drip, fail, raw, say
 from tests.support.stack import ROOT
 
 
@@ -24,7 +26,7 @@ def operator_environment(monkeypatch):
         monkeypatch.setenv(f"OPENAI_{name}", "del-operador")
         monkeypatch.setenv(f"ANTHROPIC_{name}", "del-operador")
     for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
-        monkeypatch.setenv(name, "Authorization: Bearer del-operador\nX-Api-Key: del-operador")
+        monkeypatch.setenv(name, "authorization: Bearer del-operador\nX-Api-Key: del-operador\nX-Otro: del-operador")
 
 
 def test_only_the_chosen_key_is_sent(server, choice, operator_environment):
@@ -57,12 +59,29 @@ def test_https_is_verified_and_keeps_the_deadline(server, monkeypatch):
             ask_with(choice_for(secure, "openai", key="antes"))
 
         monkeypatch.setenv("SSL_CERT_FILE", trusted)
-        with transport.http_client.__wrapped__() as trusting:
-            monkeypatch.setattr(clients, "http_client", lambda: trusting)
+        with transport.shared_client.__wrapped__() as trusting:
+            monkeypatch.setattr(transport, "shared_client", lambda: trusting)
             secure.script(say("Seguro"), drip("body"))
             assert ask_with(choice_for(secure, "openai")).text == "Seguro"
             with pytest.raises(ProviderError, match="no respondió a tiempo"):
                 ask_with(choice_for(secure, "openai"), seconds=0.2)
+
+
+@pytest.mark.parametrize(("exempt", "proxied"), [("", True), ("127.0.0.1", False)])
+def test_the_operators_proxy_is_used_unless_the_host_is_exempt(server, choice, monkeypatch, exempt, proxied):
+    with ModelServer() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.origin)
+        monkeypatch.setenv("no_proxy", exempt)
+        with transport.shared_client.__wrapped__() as client:
+            monkeypatch.setattr(transport, "shared_client", lambda: client)
+            assert ask_with(choice).text == "Hola"
+    assert (len(proxy.requests), len(server.requests)) == ((1, 0) if proxied else (0, 1))
+
+
+def test_a_compressed_answer_is_read(server):
+    body = json.dumps({"choices": [{"message": {"content": "Hola ñ"}}]}).encode()
+    server.script(raw(gzip.compress(body), {"Content-Encoding": "gzip"}))
+    assert ask_with(choice_for(server, "compatible")).text == "Hola ñ"
 
 
 def test_many_requests_wait_at_once_and_each_gets_its_own_answer(server):
@@ -82,8 +101,8 @@ def test_many_requests_wait_at_once_and_each_gets_its_own_answer(server):
         assert list(pool.map(converse, texts)) == [f"{text} Bearer k{int(text) % 3}" for text in texts]
 
 
-def test_importing_the_package_loads_no_sdk():
-    code = "import sys, agents.providers; print({'openai', 'anthropic'} & set(sys.modules))"
+def test_importing_the_package_loads_no_sdk_and_no_orm():
+    code = "import sys, agents.providers; print({'openai', 'anthropic', 'django.db'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).strip() == b"set()"
 
 

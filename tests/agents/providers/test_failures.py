@@ -140,6 +140,19 @@ def test_the_deadline_holds_against_slow_dns(server, monkeypatch):
         released.set()
 
 
+def test_a_request_whose_look_up_ends_late_is_not_sent(monkeypatch):
+    released, look_up = threading.Event(), socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *arguments: released.wait(10) and look_up(*arguments))
+    with ModelServer() as late:
+        earlier = set(threading.enumerate())
+        assert failure(choice_for(late, "compatible"), seconds=0.2).code == "timeout"
+        abandoned = set(threading.enumerate()) - earlier
+        released.set()
+        for thread in abandoned:
+            thread.join(10)
+        assert late.requests == []
+
+
 def test_a_stuck_attempt_leaves_time_for_another(server, choice, monkeypatch):
     ask_with(choice)
     monkeypatch.setattr(asking, "ATTEMPT_SECONDS", 0.3)
