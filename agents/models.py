@@ -35,8 +35,8 @@ class Agent(WorkspaceOwned):
     # Empty means the installation's default.
     model = models.CharField(_("modelo"), max_length=200, blank=True, validators=[validate_model])
     # Functions that stayed in the workspace it was moved from; diagnosis reports them.
-    left_behind = models.JSONField(default=list, blank=True, editable=False)
-    version = models.PositiveIntegerField(default=1, editable=False)
+    left_behind = models.JSONField(_("herramientas perdidas al moverlo"), default=list, blank=True, editable=False)
+    version = models.PositiveIntegerField(_("versión"), default=1, editable=False)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 
     history = attributed_history(_("historial de agentes"), exclude=["left_behind"])

@@ -5,23 +5,40 @@ from typing import Any
 
 from django.db import models
 from django.dispatch import receiver
+from django.utils.translation import gettext_lazy as _
 from simple_history.models import HistoricalRecords
 from simple_history.signals import pre_create_historical_record
 
 from workspaces.actors import SYSTEM, Actor, Door
 
+_COLUMN_NAMES = {
+    "history_id": _("número del cambio"),
+    "history_date": _("fecha del cambio"),
+    "history_change_reason": _("motivo"),
+    "history_user": _("usuario"),
+}
+
 
 class Attribution(models.Model):
-    history_door = models.CharField(max_length=20, choices=Door, default=Door.SYSTEM)
-    history_actor = models.CharField(max_length=254, blank=True)
+    history_door = models.CharField(_("origen"), max_length=20, choices=Door, default=Door.SYSTEM)
+    history_actor = models.CharField(_("autor"), max_length=254, blank=True)
 
     class Meta:
         abstract = True
 
 
+class _Records(HistoricalRecords):
+    def get_extra_fields(self, model: type[models.Model], fields: dict[str, Any]) -> dict[str, Any]:
+        """The library gives its own columns no names, so the admin would show them in English."""
+        extra = super().get_extra_fields(model, fields)
+        for column, name in _COLUMN_NAMES.items():
+            extra[column].verbose_name = name
+        return extra
+
+
 def attributed_history(verbose_name: Any, *, exclude: Sequence[str] = ()) -> HistoricalRecords:
     """History rows are not scoped: reach them only through an object that is."""
-    return HistoricalRecords(
+    return _Records(
         verbose_name=verbose_name, verbose_name_plural=verbose_name, bases=[Attribution], excluded_fields=list(exclude)
     )
 

@@ -22,7 +22,9 @@ class PropertyAction(WorkspaceOwned):
     signing_secret = SecretField(null=True, blank=True)
     previous_signing_secret = SecretField(null=True, blank=True)
     # None while deliveries are signed with a secret that nobody has seen.
-    signing_secret_shown_at = models.DateTimeField(null=True, blank=True, editable=False)
+    signing_secret_shown_at = models.DateTimeField(
+        _("secreto de firma mostrado"), null=True, blank=True, editable=False
+    )
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 
     class Meta:

@@ -29,7 +29,7 @@ class Connection(WorkspaceOwned):
     account_id = models.CharField(_("ID de la cuenta"), max_length=MAX_ACCOUNT_ID_CHARS)
     account_name = models.TextField(_("cuenta"), blank=True)
     # What the service said of the account when it was last checked; each provider's `account` module shapes it.
-    details = VerbatimJSONField(default=dict, blank=True)
+    details = VerbatimJSONField(_("datos de la cuenta"), default=dict, blank=True)
     checked_at = models.DateTimeField(_("última comprobación"))
     problem = models.CharField(_("problema"), max_length=16, choices=Problem, blank=True)
     connected_by = models.CharField(_("conectada por"), max_length=254, blank=True)
@@ -39,10 +39,10 @@ class Connection(WorkspaceOwned):
 
     access_token = SecretField()
     refresh_token = SecretField(null=True, blank=True)
-    token_expires_at = models.DateTimeField(null=True, blank=True, editable=False)
+    token_expires_at = models.DateTimeField(_("vencimiento del token"), null=True, blank=True, editable=False)
     # Goes up with each new token, so that news about an old one changes nothing.
-    token_version = models.PositiveIntegerField(default=0, editable=False)
-    refreshing_until = models.DateTimeField(null=True, blank=True, editable=False)
+    token_version = models.PositiveIntegerField(_("versión del token"), default=0, editable=False)
+    refreshing_until = models.DateTimeField(_("renovándose hasta"), null=True, blank=True, editable=False)
 
     class Meta:
         verbose_name = _("conexión")

@@ -55,10 +55,10 @@ class ToolCall(WorkspaceOwned):
     contact = models.ForeignKey(
         Contact, null=True, blank=True, on_delete=models.CASCADE, db_index=False, verbose_name=_("contacto")
     )
-    tool_id = models.UUIDField(null=True, blank=True)
-    agent_id = models.UUIDField(null=True, blank=True)
-    conversation_id = models.UUIDField(null=True, blank=True)
-    turn_id = models.UUIDField(null=True, blank=True)
+    tool_id = models.UUIDField(_("id de la herramienta"), null=True, blank=True)
+    agent_id = models.UUIDField(_("id del agente"), null=True, blank=True)
+    conversation_id = models.UUIDField(_("id de la conversación"), null=True, blank=True)
+    turn_id = models.UUIDField(_("id del turno"), null=True, blank=True)
     request_id = request_id_column()
     source = models.CharField(_("origen"), max_length=10, choices=Source)
     function_name = models.CharField(_("función"), max_length=128)
@@ -66,7 +66,7 @@ class ToolCall(WorkspaceOwned):
     arguments = models.TextField(_("argumentos"), blank=True)
     # The unsaved tool that a test runs, kept only until the call ends.
     draft = SecretField(null=True, blank=True)
-    deadline = models.DateTimeField()
+    deadline = models.DateTimeField(_("plazo"))
 
     method = models.CharField(_("método"), max_length=10, blank=True)
     url = models.TextField(_("URL"), blank=True)
@@ -78,7 +78,7 @@ class ToolCall(WorkspaceOwned):
     outcome = models.CharField(_("resultado"), max_length=24, choices=Outcome, default=Outcome.QUEUED)
     status_code = models.PositiveSmallIntegerField(_("código HTTP"), null=True, blank=True)
     # Empty when the result is the body itself; read `response_text`.
-    response_body = models.TextField(blank=True)
+    response_body = models.TextField(_("cuerpo recibido"), blank=True)
     result = models.TextField(_("lo que recibió el modelo"), blank=True)
     duration_ms = models.PositiveIntegerField(_("duración (ms)"), null=True, blank=True)
 

@@ -29,7 +29,7 @@ class Credential(WorkspaceOwned):
     scope = models.CharField(_("scope"), max_length=1000, blank=True)
     secret = SecretField(null=True, blank=True)
     access_token = SecretField(null=True, blank=True)
-    access_token_expires_at = models.DateTimeField(null=True, blank=True, editable=False)
+    access_token_expires_at = models.DateTimeField(_("vencimiento del token"), null=True, blank=True, editable=False)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 
     class Meta:

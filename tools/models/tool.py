@@ -33,15 +33,25 @@ class Tool(WorkspaceOwned):
     header_values = SecretField(null=True, blank=True)
     # Mirrors `settings.credentialId`, so that a credential in use cannot be deleted.
     credential = models.ForeignKey(
-        Credential, null=True, blank=True, on_delete=models.RESTRICT, related_name="tools", editable=False
+        Credential,
+        null=True,
+        blank=True,
+        on_delete=models.RESTRICT,
+        related_name="tools",
+        editable=False,
+        verbose_name=_("credencial"),
     )
     signing_secret = SecretField(null=True, blank=True)
     previous_signing_secret = SecretField(null=True, blank=True)
     # These two let history say that a secret changed without holding it.
-    signing_secret_changed_at = models.DateTimeField(null=True, blank=True, editable=False)
-    header_values_changed_at = models.DateTimeField(null=True, blank=True, editable=False)
-    dropped_settings = VerbatimJSONField(default=dict, blank=True, editable=False)
-    version = models.PositiveIntegerField(default=1, editable=False)
+    signing_secret_changed_at = models.DateTimeField(
+        _("último cambio del secreto de firma"), null=True, blank=True, editable=False
+    )
+    header_values_changed_at = models.DateTimeField(
+        _("último cambio de los headers"), null=True, blank=True, editable=False
+    )
+    dropped_settings = VerbatimJSONField(_("opciones descartadas"), default=dict, blank=True, editable=False)
+    version = models.PositiveIntegerField(_("versión"), default=1, editable=False)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 
     history = attributed_history(
