@@ -11,6 +11,8 @@ from tests.support.model_server import ModelServer
 
 pytest_plugins = [
     "tests.support.skips",
+    "tests.support.parallel",
+    "tests.support.migrated",
     "tests.support.database",
     "tests.support.names",
     "tests.support.people",

@@ -1,6 +1,9 @@
 """Which environment variables would carry a developer's own configuration into a test."""
 
 import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
 
 _PRODUCT = ("STUDIO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL", "OPENAI_", "ANTHROPIC_", "CELERY_", "PG")
 _HARNESS = ("STUDIO_TEST_", "STUDIO_CONFORMANCE_DATA")

@@ -35,22 +35,30 @@ class _Server(Process):
 
 
 class PostgreSQL(_Server):
-    """`durable=True` keeps PostgreSQL's own fsync settings, as a benchmark needs."""
+    """`durable=True` keeps PostgreSQL's own fsync settings, as a benchmark needs.
 
-    def __init__(self, *, durable=False):
+    `copy_of` is the data folder of a stopped server, to start from in place of an empty one.
+    """
+
+    def __init__(self, *, durable=False, copy_of=None):
         # Debian and Homebrew keep the server's programs off PATH.
         folders = [*Path("/usr/lib/postgresql").glob("*/bin"), *Path("/opt/homebrew/opt").glob("postgresql*/bin")]
         initdb = find_program("initdb", folders=sorted(folders, reverse=True)).resolve()
         folder = Path(tempfile.mkdtemp(prefix="puente-postgresql-"))
+        self.data_folder = folder / "data"
+        if copy_of:
+            shutil.copytree(copy_of, self.data_folder)
         options = {"cwd": folder, "env": clean_environment() | {"LC_ALL": "C"}}
         if os.geteuid() == 0:
             # PostgreSQL refuses to run as root.
             nobody = pwd.getpwnam("nobody")
-            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+            for path in (folder, *folder.rglob("*")):
+                os.chown(path, nobody.pw_uid, nobody.pw_gid)
             options |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
-        locale = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
-        create = [initdb, "-D", "data", "-U", "puente", "-A", "trust", "--no-sync", "--locale", locale]
-        subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **options)
+        if not copy_of:
+            locale = "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8"
+            create = [initdb, "-D", "data", "-U", "puente", "-A", "trust", "--no-sync", "--locale", locale]
+            subprocess.run(create, check=True, stdout=subprocess.DEVNULL, **options)
 
         self.port = free_port()
         settings = [f"port={self.port}", "listen_addresses=127.0.0.1", "unix_socket_directories=", "lc_messages=C"]
@@ -68,9 +76,9 @@ class PostgreSQL(_Server):
     def url(self, database="postgres"):
         return f"postgres://puente@127.0.0.1:{self.port}/{database}"
 
-    def create_database(self):
+    def create_database(self, name=None):
         """Return the URL of a new, empty database."""
-        name = f"puente_{uuid.uuid4().hex}"
+        name = name or f"puente_{uuid.uuid4().hex}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)

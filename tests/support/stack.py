@@ -16,12 +16,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support import migrated
 from tests.support.endpoint import ca_file
-from tests.support.environment import clean_environment
+from tests.support.environment import ROOT, clean_environment
 from tests.support.processes import Process, free_port
 from tests.support.servers import PostgreSQL, Redis
 
-ROOT = Path(__file__).resolve().parents[2]
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
 
 
@@ -51,16 +51,19 @@ def env_for(*, endpoint=None, model_server=None):
 
 
 class Stack:
-    """`serve=False, workers=0` starts none of the product's processes, for a test that brings its own."""
+    """`serve=False, workers=0` starts none of the product's processes, for a test that brings its own.
 
-    def __init__(self, *, embedded=False, serve=True, workers=1, worker_args=(), env=None, durable=False):
+    The database is a copy of a migrated one, unless the test asks for an `empty` one.
+    """
+
+    def __init__(self, *, embedded=False, serve=True, workers=1, worker_args=(), env=None, durable=False, empty=False):
         self.embedded = embedded
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.env = clean_environment() | (env or {})
         self.postgresql = self.redis = self.server = None
         self.workers = []
-        self._plan = (serve, 0 if embedded else workers, worker_args, durable)
+        self._plan = (serve, 0 if embedded else workers, worker_args, durable, empty)
         self._processes = []
         self._cleanup = ExitStack()
 
@@ -119,13 +122,16 @@ class Stack:
         ids = json.loads(created.stdout)
         return Account(ids["workspaceId"], ids["apiKey"], email, password)
 
-    def _start(self, serve, workers, worker_args, durable):
+    def _start(self, serve, workers, worker_args, durable, empty):
         self.folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="puente-stack-")))
         self.env["STUDIO_DATA_DIR"] = str(self.folder / "data")
         if not self.embedded:
             self.redis = self._cleanup.enter_context(Redis())
-            self.postgresql = self._cleanup.enter_context(PostgreSQL(durable=durable))
-            self.env |= {"DATABASE_URL": self.postgresql.create_database(), "REDIS_URL": self.redis.url}
+            server, url = (PostgreSQL(durable=durable), None) if empty else migrated.postgresql(durable=durable)
+            self.postgresql = self._cleanup.enter_context(server)
+            self.env |= {"DATABASE_URL": url or server.create_database(), "REDIS_URL": self.redis.url}
+        elif not empty:
+            migrated.copy_sqlite(self.folder / "data")
         if serve:
             self.server = self.launch("serve", "--port", self.port, ready="is running at").wait_until_ready()
         for _ in range(workers):

@@ -33,7 +33,7 @@ def shop_port(demo):
 
 
 def test_the_simulator_reaches_the_shop_even_after_its_port_was_taken():
-    with Stack(embedded=True, serve=False, env=ENV) as stack:
+    with Stack(embedded=True, serve=False, empty=True, env=ENV) as stack:
         demo = start_demo(stack)
         assert stack.url in demo.log
         assert "demo@example.com" in demo.log

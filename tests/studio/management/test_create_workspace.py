@@ -50,6 +50,6 @@ def test_bad_input_creates_nothing(db, field, value):
 @pytest.mark.stack
 @pytest.mark.parametrize("embedded", [True, False], ids=["sqlite", "postgresql"])
 def test_processes_that_start_together_on_an_empty_database_both_succeed(embedded):
-    with Stack(embedded=embedded, serve=False, workers=0) as stack, ThreadPoolExecutor() as pool:
+    with Stack(embedded=embedded, serve=False, workers=0, empty=True) as stack, ThreadPoolExecutor() as pool:
         accounts = pool.map(lambda email: stack.create_workspace(email=email), ["a@example.com", "b@example.com"])
         assert len({account.workspace_id for account in accounts}) == 2

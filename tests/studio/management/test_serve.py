@@ -16,13 +16,13 @@ pytestmark = pytest.mark.stack
 
 @pytest.fixture(scope="module")
 def running():
-    with Stack(embedded=True, env=ENV) as stack:
+    with Stack(embedded=True, empty=True, env=ENV) as stack:
         yield stack
 
 
 @pytest.fixture
 def idle():
-    with Stack(embedded=True, serve=False, env=ENV) as stack:
+    with Stack(embedded=True, serve=False, empty=True, env=ENV) as stack:
         yield stack
 
 

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from tests.studio.operations.helpers import TOOL_TOKEN, Shop
+from tests.support import migrated
 from tests.support.processes import find_program
 from tests.support.stack import ROOT, Stack, env_for
 
@@ -80,7 +81,8 @@ def test_postgresql_is_restored_and_a_turn_that_waited_in_the_dump_does_not_post
 
 
 def test_sqlite_moves_to_postgresql_value_for_value(endpoint):
-    with Stack(serve=False, workers=0, env=env_for(endpoint=endpoint)) as stack:
+    with Stack(serve=False, workers=0, empty=True, env=env_for(endpoint=endpoint)) as stack:
+        migrated.copy_sqlite(stack.folder / "data")
         stores = {name: stack.env.pop(name) for name in ("DATABASE_URL", "REDIS_URL")}
         server, shop = serve(stack), open_shop(stack, endpoint)
         shop.say()

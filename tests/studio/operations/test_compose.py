@@ -67,7 +67,7 @@ def test_services_wait_for_migrations_and_are_given_time_to_stop():
 
 @pytest.mark.stack
 def test_the_services_answer_a_customer(endpoint):
-    with Stack(serve=False, workers=0, env=env_for(endpoint=endpoint)) as stack:
+    with Stack(serve=False, workers=0, empty=True, env=env_for(endpoint=endpoint)) as stack:
         env_file = filled_env_file()
         services = {name: Service(name, stack, env_file) for name in SERVICES}
         del stack.env["DATABASE_URL"], stack.env["REDIS_URL"]

@@ -2,6 +2,7 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
 from standardwebhooks import Webhook
 
 from tests.support.endpoint import hang
@@ -29,6 +30,7 @@ def sql(stack, statement):
         return [row[0] for row in database.execute(statement)]
 
 
+@pytest.mark.stack
 def test_a_delivery_survives_a_lost_message_and_a_process_killed_mid_send(endpoint):
     values = json.dumps({"name": "CRM", "codename": "firstName", "url": endpoint.url()})
     endpoint.handler = hang

@@ -162,7 +162,6 @@ def test_twenty_calls_in_two_processes_refresh_once(ghl):
         def run(code):
             return stack.python(_SCRIPT.format(root=str(ROOT), code=code))
 
-        stack.manage("migrate")
         stack.create_workspace()
         run(_CONNECT.format(code=ghl.issue_code("x"), changes={"calendar_ids": [GENERAL], "allow_chat_booking": True}))
         ghl.tokens.clear()
