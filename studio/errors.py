@@ -8,7 +8,6 @@ from django.core.exceptions import NON_FIELD_ERRORS, ObjectDoesNotExist, Validat
 from django.db import InterfaceError, OperationalError
 
 from studio.shapes.schema import Json, array, nullable, record, text, to_camel
-from studio.wording import informal
 from workspaces.text import storable
 
 logger = logging.getLogger(__name__)
@@ -49,7 +48,7 @@ def not_found(message: str = "This workspace has no such object.") -> Refusal:
 
 
 def field_errors(field: str | None, errors: Iterable[ValidationError]) -> list[Json]:
-    return [field_error(field, error.code or "invalid", informal(error.messages[0])) for error in errors]
+    return [field_error(field, error.code or "invalid", error.messages[0]) for error in errors]
 
 
 @contextmanager

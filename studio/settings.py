@@ -170,6 +170,7 @@ DEFAULT_FROM_EMAIL = variables.text("STUDIO_FROM_EMAIL", "Puente Studio <no-repl
 
 LANGUAGE_CODE = "es"
 LANGUAGES = [("es", "Español")]
+LOCALE_PATHS = [PACKAGE_DIR / "locale"]
 TIME_ZONE = "UTC"
 
 EGRESS_ALLOW = [pair.strip() for pair in variables.text("STUDIO_EGRESS_ALLOW").split(",") if pair.strip()]

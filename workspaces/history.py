@@ -29,11 +29,11 @@ class Attribution(models.Model):
 
 class _Records(HistoricalRecords):
     def get_extra_fields(self, model: type[models.Model], fields: dict[str, Any]) -> dict[str, Any]:
-        """The library gives its own columns no names, so the admin would show them in English."""
+        """The library names its own columns and rows in English, which the admin would show."""
         extra = super().get_extra_fields(model, fields)
         for column, name in _COLUMN_NAMES.items():
             extra[column].verbose_name = name
-        return extra
+        return extra | {"__str__": lambda row: f"{row.name} · {row.history_date:%Y-%m-%d %H:%M}"}
 
 
 def attributed_history(verbose_name: Any, *, exclude: Sequence[str] = ()) -> HistoricalRecords:

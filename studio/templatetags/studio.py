@@ -14,15 +14,6 @@ from workspaces.members import workspaces_of
 
 register = template.Library()
 
-_INFORMAL_VERBS = {"Introduzca": "Escribe", "Asegúrese": "Asegúrate", "Seleccione": "Elige", "Escoja": "Elige"}
-
-
-@register.filter
-def informal(message: str) -> str:
-    """Django's own validation messages open with an "usted" imperative. Overriding them needs a compiled catalogue."""
-    verb, _space, rest = message.partition(" ")
-    return f"{_INFORMAL_VERBS[verb]} {rest}" if verb in _INFORMAL_VERBS else message
-
 
 @register.simple_tag
 def icon(name: str) -> SafeString:

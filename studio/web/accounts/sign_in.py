@@ -26,13 +26,6 @@ _HELP = {"password1": _("Usa 8 caracteres o más. Evita las contraseñas comunes
 
 
 class AccountAdapter(DefaultAccountAdapter):
-    error_messages = {
-        **DefaultAccountAdapter.error_messages,
-        "email_password_mismatch": _("El correo o la contraseña no son correctos."),
-        "enter_current_password": _("Esa no es tu contraseña actual."),
-        "too_many_login_attempts": _("Demasiados intentos fallidos. Espera unos minutos y vuelve a intentarlo."),
-    }
-
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
 
@@ -41,7 +34,7 @@ class AccountAdapter(DefaultAccountAdapter):
 
 
 class _Reworded(forms.Form):
-    """allauth's Spanish addresses people as "usted", and repeats each label as a placeholder."""
+    """Our labels and help, without the placeholders in which allauth repeats each label."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -49,13 +42,6 @@ class _Reworded(forms.Form):
             field.label = _LABELS[name]
             field.help_text = _HELP.get(name, "")
             field.widget.attrs.pop("placeholder", None)
-
-    def clean(self) -> dict[str, Any] | None:
-        cleaned = super().clean()
-        if self.has_error("password2") and not self.has_error("password2", "required"):
-            del self.errors["password2"]
-            self.add_error("password2", _("Las dos contraseñas no coinciden."))
-        return cleaned
 
 
 class SignInForm(_Reworded, account_forms.LoginForm):

@@ -80,3 +80,9 @@ def test_a_history_names_each_kind_of_change(support, tool, actor):
         page = support.get(url(tool.history.model), {"change": kind})
         assert [row.history_type for row in page.context["cl"].result_list] == [kind]
         assert f'<td class="field-change_kind">{name}</td>' in page.text
+
+
+def test_a_history_row_is_titled_without_english(support, tool):
+    version = tool.history.get()
+
+    assert f"&rsaquo; {tool.name} · {version.history_date:%Y-%m-%d}" in support.get(url(version)).text
