@@ -1,0 +1,6 @@
+- actions.deliver
+- actions.deliver_due
+- conversations.enforce_retention
+- conversations.run_turn
+- stats.roll_up
+- tools.run
