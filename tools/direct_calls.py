@@ -18,7 +18,6 @@ from workspaces.background.queueing import enqueue
 from workspaces.contacts.models import Contact
 from workspaces.encryption import Secret
 from workspaces.models import Workspace
-from workspaces.prepared import insert_once, rows_of
 from workspaces.scoping import in_workspace
 from workspaces.text import validate_storable
 from workspaces.validation import Problems
@@ -49,7 +48,7 @@ def run_start(
     if draft:
         # In the row, encrypted, since a task's arguments sit in the broker as plain text.
         record.draft = Secret.seal(serializers.serialize("json", [tool]))
-    insert_once(record)
+    record.save(force_insert=True)
     enqueue(run_tool, workspace.pk, record.pk)
     return record
 
@@ -58,7 +57,7 @@ def run_wait(record: ToolCall) -> ToolCall:
     """The ended call. One that no worker ended by its deadline is ended here, and will never be sent later."""
     with in_workspace(record.workspace_id):
         seconds = (record.deadline - timezone.now()).total_seconds() + _ENDING_SECONDS
-        load = partial(rows_of(ToolCall).get, pk=record.pk)
+        load = partial(ToolCall.objects.get, pk=record.pk)
         record = wakeups.wait(record.pk, load=load, is_done=lambda call: not call.is_pending, seconds=seconds)
         while record.is_pending:
             end_abandoned(record)

@@ -10,14 +10,11 @@ from tools.models import Outcome, Source, Tool, ToolCall
 from workspaces.background import wakeups
 from workspaces.background.queueing import workspace_task
 from workspaces.background.tracing import traced
-from workspaces.prepared import Prepared, rows_of
-
-_QUEUED = Prepared(lambda: ToolCall.objects.select_related("workspace", "contact").filter(outcome=Outcome.QUEUED))
 
 
 @workspace_task(name="tools.run", queue="chat")
 def run_tool(call_id: UUID) -> None:
-    record = _QUEUED.first(pk=call_id)
+    record = ToolCall.objects.select_related("workspace", "contact").filter(pk=call_id, outcome=Outcome.QUEUED).first()
     if record is None:
         return
     tool = _tool_of(record)
@@ -32,6 +29,6 @@ def run_tool(call_id: UUID) -> None:
 
 def _tool_of(record: ToolCall) -> Tool | None:
     if record.draft is None:
-        return rows_of(Tool).first(pk=record.tool_id) if record.tool_id else None
+        return Tool.objects.filter(pk=record.tool_id).first() if record.tool_id else None
     [draft] = serializers.deserialize("json", record.draft.reveal())
     return draft.object if isinstance(draft.object, Tool) else None

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any, Protocol
 from uuid import UUID
 
+from tools.calls.arguments import Arguments
 from tools.calls.context import CallContext
 from tools.calls.log import AlreadyHandled, record_result
 from tools.calls.results import CallRefused, Result, error_text, result_of_interruption
@@ -17,10 +18,14 @@ logger = logging.getLogger(__name__)
 
 
 class Function(Protocol):
-    """Something that a model can call."""
+    """Something that a model can call. `agents/functions.py` lists the kinds."""
 
     @property
     def function_name(self) -> str: ...
+
+    @property
+    def name(self) -> str:
+        """The name that people see."""
 
     @property
     def description(self) -> str: ...
@@ -28,17 +33,27 @@ class Function(Protocol):
     @property
     def tool_id(self) -> UUID | None: ...
 
+    @property
+    def enabled(self) -> bool: ...
+
+    @property
+    def writes(self) -> bool:
+        """Whether a call may change something at the far side."""
+
     def schema(self) -> dict[str, Any]: ...
 
-    def perform(self, arguments: str, record: ToolCall, context: CallContext) -> Result:
-        """Call `log.record_sending` before sending anything; raise CallRefused to send nothing."""
+    def prepare(self, arguments: str, context: CallContext) -> Arguments:
+        """Check what the model wrote, and add what the server fills in. Sends nothing, and may raise CallRefused."""
+
+    def execute(self, arguments: Arguments, record: ToolCall, context: CallContext) -> Result:
+        """Takes what `prepare` gave. Calls `log.record_sending` before it sends anything."""
 
 
 def call(function: Function, arguments: str, record: ToolCall, context: CallContext) -> None:
     """Complete `record` with the outcome and the text for the model. A tool's failure is a result, never raised."""
     started = time.monotonic()
     try:
-        result = function.perform(arguments, record, context)
+        result = function.execute(function.prepare(arguments, context), record, context)
     except AlreadyHandled:
         return
     except CallRefused as refusal:

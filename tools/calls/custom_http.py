@@ -4,16 +4,13 @@ import json
 import time
 import uuid
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
-from django.utils import timezone
-
 from tools.calls.allowance import within_allowance
-from tools.calls.arguments import tool_arguments
+from tools.calls.arguments import Arguments, tool_arguments
 from tools.calls.building import Plan, build_plan, metadata_header, with_query
 from tools.calls.context import CallContext
-from tools.calls.log import record_sending, too_late
+from tools.calls.log import record_sending, start_timeout
 from tools.calls.redirects import redirect_target
 from tools.calls.results import CallRefused, Result, result_of_failure, result_of_response
 from tools.calls.signing import signature_headers
@@ -39,6 +36,10 @@ class CustomFunction:
         return self.tool.function_name
 
     @property
+    def name(self) -> str:
+        return self.tool.name
+
+    @property
     def description(self) -> str:
         return self.tool.description
 
@@ -46,24 +47,31 @@ class CustomFunction:
     def tool_id(self) -> uuid.UUID:
         return self.tool.pk
 
+    @property
+    def enabled(self) -> bool:
+        return self.tool.enabled
+
+    @property
+    def writes(self) -> bool:
+        return self.tool.writes
+
     def schema(self) -> dict[str, Any]:
         return model_schema(self.tool.settings)
 
-    def perform(self, arguments: str, record: ToolCall, context: CallContext) -> Result:
-        tool = self.tool
-        checked = tool_arguments(arguments, tool.settings, placeholder_values(context.contact))
-        if tool.credential and tool.credential.kind == CredentialKind.QUERY:
-            checked.pop(tool.credential.key_name, None)
-        metadata = _metadata(tool, context)
-        plan = build_plan(tool.settings, checked, metadata)
-        if tool.writes:
-            plan.headers["Idempotency-Key"] = _idempotency_key(tool, checked, context.turn_id or record.pk)
+    def prepare(self, arguments: str, context: CallContext) -> Arguments:
+        checked = tool_arguments(arguments, self.tool.settings, placeholder_values(context.contact))
+        if (credential := self.tool.credential) and credential.kind == CredentialKind.QUERY:
+            checked.pop(credential.key_name, None)
+        return checked
 
-        now = timezone.now()
-        timeout_ms = min(tool.timeout_ms, (context.deadline - now) // timedelta(milliseconds=1))
-        if timeout_ms <= 0:
-            raise too_late()
-        record.deadline = now + timedelta(milliseconds=timeout_ms)
+    def execute(self, arguments: Arguments, record: ToolCall, context: CallContext) -> Result:
+        tool = self.tool
+        metadata = _metadata(tool, context)
+        plan = build_plan(tool.settings, arguments, metadata)
+        if tool.writes:
+            plan.headers["Idempotency-Key"] = _idempotency_key(tool, arguments, context.turn_id or record.pk)
+
+        timeout_ms = start_timeout(record, tool.timeout_ms)
         exchange = _Exchange(tool, record, metadata, deadline=time.monotonic() + timeout_ms / 1000)
         try:
             response = exchange.run(plan)

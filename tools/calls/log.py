@@ -3,10 +3,12 @@
 import logging
 import uuid
 from collections.abc import Mapping
+from contextlib import nullcontext
+from copy import copy
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, connection, transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -16,7 +18,6 @@ from tools.limits import MAX_JSON_BYTES
 from tools.models import Outcome, Source, ToolCall
 from workspaces.background import wakeups
 from workspaces.background.database import retry_write
-from workspaces.prepared import insert_once, rows_of
 from workspaces.scoping import across_workspaces
 from workspaces.text import storable
 
@@ -55,6 +56,16 @@ def new_record(
 
 def too_late() -> CallRefused:
     return CallRefused(Outcome.EXPIRED, "Nothing was sent: the time for this call ran out before it could start")
+
+
+def start_timeout(record: ToolCall, timeout_ms: int) -> int:
+    """Bring the call's deadline forward to its timeout. Returns the milliseconds that it really has."""
+    now = timezone.now()
+    timeout_ms = min(timeout_ms, (record.deadline - now) // timedelta(milliseconds=1))
+    if timeout_ms <= 0:
+        raise too_late()
+    record.deadline = now + timedelta(milliseconds=timeout_ms)
+    return timeout_ms
 
 
 def record_sending(record: ToolCall, *, method: str, url: str, headers: Mapping[str, str], body: str = "") -> None:
@@ -112,13 +123,26 @@ def end_overdue_calls() -> None:
 def _write(record: ToolCall, values: dict[str, Any], *, only_if: str | None = None) -> bool:
     """Insert or update in one statement. `record` changes only if the row did."""
     if record._state.adding:
-        columns = {field.attname: getattr(record, field.attname) for field in ToolCall._meta.concrete_fields}
-        inserted = insert_once(ToolCall(**columns | values))
+        written = _insert(record, values)
         record._state.adding = False
-        if not inserted:
-            return False
-    elif not rows_of(ToolCall).update({"pk": record.pk} | ({"outcome": only_if} if only_if else {}), **values):
-        return False
+    else:
+        expected = {"outcome": only_if} if only_if else {}
+        written = bool(ToolCall.objects.filter(pk=record.pk, **expected).update(**values))
+    if written:
+        for name, value in values.items():
+            setattr(record, name, value)
+    return written
+
+
+def _insert(record: ToolCall, values: dict[str, Any]) -> bool:
+    """False if the row exists: whoever inserts it first owns the call."""
+    row = copy(record)
     for name, value in values.items():
-        setattr(record, name, value)
+        setattr(row, name, value)
+    try:
+        # Outside a transaction there is nothing for a savepoint to protect.
+        with transaction.atomic() if connection.in_atomic_block else nullcontext():
+            row.save(force_insert=True)
+    except IntegrityError:
+        return False
     return True

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from typing import Any
-
-from django.utils import timezone
 
 from tools.bounded_json import compact
 from tools.calls.arguments import Arguments, checked_arguments, parse_arguments
 from tools.calls.context import CallContext
-from tools.calls.log import too_late
+from tools.calls.log import start_timeout
 from tools.calls.results import (
     MAY_HAVE_ARRIVED,
     CallRefused,
@@ -53,6 +50,8 @@ class NativeFunction:
     parameters: dict[str, Any]
     required: list[str]
     run: Callable[[Connection, Arguments, Exchange, CallContext], Answer]
+    writes: bool = False
+    enabled: bool = True
     tool_id: None = None
 
     @property
@@ -62,16 +61,14 @@ class NativeFunction:
     def schema(self) -> dict[str, Any]:
         return {"type": "object", "properties": self.parameters, "required": self.required}
 
-    def perform(self, arguments: str, record: ToolCall, context: CallContext) -> Result:
-        checked = checked_arguments(self._declared(arguments), self.schema(), placeholder_values(context.contact))
-        now = timezone.now()
-        timeout_ms = min(CALL_TIMEOUT_MS, (context.deadline - now) // timedelta(milliseconds=1))
-        if timeout_ms <= 0:
-            raise too_late()
-        record.deadline = now + timedelta(milliseconds=timeout_ms)
+    def prepare(self, arguments: str, context: CallContext) -> Arguments:
+        return checked_arguments(self._declared(arguments), self.schema(), placeholder_values(context.contact))
+
+    def execute(self, arguments: Arguments, record: ToolCall, context: CallContext) -> Result:
+        timeout_ms = start_timeout(record, CALL_TIMEOUT_MS)
         exchange = Exchange(timeout_ms, record)
         try:
-            result = self._attempt(checked, exchange, context)
+            result = self._attempt(arguments, exchange, context)
         except OutboundError as error:
             result = result_of_failure(error, writes=exchange.may_have_written, timeout_ms=timeout_ms)
         return replace(result, sent=result.sent or exchange.status is not None)

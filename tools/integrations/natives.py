@@ -3,9 +3,6 @@
 from tools.integrations.function import NativeFunction
 from tools.integrations.models import Connection
 from tools.integrations.providers import INTEGRATIONS
-from workspaces.prepared import Prepared
-
-_CONNECTIONS = Prepared(lambda: Connection.objects.order_by("provider"))
 
 PROVIDER_OF_FUNCTION: dict[str, str] = {
     name: str(provider) for provider, integration in INTEGRATIONS.items() for name in integration.function_names
@@ -18,4 +15,5 @@ def native_functions() -> list[NativeFunction]:
     A connection with a problem keeps its functions: the model can say why it cannot help, and a call that works
     again clears the problem.
     """
-    return [function for row in _CONNECTIONS.filter() for function in INTEGRATIONS[row.provider].functions(row)]
+    connections = Connection.objects.order_by("provider")
+    return [function for row in connections for function in INTEGRATIONS[row.provider].functions(row)]

@@ -58,6 +58,7 @@ def functions(connection: Connection) -> list[NativeFunction]:
             },
             required=["startTime", *calendar_if_several],
             run=appointments.book,
+            writes=True,
         ),
         NativeFunction(
             connection,
@@ -68,6 +69,7 @@ def functions(connection: Connection) -> list[NativeFunction]:
             parameters={"appointmentId": appointment},
             required=[],
             run=appointments.cancel,
+            writes=True,
         ),
         NativeFunction(
             connection,
@@ -79,6 +81,7 @@ def functions(connection: Connection) -> list[NativeFunction]:
             parameters={"newStartTime": start, "appointmentId": appointment},
             required=[],
             run=appointments.reschedule,
+            writes=True,
         ),
     ]
 
