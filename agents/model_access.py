@@ -12,18 +12,15 @@ from tools.rules.headers import clean_header_value
 from workspaces.actors import Actor
 from workspaces.encryption import MASK, Secret, UnreadableSecret
 from workspaces.models import Workspace
-from workspaces.prepared import Prepared
 from workspaces.scoping import writing_in
 from workspaces.validation import Problems
 
 OwnKeys = Mapping[str, Secret]
 
-_KEYS = Prepared(lambda: ProviderKey.objects.values_list("provider", "key"))
-
 
 def own_keys() -> dict[str, Secret]:
     """The current workspace's keys, by provider."""
-    return dict(_KEYS.filter())
+    return dict(ProviderKey.objects.values_list("provider", "key"))
 
 
 def is_available(provider: str, keys: OwnKeys) -> bool:

@@ -6,9 +6,9 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from agents.conversations.models import Conversation
+from agents.functions import agent_functions
 from agents.links import linked_tools, tool_create_linked
 from agents.models import Agent, AgentTool
-from tools.integrations.natives import native_functions
 from tools.models import Tool
 from workspaces.actors import Actor
 from workspaces.history import attribute
@@ -35,10 +35,7 @@ class Move:
 
 def tools_lost_by_moving(agent: Agent) -> list[LostTool]:
     with in_workspace(agent.workspace_id):
-        custom = [LostTool(tool.function_name, tool.name, is_native=False) for tool in linked_tools(agent)]
-        return custom + [
-            LostTool(native.function_name, str(native.name), is_native=True) for native in native_functions()
-        ]
+        return [LostTool(each.function_name, each.name, each.tool_id is None) for each in agent_functions(agent)]
 
 
 def agent_move(

@@ -7,15 +7,12 @@ from django.utils import timezone
 
 from workspaces.actors import Actor
 from workspaces.models import ApiKey, Workspace
-from workspaces.prepared import Prepared
 from workspaces.scoping import across_workspaces, locked, writing_in
 from workspaces.tokens import token_digest
 from workspaces.validation import Problems, assign, save_valid
 
 _PREFIX_LENGTH = 11
 _LAST_USE_PRECISION = timedelta(minutes=1)
-
-_VALID_KEYS = Prepared(lambda: ApiKey.objects.select_related("workspace").filter(revoked_at=None))
 
 
 def api_key_create(*, workspace: Workspace, name: str, can_write: bool = True, actor: Actor) -> tuple[ApiKey, str]:
@@ -39,7 +36,9 @@ def api_key_revoke(*, key: ApiKey, actor: Actor) -> ApiKey:
 
 def api_key_authenticate(token: str) -> ApiKey | None:
     with across_workspaces():
-        if (key := _VALID_KEYS.first(digest=token_digest(token))) is None:
+        try:
+            key = ApiKey.objects.select_related("workspace").get(digest=token_digest(token), revoked_at=None)
+        except ApiKey.DoesNotExist:
             return None
         now = timezone.now()
         if key.last_used_at is None or now - key.last_used_at > _LAST_USE_PRECISION:

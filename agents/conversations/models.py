@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -16,6 +18,7 @@ class Conversation(WorkspaceOwned):
     contact = models.ForeignKey(Contact, null=True, blank=True, on_delete=models.CASCADE, verbose_name=_("contacto"))
     is_test = models.BooleanField(_("de prueba"), default=False)
     turn_count = models.PositiveIntegerField(_("turnos"), default=0)
+    last_sequence = models.PositiveIntegerField(_("número del último mensaje"), default=0)
     last_message_at = models.DateTimeField(_("último mensaje"), default=timezone.now)
 
     class Meta:
@@ -42,22 +45,29 @@ RESTORED = "restored"
 
 
 class Turn(WorkspaceOwned):
-    """A customer's message and everything done to answer it."""
+    """The work of answering a range of messages."""
 
-    conversation = models.ForeignKey(Conversation, on_delete=models.CASCADE, related_name="turns", db_index=False)
-    sequence = models.PositiveIntegerField()
+    conversation = models.ForeignKey(
+        Conversation, on_delete=models.CASCADE, related_name="turns", db_index=False, verbose_name=_("conversación")
+    )
+    sequence = models.PositiveIntegerField(_("número"))
+    # The sequences of the first and the last message that it answers.
+    answers_from = models.PositiveIntegerField(_("desde el mensaje"))
+    answers_to = models.PositiveIntegerField(_("hasta el mensaje"))
+    agent_version = models.PositiveIntegerField(_("versión del agente"), null=True, blank=True)
     request_id = request_id_column()
+    # That of its first message.
     external_id = models.CharField(_("id externo"), max_length=255, blank=True)
     status = models.CharField(_("estado"), max_length=10, choices=TurnStatus, default=TurnStatus.QUEUED)
     reply = models.TextField(_("respuesta"), blank=True)
-    error_code = models.CharField(max_length=40, blank=True)
+    error_code = models.CharField(_("código del error"), max_length=40, blank=True)
     error = models.TextField(_("error"), blank=True)
     model = models.CharField(_("modelo"), max_length=250, blank=True)
-    # Characters in its messages and results, so that history is trimmed without loading what it drops.
-    size = models.PositiveIntegerField(default=0)
+    # Characters in its messages, steps and results, so that history is trimmed without loading what it drops.
+    size = models.PositiveIntegerField(_("tamaño"), default=0)
     # When the recovery sweep steps in: to queue it again, or to fail it if its worker stopped renewing this.
     # Empty once the turn has ended.
-    recover_at = models.DateTimeField(null=True, blank=True)
+    recover_at = models.DateTimeField(_("próxima revisión"), null=True, blank=True)
     started_at = models.DateTimeField(_("inicio"), null=True, blank=True)
     finished_at = models.DateTimeField(_("fin"), null=True, blank=True)
 
@@ -69,12 +79,7 @@ class Turn(WorkspaceOwned):
             models.Index(fields=["recover_at"], condition=models.Q(finished_at=None), name="turn_to_recover"),
             models.Index(fields=["conversation", "sequence"], condition=models.Q(finished_at=None), name="turn_open"),
         ]
-        constraints = [
-            models.UniqueConstraint(fields=["conversation", "sequence"], name="unique_turn_sequence"),
-            models.UniqueConstraint(
-                fields=["conversation", "external_id"], condition=~models.Q(external_id=""), name="unique_external_id"
-            ),
-        ]
+        constraints = [models.UniqueConstraint(fields=["conversation", "sequence"], name="unique_turn_sequence")]
 
     def __str__(self) -> str:
         return f"#{self.sequence} · {self.get_status_display()}"
@@ -87,21 +92,70 @@ class Turn(WorkspaceOwned):
 class Author(models.TextChoices):
     CUSTOMER = "customer", _("Cliente")
     AGENT = "agent", _("Agente")
+    STAFF = "staff", _("Equipo")
 
 
 class Message(WorkspaceOwned):
-    turn = models.ForeignKey(Turn, on_delete=models.CASCADE, related_name="messages", db_index=False)
-    position = models.PositiveSmallIntegerField()
+    """What someone said."""
+
+    conversation = models.ForeignKey(
+        Conversation, on_delete=models.CASCADE, related_name="messages", db_index=False, verbose_name=_("conversación")
+    )
+    # The order of arrival, which may have gaps.
+    sequence = models.PositiveIntegerField(_("número"))
+    # The turn that answers it, or whose reply it is.
+    turn = models.ForeignKey(
+        Turn, null=True, blank=True, on_delete=models.CASCADE, related_name="messages", verbose_name=_("turno")
+    )
+    # For a turn's reply, the position of the step that wrote it. For any other message, 0.
+    position = models.PositiveSmallIntegerField(_("posición"), default=0)
     author = models.CharField(_("autor"), max_length=10, choices=Author)
+    text = models.TextField(_("texto"), blank=True)
+    external_id = models.CharField(_("id externo"), max_length=255, blank=True)
+
+    class Meta:
+        verbose_name = _("mensaje")
+        ordering = ["sequence"]
+        indexes = [
+            models.Index(fields=["-created_at"], name="message_newest"),
+            models.Index(fields=["workspace", "created_at"], condition=models.Q(turn=None), name="message_no_turn"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "sequence"], name="unique_message_sequence"),
+            models.UniqueConstraint(
+                fields=["conversation", "external_id"], condition=~models.Q(external_id=""), name="unique_message_id"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_author_display()}: {self.text[:60]}"
+
+    @property
+    def calls(self) -> list[dict[str, Any]]:
+        """For a reply, the calls that led to it. Scripts read a turn's calls from its messages."""
+        return [call for step in self.turn.steps.all() for call in step.calls] if self.turn and self.position else []
+
+
+class Step(WorkspaceOwned):
+    """One answer of the model within a turn: either calls, or the last one, whose words are the turn's reply."""
+
+    turn = models.ForeignKey(
+        Turn, on_delete=models.CASCADE, related_name="steps", db_index=False, verbose_name=_("turno")
+    )
+    position = models.PositiveSmallIntegerField(_("posición"))
+    is_last = models.BooleanField(_("último"), default=False)
+    # As `provider:model`.
+    model = models.CharField(_("modelo"), max_length=250, blank=True)
+    # What the model said beside its calls.
     text = models.TextField(_("texto"), blank=True)
     # Each is {id, name, arguments, toolId, logId}. Its result is kept once, in the call log's row `logId`.
     calls = VerbatimJSONField(_("llamadas"), default=list, blank=True)
 
     class Meta:
-        verbose_name = _("mensaje")
+        verbose_name = _("paso")
         ordering = ["position"]
-        indexes = [models.Index(fields=["-created_at"], name="message_newest")]
-        constraints = [models.UniqueConstraint(fields=["turn", "position"], name="unique_message_position")]
+        indexes = [models.Index(fields=["-created_at"], name="step_newest")]
+        constraints = [models.UniqueConstraint(fields=["turn", "position"], name="unique_step_position")]
 
     def __str__(self) -> str:
-        return f"{self.get_author_display()}: {self.text[:60]}"
+        return f"#{self.position} · {self.model}"

@@ -5,11 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from datetime import datetime
 from functools import partial
-from uuid import UUID
+from typing import Any
+from uuid import UUID, uuid4
 
 from django.utils import timezone
 
-from agents.conversations.models import Message, Turn
+from agents.conversations.models import Step, Turn
 from agents.limits import MAX_CALLS_PER_ROUND
 from agents.providers import FunctionCall, FunctionResult
 from tools.calls.call import Function, call
@@ -18,6 +19,7 @@ from tools.calls.log import end_abandoned, new_record, record_result
 from tools.calls.results import CallRefused
 from tools.models import Outcome, Source, ToolCall
 from workspaces.background.database import release_connection
+from workspaces.text import storable
 
 
 def call_context(turn: Turn, *, deadline: datetime) -> CallContext:
@@ -33,13 +35,28 @@ def call_context(turn: Turn, *, deadline: datetime) -> CallContext:
     )
 
 
+def new_calls(calls: Sequence[FunctionCall], functions: Mapping[str, Function]) -> list[dict[str, Any]]:
+    """A step's calls as they are stored. Each names its log row before there is one, so only one is ever made."""
+    tool_ids = {name: str(function.tool_id) for name, function in functions.items() if function.tool_id}
+    return [
+        {
+            "id": storable(each.id),
+            "name": storable(each.name),
+            "arguments": storable(each.arguments),
+            "toolId": tool_ids.get(each.name),
+            "logId": str(uuid4()),
+        }
+        for each in calls
+    ]
+
+
 def run_round(
-    calls: Sequence[FunctionCall], log_ids: Sequence[UUID], functions: Mapping[str, Function], context: CallContext
+    calls: Sequence[FunctionCall], step: Step, functions: Mapping[str, Function], context: CallContext
 ) -> list[FunctionResult]:
     records, runnable = [], []
-    for index, (requested, log_id) in enumerate(zip(calls, log_ids, strict=True)):
+    for index, (requested, stored) in enumerate(zip(calls, step.calls, strict=True)):
         function = functions.get(requested.name)
-        tool_id = function.tool_id if function else None
+        log_id, tool_id = UUID(stored["logId"]), function.tool_id if function else None
         record = new_record(
             context, pk=log_id, function_name=requested.name, arguments=requested.arguments, tool_id=tool_id
         )
@@ -67,7 +84,7 @@ def run_round(
 def block_unsent_calls(turn: Turn, *, may_have_left: bool) -> None:
     """Take the log rows that a failed turn's calls still lack, so that a worker that wakes late sends nothing."""
     context = call_context(turn, deadline=timezone.now())
-    for calls in Message.objects.filter(turn=turn).values_list("calls", flat=True):
+    for calls in Step.objects.filter(turn=turn).values_list("calls", flat=True):
         for asked in calls:
             pk, name, arguments = UUID(asked["logId"]), asked["name"], asked["arguments"]
             record = new_record(context, pk=pk, function_name=name, arguments=arguments, tool_id=asked["toolId"])

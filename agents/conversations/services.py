@@ -2,7 +2,7 @@ import uuid
 from functools import partial
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.db import IntegrityError, OperationalError, connection
+from django.db import OperationalError, connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -17,11 +17,8 @@ from workspaces.actors import Actor
 from workspaces.background import wakeups
 from workspaces.background.queueing import enqueue
 from workspaces.contacts.models import Contact
-from workspaces.prepared import Prepared, insert_once, rows_of
 from workspaces.scoping import in_workspace, locked, writing_in
 from workspaces.validation import Problems, refusal
-
-_LOCKED_CONVERSATIONS = Prepared(lambda: Conversation.objects.select_for_update(no_key=True))
 
 
 def conversation_start(*, agent: Agent, contact: Contact | None, is_test: bool = False, actor: Actor) -> Conversation:
@@ -34,6 +31,8 @@ def conversation_start(*, agent: Agent, contact: Contact | None, is_test: bool =
 
 def conversation_delete(*, conversation: Conversation, actor: Actor) -> None:
     with writing_in(conversation.workspace_id):
+        # A turn that ends locks itself and then its conversation. The other way round would deadlock with it.
+        list(Turn.objects.filter(conversation=conversation, finished_at=None).select_for_update().only("pk"))
         ToolCall.objects.filter(conversation_id=conversation.pk).delete()
         locked(conversation).delete()
 
@@ -65,26 +64,28 @@ def message_post(*, conversation: Conversation, text: str, external_id: str = ""
 def _accept(conversation: Conversation, turn_id: uuid.UUID, text: str, external_id: str) -> Turn:
     workspace_id, now = conversation.workspace_id, timezone.now()
     with writing_in(workspace_id):
-        conversation = _LOCKED_CONVERSATIONS.get(pk=conversation.pk)
-        if external_id and (first := Turn.objects.filter(conversation=conversation, external_id=external_id).first()):
-            return first
+        conversation = locked(conversation)
+        said_before = Message.objects.filter(conversation=conversation, external_id=external_id) if external_id else []
+        for message in said_before:
+            if message.turn:
+                return message.turn
         if conversation.agent_id is None:
             raise refusal(NON_FIELD_ERRORS, "agent_gone", _("El agente de esta conversación ya no está aquí."))
         conversation.turn_count += 1
+        conversation.last_sequence += 1
         conversation.last_message_at = now
-        rows_of(Conversation).update({"pk": conversation.pk}, turn_count=conversation.turn_count, last_message_at=now)
-        turn = Turn(
+        conversation.save(update_fields=["turn_count", "last_sequence", "last_message_at"])
+        shared = {"workspace_id": workspace_id, "conversation": conversation, "external_id": external_id}
+        turn = Turn.objects.create(
             pk=turn_id,
-            workspace_id=workspace_id,
-            conversation=conversation,
             sequence=conversation.turn_count,
-            external_id=external_id,
+            answers_from=conversation.last_sequence,
+            answers_to=conversation.last_sequence,
             size=len(text),
             recover_at=now + time_to_claim(),
+            **shared,
         )
-        if not insert_once(turn):
-            raise IntegrityError(f"Turn {turn.sequence} of conversation {conversation.pk} exists already.")
-        insert_once(Message(workspace_id=workspace_id, turn=turn, position=0, author=Author.CUSTOMER, text=text))
+        Message.objects.create(sequence=turn.answers_to, turn=turn, author=Author.CUSTOMER, text=text, **shared)
         enqueue(run_turn, workspace_id, turn.pk)
     return turn
 
@@ -98,7 +99,7 @@ def clean_message(text: str) -> str:
 def turn_wait(turn: Turn, seconds: float) -> Turn:
     """The turn as soon as it ends, or as it stands after `seconds`."""
     with in_workspace(turn.workspace_id):
-        load = partial(rows_of(Turn).get, pk=turn.pk)
+        load = partial(Turn.objects.get, pk=turn.pk)
         try:
             return wakeups.wait(turn.pk, load=load, is_done=lambda current: current.has_ended, seconds=seconds)
         except OperationalError:

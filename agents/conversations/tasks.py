@@ -6,22 +6,21 @@ from agents.conversations.live_turn import answer_turn
 from agents.conversations.models import Turn
 from workspaces.background.queueing import enqueue, workspace_task
 from workspaces.background.tracing import traced
-from workspaces.prepared import Prepared
-
-_LOADED = Prepared(lambda: Turn.objects.select_related("workspace", "conversation__agent", "conversation__contact"))
 
 
 @workspace_task(name="conversations.run_turn", queue="chat")
 def run_turn(turn_id: UUID) -> None:
     if not turn_state.claim(turn_id):
         return
+    claimed = Turn.objects.select_related("workspace", "conversation__agent", "conversation__contact")
     with leased(turn_id):
-        for turn in _LOADED.filter(pk=turn_id):
+        for turn in claimed.filter(pk=turn_id):
             with traced(turn.request_id):
                 answer_turn(turn)
             queue_next(turn)
 
 
 def queue_next(turn: Turn) -> None:
-    if next_id := turn_state.next_turn_id(turn):
+    open_turns = Turn.objects.filter(conversation=turn.conversation_id, finished_at=None).order_by("sequence")
+    if next_id := open_turns.values_list("pk", flat=True).first():
         enqueue(run_turn, turn.workspace_id, next_id)

@@ -1,10 +1,19 @@
-"""Conversations as people read them: each turn with its messages, and each call with its log row."""
+"""Conversations as people read them: messages and steps in one list, and each call with its log row."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
 
-from agents.conversations.models import Message, Turn
+from django.db.models import Case, F, Q, QuerySet, When
+
+from agents.conversations.models import Author, Conversation, Message, Step, Turn
 from tools.models import ToolCall
+
+# Sorts a transcript. A turn's steps and reply stand right after the last message that it answers, even if more
+# arrived meanwhile. So this is that message's sequence and their position, or any other message's sequence and 0.
+Place = tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -16,33 +25,75 @@ class CallEntry:
 
 
 @dataclass(frozen=True)
-class MessageEntry:
-    message: Message
+class Line:
+    """A message, or a step with calls."""
+
+    id: UUID
+    turn_id: UUID | None
+    place: Place
+    author: Author
+    text: str
     calls: list[CallEntry]
+    created_at: datetime
 
 
 @dataclass(frozen=True)
 class TurnEntry:
     turn: Turn
-    messages: list[MessageEntry]
+    lines: list[Line]
 
-
-def with_calls(messages: Iterable[Message]) -> list[MessageEntry]:
-    """One query, however many messages."""
-    messages = list(messages)
-    log_ids = [call["logId"] for message in messages for call in message.calls]
-    records = {str(record.pk): record for record in ToolCall.objects.filter(pk__in=log_ids)}
-    return [
-        MessageEntry(
-            message, [CallEntry(call["name"], call["arguments"], records.get(call["logId"])) for call in message.calls]
-        )
-        for message in messages
-    ]
+    @property
+    def calls(self) -> list[CallEntry]:
+        return [call for line in self.lines for call in line.calls]
 
 
 def transcript(turns: Iterable[Turn]) -> list[TurnEntry]:
-    """Two queries, however many turns."""
-    entries = {turn.pk: TurnEntry(turn, []) for turn in turns}
-    for entry in with_calls(Message.objects.filter(turn__in=entries)):
-        entries[entry.message.turn_id].messages.append(entry)
+    """Three queries, however many turns."""
+    entries: dict[UUID | None, TurnEntry] = {turn.pk: TurnEntry(turn, []) for turn in turns}
+    for line in _lines(Message.objects.filter(turn__in=entries), Step.objects.filter(turn__in=entries)):
+        entries[line.turn_id].lines.append(line)
     return list(entries.values())
+
+
+def lines_of(
+    conversation: Conversation,
+    *,
+    limit: int,
+    after: Place | None = None,
+    latest: bool = False,
+    turn_id: UUID | None = None,
+    author: str | None = None,
+) -> list[Line]:
+    """The first lines that match, or the latest. Oldest first either way."""
+    wanted = Q(turn=turn_id) if turn_id else Q()
+    if after:
+        wanted &= Q(follows__gt=after[0]) | Q(follows=after[0], position__gt=after[1])
+    messages = Message.objects.filter(Q(author=author) if author else Q(), conversation=conversation)
+    steps = Step.objects.filter(turn__conversation=conversation)
+    return _lines(messages, steps if author in (None, Author.AGENT) else steps.none(), wanted, limit, latest)
+
+
+def _lines(
+    messages: QuerySet[Message],
+    steps: QuerySet[Step],
+    wanted: Q | None = None,
+    limit: int | None = None,
+    latest: bool = False,
+) -> list[Line]:
+    answered = F("turn__answers_to")
+    sources: list[QuerySet[Any]] = [
+        messages.annotate(follows=Case(When(position=0, then="sequence"), default=answered)),
+        steps.filter(is_last=False).annotate(follows=answered),
+    ]
+    order = ("-follows", "-position") if latest else ("follows", "position")
+    rows = [row for source in sources for row in source.filter(wanted or Q()).order_by(*order)[:limit]]
+    rows = sorted(rows, key=lambda row: (row.follows, row.position), reverse=latest)[:limit]
+    log_ids = [call["logId"] for row in rows if isinstance(row, Step) for call in row.calls]
+    records = {str(record.pk): record for record in ToolCall.objects.filter(pk__in=log_ids)}
+    return [_line(row, records) for row in (reversed(rows) if latest else rows)]
+
+
+def _line(row: Any, records: dict[str, ToolCall]) -> Line:
+    author, stored = (Author.AGENT, row.calls) if isinstance(row, Step) else (Author(row.author), [])
+    calls = [CallEntry(call["name"], call["arguments"], records.get(call["logId"])) for call in stored]
+    return Line(row.pk, row.turn_id, (row.follows, row.position), author, row.text, calls, row.created_at)

@@ -7,25 +7,20 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet, Sum
+from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Length
 from django.dispatch import Signal
 from django.utils import timezone
 
-from agents.conversations.models import RESTORED, Author, Message, Turn, TurnStatus
+from agents.conversations.models import RESTORED, Author, Conversation, Message, Step, Turn, TurnStatus
 from agents.conversations.rounds import block_unsent_calls
 from tools.calls.log import end_abandoned
 from tools.models import ToolCall
 from workspaces.background import wakeups
 from workspaces.background.database import retry_write
-from workspaces.prepared import Prepared, insert_once
 
 # Sent once, by whoever ended it, with `turn` as it was loaded and its new `status`, `finished_at` and any `error_code`.
 turn_ended = Signal()
-
-_CLAIMABLE = Prepared(lambda: first_in_line(Turn.objects.all()))
-_RUNNING = Prepared(lambda: Turn.objects.filter(status=TurnStatus.RUNNING))
-_OPEN_IDS = Prepared(lambda: Turn.objects.filter(finished_at=None).order_by("sequence").values_list("pk", flat=True))
 
 
 class TurnLost(Exception):
@@ -55,39 +50,40 @@ def claim(turn_id: UUID) -> bool:
 
     def write() -> bool:
         attempts.append(now := timezone.now())
-        if _CLAIMABLE.update({"pk": turn_id}, status=TurnStatus.RUNNING, started_at=now, recover_at=now + lease()):
+        claimable = first_in_line(Turn.objects.filter(pk=turn_id))
+        if claimable.update(status=TurnStatus.RUNNING, started_at=now, recover_at=now + lease()):
             return True
         # An earlier attempt may have been committed with its acknowledgement lost. Its start time tells.
-        return any(_RUNNING.update({"pk": turn_id, "started_at": at}, recover_at=now + lease()) for at in attempts[:-1])
+        return bool(attempts[:-1] and _running(turn_id, started_at__in=attempts[:-1]).update(recover_at=now + lease()))
 
     return retry_write(write)
 
 
-def record_answer(turn: Turn, *, position: int, text: str, calls: list[dict[str, Any]], **changes: Any) -> None:
+def record_step(turn: Turn, step: Step, **changes: Any) -> None:
     """Store one answer of the model, with changes to the turn, if the turn is still ours."""
-
-    def write() -> None:
-        with transaction.atomic():
-            if not _RUNNING.update({"pk": turn.pk}, **changes):
-                raise TurnLost
-            message = Message(
-                workspace_id=turn.workspace_id,
-                turn=turn,
-                position=position,
-                author=Author.AGENT,
-                text=text,
-                calls=calls,
-            )
-            # A commit whose acknowledgement was lost is repeated by `retry_write`.
-            insert_once(message)
-
-    retry_write(write)
+    retry_write(transaction.atomic(partial(_store_step, turn, step, changes)))
 
 
-def finish(turn: Turn, *, position: int, reply: str, size: int, model: str) -> None:
+def finish(turn: Turn, step: Step, reply: str, **changes: Any) -> None:
     ended = _ended(TurnStatus.DONE)
+
+    @transaction.atomic
+    def write() -> None:
+        _store_step(turn, step, {"reply": reply, **changes, **ended})
+        conversation = Conversation.objects.filter(pk=turn.conversation_id)
+        conversation.update(last_sequence=F("last_sequence") + 1)
+        Message.objects.create(
+            workspace_id=turn.workspace_id,
+            conversation_id=turn.conversation_id,
+            sequence=Subquery(conversation.values("last_sequence")),
+            turn=turn,
+            position=step.position,
+            author=Author.AGENT,
+            text=reply,
+        )
+
     try:
-        record_answer(turn, position=position, text=reply, calls=[], reply=reply, size=size, model=model, **ended)
+        retry_write(write)
     except TurnLost:
         # Only its own worker makes a turn done, so then it was our commit that went unacknowledged.
         if not Turn.objects.filter(pk=turn.pk, status=TurnStatus.DONE).exists():
@@ -101,7 +97,7 @@ def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
 
     @transaction.atomic
     def write() -> bool:
-        if failed := _RUNNING.update({"pk": turn.pk, **only_if}, size=_stored_size(turn), **changes):
+        if failed := _running(turn.pk, **only_if).update(size=_stored_size(turn), **changes):
             block_unsent_calls(turn, may_have_left=code == RESTORED)
         return bool(failed)
 
@@ -114,15 +110,23 @@ def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
     return True
 
 
-def next_turn_id(turn: Turn) -> UUID | None:
-    return _OPEN_IDS.first(conversation=turn.conversation_id)
+def _running(turn_id: UUID, **conditions: Any) -> QuerySet[Turn]:
+    return Turn.objects.filter(pk=turn_id, status=TurnStatus.RUNNING, **conditions)
+
+
+def _store_step(turn: Turn, step: Step, changes: dict[str, Any]) -> None:
+    if not _running(turn.pk).update(**changes):
+        raise TurnLost
+    # It is there already if this repeats a commit whose acknowledgement was lost.
+    Step.objects.bulk_create([step], ignore_conflicts=True)
 
 
 def _stored_size(turn: Turn) -> int:
     """A turn that fails has not always counted its last results."""
-    messages = Message.objects.filter(turn=turn).values_list("text", "calls")
-    said = sum(len(text) + sum(len(call["arguments"]) for call in calls) for text, calls in messages)
-    return said + _calls(turn).aggregate(size=Sum(Length("result"), default=0))["size"]
+    texts = [*turn.messages.values_list("text", flat=True)]
+    for step in turn.steps.all():
+        texts += [step.text, *(call["arguments"] for call in step.calls)]
+    return sum(map(len, texts)) + _calls(turn).aggregate(size=Sum(Length("result"), default=0))["size"]
 
 
 def _calls(turn: Turn) -> QuerySet[ToolCall]:

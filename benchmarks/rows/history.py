@@ -17,6 +17,7 @@ _LATER_TURNS = "SELECT id FROM conversations_turn WHERE conversation_id = %(id)s
 _REWIND = (
     f"DELETE FROM tools_toolcall WHERE conversation_id = %(id)s AND turn_id IN ({_LATER_TURNS})",
     f"DELETE FROM conversations_message WHERE turn_id IN ({_LATER_TURNS})",
+    f"DELETE FROM conversations_step WHERE turn_id IN ({_LATER_TURNS})",
     f"DELETE FROM conversations_turn WHERE id IN ({_LATER_TURNS})",
     "UPDATE conversations_conversation SET turn_count = %(turns)s WHERE id = %(id)s",
 )

@@ -71,7 +71,9 @@ class Resource(APIView):
         return Response(refusal.body, refusal.status, headers=refusal.headers)
 
     def page(self, listing: Listing, rows: QuerySet[Any]) -> Response:
-        page = listing.page(rows, self.params, self.caller.workspace)
+        return self.respond_with(listing.page(rows, self.params, self.caller.workspace))
+
+    def respond_with(self, page: Json) -> Response:
         if page["next"]:
             path = replace_query_param(self.request.get_full_path(), "cursor", page["next"])
             page["next"] = public_url(self.request, path)

@@ -13,7 +13,6 @@ from tools.direct_calls import run_start, run_wait
 from tools.models import Source, Tool
 from tools.rules.basics import clean_object
 from workspaces.contacts.models import Contact
-from workspaces.prepared import rows_of
 
 _RUN = Input(
     {
@@ -29,7 +28,7 @@ class ToolRun(Resource):
     @operation("runTool", "Call a tool's endpoint", {200: CALL_RESULT.schema}, body=_RUN)
     def post(self, request: Request, pk: UUID) -> Response:
         """Sends a real request, even for a disabled tool, and waits. A call that fails is a 200: read `outcome`."""
-        tool = rows_of(Tool).get(pk=pk)
+        tool = Tool.objects.get(pk=pk)
         contact_id = self.values.get("contact_id")
         record = run_start(
             workspace=self.caller.workspace,

@@ -41,7 +41,9 @@ def database(folder: Path, *, production: bool) -> dict[str, Any]:
     # So it gives up early, and its `check` starts over.
     pool = {"min_size": 1, "max_size": size, "timeout": 30, "reconnect_timeout": 3, "reconnect_failed": _start_over}
     options = {"connect_timeout": 10, "tcp_user_timeout": 30_000, **config.get("OPTIONS", {}), "pool": pool}
-    options["prepare_threshold"] = 0 if flag("STUDIO_DATABASE_PREPARE", default=True) else None
+    if flag("STUDIO_DATABASE_PREPARE", default=True):
+        # A turn's statements soon reach this count. A page's filters, which need plans of their own, seldom do.
+        options |= {"server_side_binding": True, "prepare_threshold": 50}
     return {**config, "ENGINE": "studio.runtime.postgresql", "OPTIONS": options}
 
 

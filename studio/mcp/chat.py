@@ -69,5 +69,5 @@ def _test_chat(caller: Caller, values: Json) -> Conversation:
 
 def _waited(turn: Turn, values: Json) -> Json:
     [entry] = transcript([turn_wait(turn, values.get("wait_seconds", DEFAULT_WAIT_SECONDS))])
-    calls = [message_call(call) for message in entry.messages for call in message.calls]
+    calls = [message_call(call) for call in entry.calls]
     return {**TURN.of(entry.turn), "calls": calls}

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
-from agents.conversations.models import Conversation, Turn
+from agents.conversations.models import Conversation, Message, Turn
 from tools.actions.outbox import delete_deliveries_before
 from tools.integrations.retention import expired_bookings_and_customers
 from tools.models import ToolCall
@@ -47,10 +47,12 @@ def _expired(cutoff: datetime) -> list[QuerySet[Any]]:
     # A call stays as long as its turn: the model would be told that a call without a row was never sent.
     in_a_turn = Exists(Turn.objects.filter(pk=OuterRef("turn_id")))
     has_turns = Exists(Turn.objects.filter(conversation=OuterRef("pk")))
+    has_messages = Exists(Message.objects.filter(conversation=OuterRef("pk")))
     return [
         Turn.objects.filter(finished_at__lt=cutoff),
+        Message.objects.filter(turn=None, created_at__lt=cutoff),
         ToolCall.objects.filter(~in_a_turn, created_at__lt=cutoff).exclude(duration_ms=None),
-        Conversation.objects.filter(~has_turns, last_message_at__lt=cutoff),
+        Conversation.objects.filter(~has_turns, ~has_messages, last_message_at__lt=cutoff),
         *expired_bookings_and_customers(cutoff),
     ]
 

@@ -61,7 +61,7 @@ class Listing:
             descending,
             expand,
         )
-        self._signer = signing.Signer(salt=f"cursor:{shape.schema['title']}")
+        self.signer = signing.Signer(salt=f"cursor:{shape.schema['title']}")
         self.input = Input(
             {
                 **{name: item.rule for name, item in filters.items()},
@@ -90,14 +90,17 @@ class Listing:
         }
 
     def _cursor(self, row: Any) -> str:
-        return self._signer.sign_object([str(getattr(row, name)) for name in self._order])
+        return self.signer.sign_object([str(getattr(row, name)) for name in self._order])
 
-    def _after(self, cursor: str) -> Q:
+    def read_cursor(self, cursor: str) -> Any:
         try:
-            major, minor = self._signer.unsign_object(cursor)
+            return self.signer.unsign_object(cursor)
         except signing.BadSignature:
             error = ValidationError(_("Este cursor no salió de esta lista."), code="invalid")
             raise ValidationError({"cursor": error}) from None
+
+    def _after(self, cursor: str) -> Q:
+        major, minor = self.read_cursor(cursor)
         (first, second), past = self._order, "lt" if self._descending else "gt"
         # The first condition alone is what lets the database start from its index.
         return Q((f"{first}__{past}e", major)) & (Q((f"{first}__{past}", major)) | Q((f"{second}__{past}", minor)))

@@ -5,7 +5,8 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from agents.conversations.models import Conversation, Message, Turn
+from agents.conversations.models import Conversation, Message, Step, Turn
+from agents.conversations.transcripts import lines_of
 from studio.support.reading import ReadOnlyAdmin
 from studio.support.site import site
 from tools.models import ToolCall
@@ -23,8 +24,7 @@ class ConversationAdmin(ReadOnlyAdmin):
 
     def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
         if site.get_model_admin(Message).has_view_permission(request):
-            messages = Message.objects.filter(turn__conversation=context["original"])
-            context["transcript"] = list(messages.order_by("-turn__sequence", "-position")[:_MESSAGES_SHOWN])[::-1]
+            context["transcript"] = lines_of(context["original"], limit=_MESSAGES_SHOWN, latest=True)
         return super().render_change_form(request, context, *args, **kwargs)
 
 
@@ -33,7 +33,7 @@ class TurnAdmin(ReadOnlyAdmin):
     list_display = ("sequence", "conversation", "status", "error_code", "model")
     list_filter = ("status",)
     sortable_by = ()
-    related = (Message,)
+    related = (Message, Step)
 
 
 @admin.register(Message, site=site)
@@ -42,4 +42,10 @@ class MessageAdmin(ReadOnlyAdmin):
     listed_texts = ("text",)
     list_filter = ("author",)
     sortable_by = ()
-    ordering = ("-created_at", "-position")
+    ordering = ("-created_at", "-sequence")
+
+
+@admin.register(Step, site=site)
+class StepAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "turn")
+    sortable_by = ()

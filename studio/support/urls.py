@@ -12,9 +12,6 @@ from studio.support import (  # noqa: F401
     users,
     workspaces,
 )
-from studio.support.labels import name_in_spanish
 from studio.support.site import site
-
-name_in_spanish()
 
 urlpatterns = [path("", site.urls)]

@@ -43,7 +43,7 @@ LOSSES = pytest.mark.parametrize("action", ["lose the statement", "lose the answ
 STATEMENTS = {
     "claim": (['UPDATE "conversations_turn"', '"started_at" ='], False),
     "load": (['FROM "conversations_turn"', '"agents_agent"."prompt"'], False),
-    "answer": (['INSERT INTO "conversations_message"', "logId"], True),
+    "answer": (['INSERT INTO "conversations_step"', "logId"], True),
     "result": (['UPDATE "tools_toolcall"', "success"], False),
     "reply": (['UPDATE "conversations_turn"', "done"], True),
 }

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.conversations.models import Conversation, Message, Turn
+from agents.conversations.models import Conversation, Turn
 from tools.models import ToolCall
 
 
@@ -30,19 +30,25 @@ def log_turn(conversation, at=None, text="Hola", status="done", outcome=None):
     """With an `outcome`, the turn makes one call a minute after it starts."""
     at, workspace = at or timezone.now(), conversation.workspace
     conversation.turn_count += 1
-    Conversation.objects.filter(pk=conversation.pk).update(turn_count=conversation.turn_count, last_message_at=at)
+    Conversation.objects.filter(pk=conversation.pk).update(
+        turn_count=conversation.turn_count, last_sequence=conversation.turn_count, last_message_at=at
+    )
     turn = Turn.objects.create(
         workspace=workspace,
         conversation=conversation,
         sequence=conversation.turn_count,
+        answers_from=conversation.turn_count,
+        answers_to=conversation.turn_count,
         status=status,
         created_at=at,
         finished_at=at + timedelta(minutes=2) if status in ("done", "failed") else None,
     )
-    Message.objects.create(workspace=workspace, turn=turn, position=0, author="customer", text=text)
+    turn.messages.create(
+        workspace=workspace, conversation=conversation, sequence=turn.sequence, author="customer", text=text
+    )
     if outcome:
         ids = {"turn_id": turn.pk, "conversation_id": conversation.pk, "agent_id": conversation.agent_id}
         record = log_call(workspace, outcome, at + timedelta(minutes=1), contact=conversation.contact, **ids)
         calls = [{"id": "c1", "name": record.function_name, "arguments": "{}", "logId": str(record.pk)}]
-        Message.objects.create(workspace=workspace, turn=turn, position=1, author="agent", calls=calls)
+        turn.steps.create(workspace=workspace, position=1, calls=calls)
     return turn

@@ -1,30 +1,18 @@
-"""Django's PostgreSQL backend, made to ride out a restart of the server and to prepare repeated statements."""
+"""Django's PostgreSQL backend, made to ride out a restart of the server."""
 
 import select
 from collections.abc import Callable
 from typing import Any
 
 from django.db import NotSupportedError, OperationalError
-from django.db.backends.postgresql import base, operations
-from psycopg import Connection, Cursor
-
-from workspaces.prepared import RepeatedSql
-
-
-class DatabaseOperations(operations.DatabaseOperations):
-    def last_executed_query(self, cursor: Any, sql: Any, params: Any) -> Any:
-        # For Django's query log. A cursor does not keep the text of a prepared statement.
-        if isinstance(sql, RepeatedSql):
-            return self.compose_sql(sql, params)
-        return super().last_executed_query(cursor, sql, params)
+from django.db.backends.postgresql import base
+from psycopg import Connection
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    ops_class = DatabaseOperations
-
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.execute_wrappers += [self._repeat_a_lost_read, self._prepare_on_the_server]
+        self.execute_wrappers.append(self._repeat_a_lost_read)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Connection:
         # The pool's own check costs a round trip, and doubles a pause after each dead connection until it times out.
@@ -36,30 +24,16 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def _repeat_a_lost_read(self, execute: Callable[..., Any], sql: Any, params: Any, many: bool, context: Any) -> Any:
         try:
             return execute(sql, params, many, context)
-        except OperationalError:
+        except (OperationalError, NotSupportedError) as error:
             wrapper = context["cursor"]
+            if isinstance(error, NotSupportedError) and self.connection:
+                # A migration changed the type of a column that one of this connection's prepared statements returns.
+                self.connection.close()
             is_lone_read = self.autocommit and str(sql).startswith("SELECT") and not hasattr(wrapper.cursor, "name")
-            if not (is_lone_read and self.connection and self.connection.broken):
+            if not (is_lone_read and self.connection and self.connection.closed):
                 raise
         self.close()
         wrapper.cursor = self.cursor().cursor
-        return execute(sql, params, many, context)
-
-    def _prepare_on_the_server(
-        self, execute: Callable[..., Any], sql: Any, params: Any, many: bool, context: Any
-    ) -> Any:
-        """Not every statement: a page's filters need a plan made for their values."""
-        if not isinstance(sql, RepeatedSql):
-            return execute(sql, params, many, context)
-        wrapper = context["cursor"]
-        plain, wrapper.cursor = wrapper.cursor, Cursor(wrapper.cursor.connection)
-        try:
-            return execute(sql, params, many, context)
-        except NotSupportedError:
-            # A migration changed the type of a column that the prepared statement returns.
-            if not self.autocommit:
-                raise
-        wrapper.cursor = plain
         return execute(sql, params, many, context)
 
 

@@ -35,9 +35,9 @@ class MessageForm(forms.Form):
 
 def progress_of(entry: TurnEntry) -> str:
     """Changes whenever there is something new to show, so that polling leaves an unchanged turn alone."""
-    calls = [call for message in entry.messages for call in message.calls]
+    calls = entry.calls
     ended = sum(1 for call in calls if call.record and not call.record.is_pending)
-    return f"{entry.turn.status}-{len(entry.messages)}-{sum(1 for call in calls if call.record)}-{ended}"
+    return f"{entry.turn.status}-{len(entry.lines)}-{sum(1 for call in calls if call.record)}-{ended}"
 
 
 @member_view

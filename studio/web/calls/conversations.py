@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext as _
 
-from agents.conversations.models import Conversation, Message, Turn
+from agents.conversations.models import Author, Conversation, Message, Turn
 from agents.conversations.services import conversation_delete
 from agents.conversations.transcripts import transcript
 from studio.web.calls.filters import ConversationFilter
@@ -24,11 +24,9 @@ _PREVIEW_CHARS = 200
 @member_view
 def conversation_list(request: WorkspaceRequest) -> HttpResponse:
     form = ConversationFilter(request.GET)
-    latest = Message.objects.filter(
-        turn__conversation=OuterRef("pk"), turn__sequence=OuterRef("turn_count"), position=0
-    )
+    latest = Message.objects.filter(conversation=OuterRef("pk"), author=Author.CUSTOMER).order_by("-sequence")
     conversations = Conversation.objects.prefetch_related("contact").annotate(
-        preview=Subquery(latest.values(start=Left("text", _PREVIEW_CHARS)))
+        preview=Subquery(latest.values(start=Left("text", _PREVIEW_CHARS))[:1])
     )
     page = form.page(conversations) if form.is_valid() else None
     return render(request, "conversations/list.html", {"form": form, "page": page})

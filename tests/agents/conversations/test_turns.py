@@ -80,9 +80,9 @@ def test_messages_that_are_refused(chat, agent, other_workspace):
 def test_a_transcript_holds_each_call_and_goes_with_its_conversation(chat, model_server, django_assert_num_queries):
     model_server.script(ORDER, say("Ya salió."))
     turn = answer(chat, "¿Mi pedido?")
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(3):
         [entry] = transcript([turn])
-    assert [(each.message.text, [call.record.result for call in each.calls]) for each in entry.messages] == [
+    assert [(each.text, [call.record.result for call in each.calls]) for each in entry.lines] == [
         ("¿Mi pedido?", []),
         ("", ['{"ok":true}']),
         ("Ya salió.", []),

@@ -3,7 +3,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from agents.conversations.models import Message
 from agents.conversations.services import message_post
 from agents.models import Agent
 from tests.support.api_client import refusals
@@ -29,7 +28,9 @@ def chat(workspace):
     for _number in range(5):
         turn = message_post(conversation=chat, text="Hola", actor=SYSTEM)
         call = ToolCall.objects.create(workspace=workspace, source="chat", function_name="f", deadline=timezone.now())
-        Message.objects.filter(turn=turn).update(calls=[{"name": "f", "arguments": "{}", "logId": str(call.pk)}])
+        turn.steps.create(
+            workspace=workspace, position=1, calls=[{"name": "f", "arguments": "{}", "logId": str(call.pk)}]
+        )
     return chat
 
 
@@ -53,7 +54,8 @@ def test_a_list_pages_through_every_row_with_constant_queries(api, chat, name):
 
     assert walk(api, path) == api.ids(path)
     one, five = queries(api, path, 1), queries(api, path, 5)
-    assert len(one) == len(five) <= 4
+    # The list of messages also reads the steps.
+    assert len(one) == len(five) <= 4 + path.count("messages")
     assert not any("COUNT(" in sql or "OFFSET" in sql for sql in five)
 
 

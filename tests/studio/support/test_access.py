@@ -4,7 +4,7 @@ from django.contrib.auth.models import Group, Permission
 from django.core.management import call_command
 from django.urls import reverse
 
-from agents.conversations.models import Conversation, Message, Turn
+from agents.conversations.models import Conversation, Message, Step, Turn
 from tests.studio.support.pages import MODELS, act, errors, plant, url
 from tests.support.people import PASSWORD
 from tools.actions.models import Attempt, Delivery
@@ -57,7 +57,7 @@ def test_support_cannot_widen_anyones_access(support, staff, workspace, owner):
     assert before == (list(User.objects.order_by("pk").values()), list(Membership.objects.order_by("pk").values()))
 
 
-@pytest.mark.parametrize("model", [ToolCall, Conversation, Turn, Message, Delivery, Attempt, Tool.history.model])
+@pytest.mark.parametrize("model", [ToolCall, Conversation, Turn, Message, Step, Delivery, Attempt, Tool.history.model])
 def test_not_even_a_superuser_changes_a_log(root, tool, model):
     row = plant(model)
     for target in (url(row), url(row, "delete"), url(model, "add")):
