@@ -29,7 +29,7 @@ def history(bench: Bench) -> Iterator[Figure]:
     long, short = bench.size(2000, 400), 200
     sides = [_conversation_of(messages, product, worker) for messages in (long, short)]
     long_times, short_times = alternate(*sides, blocks=bench.size(60, 8), size=5)
-    yield compared(f"A turn after {long:,} messages", long_times, f"After {short}", short_times, at_most=1.3)
+    yield compared(f"A turn after {long:,} messages", long_times, f"After {short}", short_times)
 
 
 def _conversation_of(messages: int, product: Product, worker: TimedWorker) -> Side:

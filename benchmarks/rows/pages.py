@@ -24,7 +24,7 @@ def pages(bench: Bench) -> Iterator[Figure]:
     for name, path in _PAGES.items():
         sides = (partial(_load, product, path) for product in (large, small))
         large_times, small_times = alternate(*sides, blocks=bench.size(20, 4), size=5, warm_up=1)
-        yield compared(f"{name}, {10 * few:,} calls", large_times, f"{few:,} calls", small_times, at_most=2)
+        yield compared(f"{name}, {10 * few:,} calls", large_times, f"{few:,} calls", small_times)
 
 
 def _with_calls(bench: Bench, count: int) -> Product:

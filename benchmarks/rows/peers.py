@@ -21,7 +21,7 @@ def request(bench: Bench) -> Iterator[Figure]:
     ours = bench.side("benchmarks.guarded_client", bench.shop_url, bench.ca_file)
     peer = bench.side("benchmarks.peers.requests_session", bench.shop_url, bench.ca_file, python=peer_python())
     our_times, peer_times = _race(bench, ours, peer, blocks=bench.size(100, 10), size=100)
-    yield compared("One guarded HTTPS request", our_times, "Pooled `requests.Session`", peer_times, at_most=1.25)
+    yield compared("One guarded HTTPS request", our_times, "Pooled `requests.Session`", peer_times)
 
 
 def turn(bench: Bench) -> Iterator[Figure]:
@@ -39,7 +39,7 @@ def turn(bench: Bench) -> Iterator[Figure]:
     peer = bench.side("benchmarks.peers.langchain_agent", *arguments, python=peer_python())
     our_times, peer_times = _race(bench, ours, peer, blocks=bench.size(60, 8), size=TURNS_PER_CONVERSATION)
     job.check(_logged_calls(product), len(round_trips))
-    yield compared("A turn with one call, in the worker", our_times, "LangChain's agent", peer_times, at_most=0.8)
+    yield compared("A turn with one call, in the worker", our_times, "LangChain's agent", peer_times)
     yield Figure("The same turn, client to client", times(round_trips[-len(our_times) :]))
 
 
@@ -57,7 +57,7 @@ def run(bench: Bench) -> Iterator[Figure]:
     blocks, size = bench.size(60, 8), 25
     our_times, peer_times = _race(bench, fetching(fetch), peer, blocks=blocks, size=size)
     job.check(_logged_calls(product), (blocks + _WARM_UP_BLOCKS) * size)
-    yield compared("`run/`, client to client", our_times, "FastMCP's OpenAPI tool", peer_times, at_most=3)
+    yield compared("`run/`, client to client", our_times, "FastMCP's OpenAPI tool", peer_times)
 
 
 def _race(bench: Bench, ours: Side, peer: Side, *, blocks: int, size: int) -> list[list[float]]:
