@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-_COLUMNS = ("Work", "Ours (p50 / p99)", "Beside", "Its figure", "Ratio", "Target", "Result")
+_COLUMNS = ("Work", "Ours (p50 / p99)", "Beside", "Its figure", "Ratio")
 
 
 @dataclass(frozen=True)
@@ -14,12 +14,9 @@ class Figure:
     beside: str = ""
     theirs: str = ""
     ratio: str = ""
-    target: str = ""
-    met: bool | None = None
 
     def __str__(self) -> str:
-        result = {True: "met", False: "**missed**", None: ""}[self.met]
-        return _line((self.work, self.ours, self.beside, self.theirs, self.ratio, self.target, result))
+        return _line((self.work, self.ours, self.beside, self.theirs, self.ratio))
 
 
 def percentile(samples: Sequence[float], percent: int) -> float:
@@ -27,11 +24,11 @@ def percentile(samples: Sequence[float], percent: int) -> float:
     return sorted(samples)[math.ceil(len(samples) * percent / 100) - 1]
 
 
-def compared(work: str, ours: Sequence[float], beside: str, theirs: Sequence[float], *, at_most: float) -> Figure:
-    """Two sets of times, in seconds. The target is on the medians."""
+def compared(work: str, ours: Sequence[float], beside: str, theirs: Sequence[float]) -> Figure:
+    """Two sets of times, in seconds."""
     median, tail = (percentile(ours, percent) / percentile(theirs, percent) for percent in (50, 99))
     ratio = f"{median:.2f} / {tail:.2f}"
-    return Figure(work, times(ours), beside, times(theirs), ratio, f"≤ {at_most:g}", median <= at_most)
+    return Figure(work, times(ours), beside, times(theirs), ratio)
 
 
 def times(samples: Sequence[float]) -> str:

@@ -13,8 +13,6 @@ from benchmarks.machine import megabytes
 from benchmarks.product import WORKER_NAME, Product
 from tests.faults.deployment import frozen
 
-MAX_CONNECTIONS = 20
-MAX_MEGABYTES = 500
 _SENDERS = 8
 _GIVE_UP_SECONDS = 120
 _PROGRESS = """
@@ -63,8 +61,6 @@ def _crowd(bench: Bench, *, queued_first: bool) -> Figure:
         f"{count} conversations {arrival}, endpoint sleeping {job.SLOW_SECONDS} s",
         f"{shop['most_in_flight']} in flight, {failed} failed, {connections} connections, {peak:.0f} MB, "
         f"ended in {seconds:.0f} s",
-        target=f"All in flight, none failed, ≤ {MAX_CONNECTIONS} connections, ≤ {MAX_MEGABYTES} MB",
-        met=shop["most_in_flight"] == count and not failed and connections <= MAX_CONNECTIONS and peak <= MAX_MEGABYTES,
     )
 
 

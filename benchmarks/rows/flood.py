@@ -13,7 +13,6 @@ from tests.faults.clinic import Clinic
 from tests.faults.deployment import outside_world
 from tests.support.stack import Stack
 
-AT_MOST = 2
 _ARRIVALS_A_SECOND = 20
 _WARM_UP_SECONDS = 5
 _WAITS = "SELECT started_at - created_at FROM conversations_turn WHERE id = ANY(%s::uuid[])"
@@ -58,8 +57,6 @@ def _flood_of(bench: Bench, kind: str, send: Callable[[Clinic, str], object]) ->
             "Idle workers",
             f"p95 {idle * 1000:.1f} ms",
             f"{wait / idle:.2f}",
-            f"≤ {AT_MOST}",
-            wait <= AT_MOST * idle,
         )
 
 

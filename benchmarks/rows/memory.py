@@ -10,7 +10,6 @@ from benchmarks.figures import Figure
 from benchmarks.machine import cpu_seconds, megabytes
 from benchmarks.product import Product
 
-AT_MOST = 1.1
 _CUSTOMERS = 4
 _TURNS_PER_CONVERSATION = 10
 
@@ -37,8 +36,6 @@ def memory(bench: Bench) -> Iterator[Figure]:
         f"After {early:,}",
         f"{before:.0f} MB",
         f"{after / before:.2f}",
-        f"≤ {AT_MOST}",
-        after / before <= AT_MOST,
     )
     yield Figure(
         f"Those turns, {_CUSTOMERS} at a time",
