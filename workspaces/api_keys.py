@@ -6,9 +6,9 @@ from datetime import timedelta
 from django.utils import timezone
 
 from workspaces.actors import Actor
+from workspaces.encryption import token_digest
 from workspaces.models import ApiKey, Workspace
 from workspaces.scoping import across_workspaces, locked, writing_in
-from workspaces.tokens import token_digest
 from workspaces.validation import Problems, assign, save_valid
 
 _PREFIX_LENGTH = 11

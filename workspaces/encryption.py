@@ -1,5 +1,6 @@
 """Secrets at rest. A model holds a `Secret`, never the plain value, so printing a row cannot leak it."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from functools import lru_cache
@@ -8,6 +9,8 @@ from typing import Any
 from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.db import models
+
+from workspaces.text import storable
 
 MASK = "********"
 
@@ -73,3 +76,8 @@ class SecretField(models.Field):
 
     def value_to_string(self, obj: models.Model) -> str:
         return getattr(obj, self.attname).ciphertext
+
+
+def token_digest(token: str) -> str:
+    """What is stored in place of a token. A token is 256 random bits, so a slow hash would add nothing."""
+    return hashlib.sha256(storable(token.strip()).encode()).hexdigest()

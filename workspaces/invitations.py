@@ -13,10 +13,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from workspaces.actors import Actor
+from workspaces.encryption import token_digest
 from workspaces.members import active_admins, changing_team
 from workspaces.models import Invitation, Membership, User, Workspace
 from workspaces.scoping import across_workspaces
-from workspaces.tokens import token_digest
 from workspaces.users import user_create
 from workspaces.validation import Problems, assign, refusal, save_valid
 

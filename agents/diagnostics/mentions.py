@@ -7,8 +7,44 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from agents.diagnostics import vocabulary
 from workspaces.text import fold, snake_case
+
+# How prompts speak of functions and of data. These patterns read folded text: lower case, without accents.
+_MARKS = r"[\s`'\"«“*_\[{@]*$"
+
+# What comes just before a word.
+_CALLED_A_FUNCTION = re.compile(rf"\b(funcion(es)?|functions?|(herramientas?|tools?)[\s*]*:?){_MARKS}")
+# "Tu función: reservas" is the agent's role, so this cue needs a word that is spelt as code.
+_LISTED_AS_A_FUNCTION = re.compile(rf"\b(funcion(es)?|functions?)[\s*]*:{_MARKS}")
+_TOLD_TO_CALL = re.compile(rf"\b((llam|ejecut|invoc|invoqu)(a|e|ar|as|ando)(\s+a)?|call){_MARKS}")
+_TOLD_TO_USE = re.compile(rf"\b(us|utiliz|utilic)(a|e|ar|as|ando){_MARKS}")
+_CALLED_DATA = re.compile(
+    r"\b((campo|parametro|argumento|variable|propiedad|etiqueta|estado|valor|codigo|cupon|clave|usuario|field)(e?s)?"
+    rf"|alias|instagram|tiktok|status|devuelve|trae|incluye|contiene|returns)(\s+(es|son|sea|is))?:?{_MARKS}"
+)
+
+# What comes just after: `(numero)` is an argument list; `(s)`, `(opcional)` and `(de 9 a 18)` are remarks.
+_ARGUMENTS = re.compile(
+    r"\((?!(e?s|as?|opcional|obligatorio|requerido|entero|texto|booleano|string|number|boolean)[,)])"
+    r"\s*([){\"']|\.\.\.|[a-z]\w*\s*[,=:)])"
+)
+
+# A list and not the endings -ar, -er and -ir, which `bazar_central` and `alquiler_anual` have too.
+_VERBS = (
+    "abrir|activar|actualizar|agendar|agregar|anadir|anotar|anular|aplicar|asignar|avisar|borrar|buscar|calcular"
+    "|cambiar|cancelar|cargar|cerrar|chequear|cobrar|comprobar|confirmar|consultar|cotizar|crear|derivar|desactivar"
+    "|descargar|devolver|editar|eliminar|emitir|enviar|escalar|facturar|generar|guardar|iniciar|leer|listar|mandar"
+    "|modificar|mostrar|notificar|obtener|pagar|pedir|procesar|programar|quitar|rastrear|reagendar|recomendar"
+    "|registrar|renovar|reprogramar|reservar|revisar|sacar|solicitar|traer|transferir|validar|ver|verificar"
+    "|add|book|cancel|check|create|delete|fetch|find|get|ghl|list|lookup|schedule|search|send|update"
+)
+# A verb and its object. `check_in` and `cancelar_antes_de` are times.
+_ACTION_NAME = re.compile(rf"({_VERBS})_(?!(in|out|antes|despues|desde|hasta|\d+)(_|$))")
+# Spanish puts the noun first, and English last.
+_DATA_NAME = re.compile(
+    r"^(fecha|hora|id|url|numero|nro|nombre|codigo|total|monto|cantidad|tipo|direccion|telefono|email|es|tiene)_"
+    r"|_(id|url|date|time|at|name|number|code|total|amount|type|\d+)$"
+)
 
 MAX_UNKNOWN_FUNCTIONS = 20
 # Comparing two names is slow, and diagnosis runs while a person types.
@@ -129,8 +165,8 @@ def _is_meant_as_function(word: Word, name: str, similar: str | None) -> bool:
         # Capitals are how people write coupon codes and statuses.
         return False
     # A prompt tells the model to use a response's fields as well as functions.
-    is_used = word.cue is Cue.TO_USE and not vocabulary.DATA_NAME.search(name)
-    return word.cue is Cue.TO_CALL or is_used or bool(vocabulary.ACTION_NAME.match(name))
+    is_used = word.cue is Cue.TO_USE and not _DATA_NAME.search(name)
+    return word.cue is Cue.TO_CALL or is_used or bool(_ACTION_NAME.match(name))
 
 
 def _words(prompt: str) -> Iterator[Word]:
@@ -149,13 +185,13 @@ def _words(prompt: str) -> Iterator[Word]:
 
 
 def _cue(text: str, before: str, after: str) -> Cue:
-    if vocabulary.CALLED_A_FUNCTION.search(before) or ("_" in text and vocabulary.LISTED_AS_A_FUNCTION.search(before)):
+    if _CALLED_A_FUNCTION.search(before) or ("_" in text and _LISTED_AS_A_FUNCTION.search(before)):
         return Cue.FUNCTION
-    if vocabulary.TOLD_TO_CALL.search(before):
+    if _TOLD_TO_CALL.search(before):
         return Cue.TO_CALL
     # A handle, a hashtag or another product's template variable.
-    if before.rstrip().endswith("{{") or before.endswith(("@", "#")) or vocabulary.CALLED_DATA.search(before):
+    if before.rstrip().endswith("{{") or before.endswith(("@", "#")) or _CALLED_DATA.search(before):
         return Cue.DATA
-    if vocabulary.ARGUMENTS.match(after):
+    if _ARGUMENTS.match(after):
         return Cue.FUNCTION
-    return Cue.TO_USE if vocabulary.TOLD_TO_USE.search(before) else Cue.NONE
+    return Cue.TO_USE if _TOLD_TO_USE.search(before) else Cue.NONE

@@ -1,13 +1,15 @@
 """Keys: from the environment, or generated once into the data folder."""
 
+import contextlib
+import os
 import secrets
+import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from cryptography.fernet import Fernet
 
 from studio.configuration.variables import mistake, text, words
-from studio.keys import replace_key, stored_key
 
 MIN_SECRET_KEY_CHARS = 50
 MIN_METRICS_TOKEN_CHARS = 16
@@ -74,3 +76,30 @@ def _stored(path: Path, generate: Callable[[], str]) -> str:
         return stored_key(path, generate)
     except (OSError, UnicodeError) as error:
         raise mistake("STUDIO_DATA_DIR", f"cannot keep the key {path.name}: {error}") from None
+
+
+def stored_key(path: Path, generate: Callable[[], str]) -> str:
+    if not path.exists():
+        # A link publishes the whole file or fails, so processes that start together agree on one key.
+        with contextlib.suppress(FileExistsError):
+            _publish(path, generate(), os.link)
+    return path.read_text().strip()
+
+
+def replace_key(path: Path, content: str) -> None:
+    _publish(path, content, os.replace)
+
+
+def _publish(path: Path, content: str, put: Callable[[Path, Path], None]) -> None:
+    """Write a file that only its owner can read, and that nobody sees half written."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder) / path.name
+        draft.touch(mode=0o600)
+        with draft.open("w") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        # A rotation run by root must leave a file that the server's user can read.
+        if hasattr(os, "chown") and path.exists():
+            os.chown(draft, path.stat().st_uid, -1)
+        put(draft, path)

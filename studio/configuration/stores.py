@@ -1,10 +1,13 @@
 """The data folder, the database, Redis and the mail server. No message quotes a URL, which may hold a password."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
+from django.core.mail import EmailMessage
+from django.core.mail.backends.base import BaseEmailBackend
 from redis import ConnectionPool
 
 from studio.configuration.addresses import split_url
@@ -81,7 +84,7 @@ def mail(*, production: bool) -> dict[str, Any]:
     url = text("EMAIL_URL")
     if not url:
         printing = "django.core.mail.backends.console.EmailBackend"
-        return {"EMAIL_BACKEND": "studio.operations.mail.NoMailServer" if production else printing}
+        return {"EMAIL_BACKEND": "studio.configuration.stores.NoMailServer" if production else printing}
     error = mistake("EMAIL_URL", "must name an SMTP server, as in smtp+tls://user:password@host:587")
     if (production or url.startswith("smtp")) and not split_url(url, *_MAIL_SCHEMES):
         raise error
@@ -89,3 +92,12 @@ def mail(*, production: bool) -> dict[str, Any]:
         return environ.Env.email_url_config(url)
     except (ImproperlyConfigured, ValueError):
         raise error from None
+
+
+class NoMailServer(BaseEmailBackend):
+    """Production's backend without EMAIL_URL. Printing a message would put its sign-in link in the log."""
+
+    def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
+        if not self.fail_silently:
+            raise ConnectionError("EMAIL_URL is not set.")
+        return 0

@@ -4,7 +4,7 @@ import json
 import secrets
 from pathlib import Path
 
-from studio.keys import stored_key
+from studio.configuration.keys import stored_key
 
 
 class Memory:

@@ -17,7 +17,7 @@ from prometheus_client.registry import Collector
 from agents.conversations.models import Turn, TurnStatus
 from agents.conversations.turn_state import first_in_line
 from studio.celery import QUEUES
-from studio.operations.probing import ask
+from studio.operations.health import ask
 from studio.operations.series import SERIES
 from studio.operations.totals import totals
 from studio.runtime import broker

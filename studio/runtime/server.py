@@ -6,7 +6,7 @@ import threading
 import uvicorn
 from django.conf import settings
 
-from studio.runtime.open_files import allow_open_files
+from studio.runtime.supervisor import allow_open_files
 
 BACKLOG = 2048
 OPEN_REQUESTS_GRACE_SECONDS = 30

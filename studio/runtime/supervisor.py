@@ -1,9 +1,12 @@
-"""The main thread of a long-running command."""
+"""What every long-running command needs: a main thread, a way to speak to the operator, and enough open files."""
 
+import logging
 import os
 import signal
+import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from types import FrameType
 from typing import Protocol
@@ -11,7 +14,10 @@ from typing import Protocol
 from django.conf import settings
 from django.core.management import CommandError
 
-from studio.runtime.notices import notify
+logger = logging.getLogger(__name__)
+
+
+MIN_OPEN_FILES = 10_240
 
 
 class Service(Protocol):
@@ -69,3 +75,24 @@ def _show_life() -> bool:
         except OSError as error:
             raise CommandError(f"STUDIO_ALIVE_FILE cannot be written: {error.strerror}.") from error
     return False
+
+
+def notify(message: str) -> None:
+    """Tell the operator what a long-running command is doing, without breaking a stream of JSON lines."""
+    if settings.LOG_FORMAT == "json":
+        logger.info("%s", message)
+    else:
+        print(message, flush=True)
+
+
+def allow_open_files(count: int = 0) -> None:
+    """Every waiting request or call holds a socket, and most systems start a process with room for 1,024 or fewer."""
+    if sys.platform != "win32":
+        import resource
+
+        count = max(count, MIN_OPEN_FILES)
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < count:
+            with suppress(ValueError, OSError):
+                limit = count if hard == resource.RLIM_INFINITY else min(count, hard)
+                resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))

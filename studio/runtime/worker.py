@@ -10,8 +10,8 @@ from django.conf import settings
 
 from studio.celery import QUEUES, app
 from studio.runtime import broker
-from studio.runtime.open_files import allow_open_files
 from studio.runtime.presence import Heartbeat
+from studio.runtime.supervisor import allow_open_files
 
 _OPEN_FILES_PER_TASK = 16
 

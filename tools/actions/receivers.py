@@ -1,6 +1,8 @@
 """What actions do when contacts and their properties change. Each runs inside that write's transaction."""
 
+import json
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -9,16 +11,17 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from tools.actions.models import Delivery, PropertyAction
-from tools.actions.payloads import change_body
 from tools.actions.services import action_update
 from tools.actions.tasks import deliver
 from tools.actions.triggers import fires_on
 from workspaces.actors import SYSTEM
 from workspaces.background.queueing import enqueue
-from workspaces.contacts.models import Contact, PropertyDefinition
-from workspaces.contacts.signals import contact_changed
+from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition
+from workspaces.contacts.services import contact_changed
 from workspaces.contacts.values import Value
 from workspaces.scoping import in_workspace, writing_in
+
+EVENT_TYPE = "contact.property_changed"
 
 
 @receiver(contact_changed)
@@ -31,7 +34,7 @@ def record_deliveries(
     for action in watching.order_by("pk"):
         old, new = changes[action.codename]
         if fires_on(action, new):
-            body = change_body(action, contact, old, new, now)
+            body = _change_body(action, contact, old, new, now)
             Delivery.objects.create(
                 workspace_id=action.workspace_id, action=action, contact=contact, body=body, due_at=now
             )
@@ -57,3 +60,20 @@ def follow_definition(instance: PropertyDefinition, **kwargs: Any) -> None:
                 action_update(action=action, changes={"when_value": action.when_value}, actor=SYSTEM)
             except ValidationError:
                 action_update(action=action, changes={"enabled": False}, actor=SYSTEM)
+
+
+def _change_body(action: PropertyAction, contact: Contact, old: Value | None, new: Value | None, at: datetime) -> str:
+    built_in = {codename: getattr(contact, column) or None for codename, column in BUILT_IN_FIELDS.items()}
+    payload = {
+        "type": EVENT_TYPE,
+        "timestamp": at.isoformat(timespec="microseconds"),
+        "data": {
+            "workspaceId": str(action.workspace_id),
+            "actionId": str(action.pk),
+            "codename": action.codename,
+            "oldValue": old,
+            "newValue": new,
+            "contact": {"id": str(contact.pk), **built_in, "properties": contact.properties},
+        },
+    }
+    return json.dumps(payload, ensure_ascii=False, separators=(",", ":"))

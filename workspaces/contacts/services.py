@@ -3,19 +3,24 @@ from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db.models import Q
+from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from workspaces.actors import Actor
 from workspaces.contacts.identities import normalize_identity
 from workspaces.contacts.models import BUILT_IN_FIELDS, IDENTITY_FIELDS, Contact, PropertyDefinition
 from workspaces.contacts.search import search_text_of
-from workspaces.contacts.signals import contact_changed
 from workspaces.contacts.values import parse_value
 from workspaces.models import Workspace
 from workspaces.scoping import locked, writing_in
 from workspaces.validation import Problems, assign, refusal, save_valid
 
 MAX_PROPERTIES = 100
+
+
+# Sent inside the write's transaction with `contact`, `actor` and `changes`, a dict of codename to (old, new).
+# An empty value is None, and a new contact's values count as changes from None.
+contact_changed = Signal()
 
 
 def contact_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> Contact:

@@ -3,9 +3,8 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from studio.management.options import require_redis
-from studio.runtime.notices import notify
 from studio.runtime.scheduler import Scheduler
-from studio.runtime.supervisor import Supervisor
+from studio.runtime.supervisor import Supervisor, notify
 
 
 class Command(BaseCommand):

@@ -8,9 +8,8 @@ from django.http.request import validate_host
 
 from studio.management.options import whole_number
 from studio.runtime.migrating import migrate
-from studio.runtime.notices import notify
 from studio.runtime.server import WebServer
-from studio.runtime.supervisor import Service, Supervisor
+from studio.runtime.supervisor import Service, Supervisor, notify
 
 
 class Command(BaseCommand):

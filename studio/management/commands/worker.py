@@ -6,9 +6,8 @@ from django.core.management import BaseCommand, CommandParser
 
 from studio.celery import QUEUES
 from studio.management.options import require_redis, whole_number
-from studio.runtime.notices import notify
 from studio.runtime.scheduler import Scheduler
-from studio.runtime.supervisor import Supervisor
+from studio.runtime.supervisor import Supervisor, notify
 from studio.runtime.worker import Worker
 
 

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from studio.operations import probing
+from studio.operations.health import ask
 from studio.operations.totals import Totals
 from tests.studio.operations.helpers import METRICS_TOKEN, fetch, health, scrape
 from tests.support.builders import make_agent, make_tool, send_message, start_chat
@@ -22,17 +22,17 @@ def test_health_needs_the_embedded_worker(transactional_db, client, request):
 
 
 def test_a_question_that_hangs_holds_one_thread(monkeypatch):
-    monkeypatch.setattr(probing, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("studio.operations.health.PATIENCE_SECONDS", 0.05)
     asked, release = [], threading.Event()
 
     def question():
         asked.append(True)
         return release.wait(30)
 
-    assert [probing.ask(question) for _ in range(3)] == [[None]] * 3
+    assert [ask(question) for _ in range(3)] == [[None]] * 3
     assert len(asked) == 1
     release.set()
-    wait_until(lambda: probing.ask(question) == [True])
+    wait_until(lambda: ask(question) == [True])
 
 
 def test_metrics_need_the_token(client, settings):

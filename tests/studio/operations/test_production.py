@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from studio.runtime.open_files import MIN_OPEN_FILES
+from studio.runtime.supervisor import MIN_OPEN_FILES
 from tests.studio.operations import helpers
 from tests.studio.operations.helpers import COMMAND, HOST, THROUGH_PROXY, Shop, fetch, health, json_lines, scrape
 from tests.support.endpoint import Endpoint, hang

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from workspaces.contacts import services
 from workspaces.contacts.models import Contact
 from workspaces.contacts.services import (
+    contact_changed,
     contact_create,
     contact_find_or_create,
     contact_update,
@@ -13,7 +14,6 @@ from workspaces.contacts.services import (
     property_definition_delete,
     property_definition_update,
 )
-from workspaces.contacts.signals import contact_changed
 from workspaces.scoping import in_workspace
 
 

@@ -1,4 +1,4 @@
-"""Parameters typed from an example's values.
+"""Parameters typed from an example's values, and the values that the model must not choose.
 
 A copied request often holds a real customer's data, and the model reads descriptions in every customer's chat. So a
 description gives the value's layout, and the value itself only for a setting such as `currency`.
@@ -17,6 +17,7 @@ from tools.importers.drafts import models_accept
 from tools.importers.keys import is_opaque, names_something_private
 from tools.parameter_schema import Schema
 from tools.rules.basics import shorten
+from workspaces.contacts.placeholders import PLACEHOLDER
 from workspaces.text import snake_case
 
 _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
@@ -40,6 +41,10 @@ _LAYOUTS = {
 }
 _DAY_OR_MONTH_FIRST = re.compile(r"(0?[1-9]|1[0-2])[/.-](0?[1-9]|1[0-2])[/.-](\d\d){1,2}\b")
 _CODE = re.compile(r"[0-9+][0-9 ()./:+-]{1,29}")
+
+
+_GRAPHQL = re.compile(r"((query|mutation|fragment)\b[^{]*)?\{\s*[A-Za-z_.]")
+_STRING_OR_LAYOUT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(?:\s|#[^\n]*)++|(?<=\})(?=\})')
 
 
 def value_of_text(name: str, text: str) -> Any:
@@ -150,3 +155,29 @@ def _row(name: str, schema: Schema, required: bool) -> dict[str, Any]:
     if "items" in schema:
         row |= {"type": "array"} | ({"itemType": value_type} if value_type else {})
     return row
+
+
+def take_bound_parameters(examples: dict[str, Any], notes: list[str]) -> list[dict[str, Any]]:
+    """Moves them out of `examples`."""
+    bound = {}
+    for name, value in examples.items():
+        if not isinstance(value, str):
+            continue
+        # As a parameter, it would let the model run any query with the business's token.
+        if name == "query" and _GRAPHQL.match(query := _on_one_line(value)):
+            bound[name] = query
+            notes.append(
+                _("La consulta GraphQL quedó en Parámetros fijos, con los valores que lleve escritos: revísala.")
+            )
+        elif PLACEHOLDER.search(value):
+            bound[name] = value
+            message = _("«%(name)s» quedó en Parámetros fijos: sale del contacto, y el modelo no puede cambiarlo.")
+            notes.append(message % {"name": shorten(name)})
+    for name in bound:
+        del examples[name]
+    return [{"name": name, "value": value, "required": True} for name, value in bound.items()]
+
+
+def _on_one_line(query: str) -> str:
+    """The form's field has one line. Closing braces are spaced, so that they do not look like a placeholder's."""
+    return _STRING_OR_LAYOUT.sub(lambda match: match[1] or " ", query).strip()

@@ -8,8 +8,7 @@ from urllib.parse import quote, unquote, unquote_plus
 from django.utils.translation import gettext as _
 
 from tools.importers.curl.body import body_format, json_fields, sent_data, split_pairs, url_encoded
-from tools.importers.curl.bound import take_bound_parameters
-from tools.importers.curl.examples import parameter_settings, refused_name_note, value_of_text
+from tools.importers.curl.examples import parameter_settings, refused_name_note, take_bound_parameters, value_of_text
 from tools.importers.curl.headers import read_headers
 from tools.importers.curl.options import Options, read_options
 from tools.importers.curl.paths import names_a_record, resource_words
