@@ -2,15 +2,13 @@ import asyncio
 import os
 from typing import Any
 
-import django
+from django.core.asgi import get_asgi_application
 
 from studio.operations.request_ids import trace_asgi
 from studio.runtime import embedded
-from studio.runtime.handler import OneThreadHandler
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studio.settings")
-django.setup(set_prefix=False)
-_django: Any = OneThreadHandler()
+_django: Any = get_asgi_application()
 
 # This imports models, which needs Django to be set up.
 from studio.mcp import transport as mcp  # noqa: E402

@@ -14,7 +14,7 @@ QUEUES = ("chat", "background")
 def _configuration() -> dict[str, Any]:
     return {
         "broker_url": settings.REDIS_URL or "memory://localhost/",
-        "broker_transport": None if settings.REDIS_URL else "studio.runtime.broker:Transport",
+        "broker_transport": None if settings.REDIS_URL else "studio.runtime.internals:Transport",
         # A worker waits for Redis for ever, but whoever publishes is keeping a person waiting.
         "broker_connection_max_retries": None,
         "broker_connection_retry_on_startup": True,

@@ -71,7 +71,7 @@ MIDDLEWARE = [
     "studio.operations.middleware.answer_probes",
     "studio.operations.middleware.explain_untrusted_proxy",
     "django.middleware.security.SecurityMiddleware",
-    "studio.runtime.handler.serve_static_files",
+    "studio.operations.middleware.serve_static_files",
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

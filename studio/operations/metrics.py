@@ -20,7 +20,7 @@ from studio.celery import QUEUES
 from studio.operations.health import ask
 from studio.operations.series import SERIES
 from studio.operations.totals import totals
-from studio.runtime import broker
+from studio.runtime import internals
 from studio.runtime.presence import live_workers
 from workspaces.background.shared_redis import redis_client
 from workspaces.scoping import across_workspaces
@@ -76,9 +76,7 @@ def read_broker() -> list[Metric]:
 
 
 def _depth(queue: str) -> int:
-    if settings.REDIS_URL:
-        return redis_client().llen(queue)
-    return broker.Channel.queues[queue].qsize() if queue in broker.Channel.queues else 0
+    return redis_client().llen(queue) if settings.REDIS_URL else internals.tasks_in_memory(queue)
 
 
 def _gauge(name: str, description: str, label: str, values: Mapping[str, float]) -> Metric:

@@ -1,9 +1,11 @@
-"""What is answered before Django checks the host and redirects to HTTPS."""
+"""What is answered before a request reaches a page: probes, a wrongly set up proxy, and static files."""
 
 from collections.abc import Callable
 
+from asgiref.sync import async_to_sync, sync_to_async
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from servestatic.middleware import ServeStaticMiddleware
 
 from studio.operations.health import health
 from studio.operations.metrics import metrics
@@ -34,6 +36,12 @@ def explain_untrusted_proxy(get_response: Handler) -> Handler:
         return get_response(request)
 
     return middleware
+
+
+def serve_static_files(get_response: Handler) -> Handler:
+    """ServeStatic's middleware is asynchronous only, so other requests go round it."""
+    static = async_to_sync(ServeStaticMiddleware(sync_to_async(get_response)))
+    return lambda request: (static if request.path.startswith(settings.STATIC_URL) else get_response)(request)
 
 
 def _claims_https(request: HttpRequest) -> bool:

@@ -4,6 +4,7 @@ import threading
 
 from django.conf import settings
 
+from studio.runtime.internals import run_before_exit
 from studio.runtime.scheduler import Scheduler
 from studio.runtime.worker import Worker
 
@@ -22,9 +23,8 @@ def start(*, scheduler: bool = True) -> None:
         _running.extend([Scheduler(), Worker()] if scheduler else [Worker()])
         for thread in _running:
             thread.start()
-        # A WSGI server gives no notice of its end, and plain `atexit` comes after Python has closed the thread pools
-        # that a running turn needs.
-        threading._register_atexit(stop)  # type: ignore[attr-defined]
+        # A WSGI server gives no notice of its end.
+        run_before_exit(stop)
 
 
 def stop() -> None:

@@ -1,25 +1,9 @@
 """Celery beat and the recovery sweep. They keep no file and the jobs are idempotent, so any number may run."""
 
-import logging
 import threading
-from typing import Any
-
-from celery import beat
 
 from studio.celery import app
-
-logger = logging.getLogger(__name__)
-
-
-class _Beat(beat.Scheduler):
-    # Publish through the app's pool: beat's own connection would wait for Redis for ever, and could not be stopped.
-    producer = None
-
-    def apply_entry(self, entry: beat.ScheduleEntry, producer: Any = None) -> None:
-        try:
-            self.apply_async(entry, advance=False)
-        except beat.SchedulingError as error:
-            logger.warning("%s", error)
+from studio.runtime.internals import Beat
 
 
 class Scheduler(threading.Thread):
@@ -27,7 +11,7 @@ class Scheduler(threading.Thread):
         super().__init__(name="scheduler", daemon=True)
         # A job goes to the queue that its task declares.
         app.loader.import_default_modules()
-        self._beat = _Beat(app)
+        self._beat = Beat(app)
         self._stopping = threading.Event()
 
     def run(self) -> None:

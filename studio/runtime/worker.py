@@ -5,11 +5,10 @@ import socket
 import threading
 from collections.abc import Sequence
 
-from celery.worker import state
 from django.conf import settings
 
 from studio.celery import QUEUES, app
-from studio.runtime import broker
+from studio.runtime.internals import stop_worker
 from studio.runtime.presence import Heartbeat
 from studio.runtime.supervisor import allow_open_files
 
@@ -38,10 +37,7 @@ class Worker(threading.Thread):
     def stop(self) -> None:
         """Take no more tasks, and wait for the running ones."""
         self._heartbeat.end()
-        state.should_stop = 0  # The exit code.
-        broker.activity.set()
-        self.join()
-        state.should_stop = None
+        stop_worker(self)
 
     def _on_ready(self, consumer: object) -> None:
         self._heartbeat.begin()

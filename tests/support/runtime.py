@@ -7,7 +7,7 @@ from celery import signals
 from django.conf import settings
 from django.test import Client
 
-from studio.runtime import broker, embedded
+from studio.runtime import embedded, internals
 from studio.runtime.server import WebServer
 
 
@@ -72,7 +72,7 @@ class Site:
 @pytest.fixture(autouse=True)
 def _empty_queues():
     """A test without a worker leaves its tasks in the queue."""
-    broker.Channel.queues.clear()
+    internals.Channel.queues.clear()
 
 
 @pytest.fixture
