@@ -8,7 +8,7 @@ from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import IntegrityError, models, transaction
 from django.utils.translation import gettext as _
 
-from workspaces.text import is_storable, tidy
+from workspaces.text import tidy, validate_storable
 
 
 def refusal(field: str, code: str, message: str) -> ValidationError:
@@ -51,24 +51,33 @@ class Problems:
 def assign(instance: models.Model, changes: Mapping[str, Any], allowed: Collection[str], problems: Problems) -> None:
     """Copy changes to plain fields, trimming text and refusing unknown names and wrong types."""
     for name, value in changes.items():
-        if name not in allowed:
-            problems.add(name, "unknown", _("Este campo no existe o no se puede cambiar."))
-            continue
-        field = instance._meta.get_field(name)
-        if isinstance(field, models.CharField | models.TextField):
-            if value is not None and not isinstance(value, str):
-                problems.add(name, "invalid", _("Debe ser un texto."))
-            elif not is_storable(value or ""):
-                problems.add(name, "invalid_characters", _("El texto contiene caracteres no válidos."))
-            elif value and field.choices and tidy(value) not in (choices := dict(field.flatchoices)):
-                message = _("Debe ser uno de estos valores: %(choices)s.") % {"choices": ", ".join(choices)}
-                problems.add(name, "invalid_choice", message)
-            else:
-                setattr(instance, name, tidy(value or ""))
-        elif isinstance(field, models.BooleanField) and not isinstance(value, bool):
-            problems.add(name, "invalid", _("Debe ser verdadero o falso."))
-        else:
-            setattr(instance, name, value)
+        with problems.at(name):
+            if name not in allowed:
+                raise ValidationError(_("Este campo no existe o no se puede cambiar."), code="unknown")
+            setattr(instance, name, _clean(instance._meta.get_field(name), value))
+
+
+def _clean(field: Any, value: Any) -> Any:
+    if isinstance(field, models.BooleanField) and not isinstance(value, bool):
+        raise ValidationError(_("Debe ser verdadero o falso."), code="invalid")
+    if not isinstance(field, models.CharField | models.TextField):
+        return value
+    text = tidy(require_text("" if value is None else value))
+    validate_storable(text)
+    if value and field.choices and text not in (choices := dict(field.flatchoices)):
+        raise not_one_of(choices)
+    return text
+
+
+def require_text(value: Any) -> str:
+    if not isinstance(value, str):
+        raise ValidationError(_("Debe ser un texto."), code="invalid")
+    return value
+
+
+def not_one_of(choices: Collection[str]) -> ValidationError:
+    message = _("Debe ser uno de estos valores: %(choices)s.") % {"choices": ", ".join(choices)}
+    return ValidationError(message, code="invalid_choice")
 
 
 def validate(instance: models.Model, problems: Problems) -> None:

@@ -8,13 +8,11 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from workspaces.text import storable, tidy, validate_storable
-from workspaces.validation import Problems
+from workspaces.validation import Problems, not_one_of, require_text
 
 
 def clean_text(value: Any, limit: int) -> str:
-    if not isinstance(value, str):
-        raise ValidationError(_("Debe ser un texto."), code="invalid")
-    text = tidy(value)
+    text = tidy(require_text(value))
     if len(text) > limit:
         raise ValidationError(_("Admite hasta %(limit)s caracteres.") % {"limit": limit}, code="max_length")
     validate_storable(text)
@@ -39,8 +37,7 @@ def clean_choice(value: Any, choices: Collection[str]) -> str:
     for choice in choices:
         if choice.lower() == typed:
             return choice
-    message = _("Debe ser uno de estos valores: %(choices)s.") % {"choices": ", ".join(choices)}
-    raise ValidationError(message, code="invalid_choice")
+    raise not_one_of(choices)
 
 
 def clean_list(value: Any, limit: int) -> list[Any]:
