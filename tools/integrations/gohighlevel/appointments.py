@@ -15,7 +15,7 @@ from tools.integrations.gohighlevel.account import known_calendars
 from tools.integrations.gohighlevel.agenda import find_at, note_move, read_agenda
 from tools.integrations.gohighlevel.availability import calendar_id_of, slot_is_taken, taken_answer
 from tools.integrations.gohighlevel.client import Appointment, Calendar, Client
-from tools.integrations.gohighlevel.customers import is_vouched_for, sole_use_of_customer
+from tools.integrations.gohighlevel.customers import is_vouched_for, lock_customer
 from tools.integrations.gohighlevel.times import local, parse_start, weekday
 from tools.integrations.models import Booking, Connection, Customer
 from tools.models import Outcome
@@ -38,7 +38,7 @@ _Act = Callable[[Appointment, Calendar, list[Appointment]], Answer]
 def book(connection: Connection, arguments: Arguments, exchange: Exchange, context: CallContext) -> Answer:
     client, calendar_id = Client(connection, exchange), calendar_id_of(connection, arguments)
     start = parse_start("startTime", arguments["startTime"], client.zone)
-    with sole_use_of_customer(client, context.contact) as customer:
+    with lock_customer(client, context.contact) as customer:
         if (calendar := _calendar(client, calendar_id)) is None:
             return _error(Outcome.HTTP_ERROR, "That calendar is no longer active, so nothing was booked")
         agenda = read_agenda(client, customer)
@@ -76,7 +76,7 @@ def cancel(connection: Connection, arguments: Arguments, exchange: Exchange, con
 def reschedule(connection: Connection, arguments: Arguments, exchange: Exchange, context: CallContext) -> Answer:
     client = Client(connection, exchange)
     if "newStartTime" not in arguments:
-        with sole_use_of_customer(client, context.contact) as customer:
+        with lock_customer(client, context.contact) as customer:
             return _listing(client, "upcoming", _own_appointments(client, customer), "Nothing was changed")
     start = parse_start("newStartTime", arguments["newStartTime"], client.zone)
 
@@ -124,7 +124,7 @@ def _create(client: Client, customer: Customer, calendar: Calendar, start: datet
 
 def _on_own_appointment(client: Client, context: CallContext, wanted_id: str | None, act: _Act) -> Answer:
     """GoHighLevel changes any appointment given its id, so an id counts only if it is on the customer's own list."""
-    with sole_use_of_customer(client, context.contact) as customer:
+    with lock_customer(client, context.contact) as customer:
         own = _own_appointments(client, customer)
         if wanted_id is None and len(own) != 1:
             note = "Nothing was changed. Ask the customer which one, then call again with its appointmentId"

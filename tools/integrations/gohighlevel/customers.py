@@ -20,7 +20,7 @@ _POLL_SECONDS = 0.1
 
 
 @contextmanager
-def sole_use_of_customer(client: Client, contact: Contact | None) -> Iterator[Customer]:
+def lock_customer(client: Client, contact: Contact | None) -> Iterator[Customer]:
     """One call at a time for each customer, across processes, so that each sees what the last one did."""
     if not client.connection.allow_chat_booking:
         raise CallRefused(Outcome.CREDENTIAL_ERROR, "Nothing was sent: the business has switched off booking in chat")
