@@ -187,7 +187,7 @@ def test_a_contact_placeholder_is_bound(rest, sent):
 @pytest.mark.parametrize(
     ("written", "bound"),
     [
-        ('# uno\nquery A {\n  pedido(n: "#1  a") {\nid\ntotal}}', 'query A { pedido(n: "#1  a") { id total} }'),
+        ('# uno\nquery A {\n  pedido(n: "#1  a") {\nid\ntotal}}', 'query A { pedido(n: "#1  a") { id total}}'),
         ("fragment F on P {id} {pedidos {...F} }", "fragment F on P {id} {pedidos {...F} }"),
     ],
 )

@@ -44,7 +44,7 @@ _CODE = re.compile(r"[0-9+][0-9 ()./:+-]{1,29}")
 
 
 _GRAPHQL = re.compile(r"((query|mutation|fragment)\b[^{]*)?\{\s*[A-Za-z_.]")
-_STRING_OR_LAYOUT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(?:\s|#[^\n]*)++|(?<=\})(?=\})')
+_STRING_OR_LAYOUT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(?:\s|#[^\n]*)++')
 
 
 def value_of_text(name: str, text: str) -> Any:
@@ -179,5 +179,5 @@ def take_bound_parameters(examples: dict[str, Any], notes: list[str]) -> list[di
 
 
 def _on_one_line(query: str) -> str:
-    """The form's field has one line. Closing braces are spaced, so that they do not look like a placeholder's."""
+    """The form's field has one line."""
     return _STRING_OR_LAYOUT.sub(lambda match: match[1] or " ", query).strip()
