@@ -2,10 +2,13 @@
 FROM python:3.11-slim AS build
 RUN python -m venv /opt/puente
 WORKDIR /source
-COPY requirements.txt .
-RUN /opt/puente/bin/pip install --no-cache-dir -r requirements.txt
+COPY requirements.lock deploy/build.lock ./
+RUN /opt/puente/bin/pip install --no-cache-dir --require-hashes -r requirements.lock
+# The build tools stay outside /opt/puente, and so outside the image.
+RUN pip install --no-cache-dir --require-hashes -r build.lock
 COPY . .
-RUN /opt/puente/bin/pip install --no-cache-dir --no-deps .
+RUN pip wheel --no-index --no-deps --no-build-isolation --wheel-dir /wheels .
+RUN /opt/puente/bin/pip install --no-index /wheels/*.whl
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --create-home puente
