@@ -1,28 +1,20 @@
 """The one error shape. Field messages are the services' own, in Spanish, as Studio shows them."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ObjectDoesNotExist, ValidationError
 from django.db import InterfaceError, OperationalError
+from rest_framework import exceptions
 
-from studio.shapes.schema import Json, array, nullable, record, text, to_camel
 from workspaces.text import storable
 
 logger = logging.getLogger(__name__)
 
-_FIELD_ERROR = {
-    "field": nullable(text("A dotted path, such as `settings.parameters.0.name`. Null for the request as a whole.")),
-    "code": text("Stable, such as `required`, `unknown`, `unique` or `out_of_range`."),
-    "message": text("In Spanish, as Studio shows it."),
-}
-_ERROR = {
-    "code": text("Stable, such as `invalid`, `not_found` or `rate_limited`."),
-    "message": text("In English, for the developer."),
-    "fields": array("Empty unless the code is `invalid`.", record(_FIELD_ERROR, _FIELD_ERROR)),
-}
-ERROR_SCHEMA = record({"error": record(_ERROR, _ERROR)}, ["error"], title="Error")
+Json = dict[str, Any]
 
 
 class Refusal(Exception):
@@ -47,10 +39,6 @@ def not_found(message: str = "This workspace has no such object.") -> Refusal:
     return Refusal(404, "not_found", message)
 
 
-def field_errors(field: str | None, errors: Iterable[ValidationError]) -> list[Json]:
-    return [field_error(field, error.code or "invalid", error.messages[0]) for error in errors]
-
-
 @contextmanager
 def renaming(**names: str) -> Iterator[None]:
     """For a service that knows a field by another name than the caller's."""
@@ -64,9 +52,12 @@ def renaming(**names: str) -> Iterator[None]:
 def refusal_of(error: Exception) -> Refusal:
     if isinstance(error, Refusal):
         return error
+    if isinstance(error, exceptions.ValidationError):
+        details: Any = error.detail
+        return invalid(*(field_error(name, each.code, str(each)) for name in details for each in details[name]))
     if isinstance(error, ValidationError):
-        by_field = error.update_error_dict({})
-        return invalid(*(item for name, errors in by_field.items() for item in field_errors(_path(name), errors)))
+        found = ((_path(name), each) for name, errors in error.update_error_dict({}).items() for each in errors)
+        return invalid(*(field_error(path, each.code or "invalid", each.messages[0]) for path, each in found))
     if isinstance(error, ObjectDoesNotExist):
         return not_found()
     if isinstance(error, OperationalError | InterfaceError):
@@ -75,6 +66,10 @@ def refusal_of(error: Exception) -> Refusal:
         return Refusal(503, "unavailable", message, headers={"Retry-After": "5"})
     logger.error("A request failed unexpectedly.", exc_info=error)
     return Refusal(500, "internal_error", "The server failed. Check whether the request took effect before retrying.")
+
+
+def to_camel(name: str) -> str:
+    return re.sub("_([a-z])", lambda match: match[1].upper(), name)
 
 
 def _path(name: str) -> str | None:

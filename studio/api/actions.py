@@ -1,85 +1,129 @@
+"""Property actions and their deliveries."""
+
+from datetime import datetime
 from uuid import UUID
 
-from django.urls import path
+from django.db.models import Prefetch, QuerySet
+from rest_framework import decorators, serializers
+from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from studio.api.base import Resource, operation
-from studio.api.tools import SIGNING_SECRET
-from studio.shapes.inputs import Input, as_boolean, as_text
-from studio.shapes.listing import Listing, where
-from studio.shapes.schema import ID, TIMES, Shape, boolean, text
-from studio.shapes.tool_settings import HEADERS
-from tools.actions.models import PropertyAction
-from tools.actions.services import action_create, action_delete, action_rotate_secret, action_update
+from studio.api.base import ModelResource, Operation, Resource
+from studio.api.tools import SigningSecretSerializer
+from studio.errors import Json
+from studio.serializers import strict
+from studio.serializers.base import ModelSerializer, SchemaField, Text
+from studio.serializers.contacts import PROPERTY_VALUE
+from studio.serializers.lists import CreatedFilterSet, Filter, FilterSet
+from studio.serializers.tools import HeadersField
+from tools.actions.models import Attempt, Delivery, DeliveryStatus, PropertyAction
+from tools.actions.services import action_create, action_delete, action_rotate_secret, action_update, delivery_resend
 from tools.limits import MAX_URL_CHARS
 
-_FIELDS = {
-    "name": text("The name that people see.", minLength=1, maxLength=100),
-    "codename": text("The property to watch: a built-in one, such as `email`, or a definition's codename."),
-    "whenValue": {
-        "type": ["string", "number", "boolean", "null"],
-        "description": "Fire only on a change to this value. Null is any change.",
-    },
-    "url": text("A public HTTPS URL. A new host or port needs every header value again.", maxLength=MAX_URL_CHARS),
-    "headers": HEADERS,
-    "enabled": boolean("Switching it off cancels the deliveries that are waiting."),
-}
-_ACTION = Shape("PropertyAction", {**ID, **_FIELDS, **TIMES})
-_ACTIONS = Listing(
-    _ACTION,
-    {
-        "codename": where("codename", as_text(text("Watching this property."))),
-        "enabled": where("enabled", as_boolean(boolean("Enabled, or disabled."))),
-    },
-)
-_NEW = Input(
-    _FIELDS,
-    ["name", "codename", "url"],
-    "NewPropertyAction",
-    {"name": "Avisar al CRM", "codename": "email", "url": "https://crm.example.com/avisos"},
-)
-_CHANGES = Input(_FIELDS, title="PropertyActionChanges", example={"enabled": True})
+
+class PropertyActionSerializer(ModelSerializer):
+    when_value = SchemaField(
+        PROPERTY_VALUE, required=False, help_text="Fire only on a change to this value. Null is any change."
+    )
+    headers = HeadersField()
+
+    class Meta:
+        model = PropertyAction
+        fields = ["id", "name", "codename", "when_value", "url", "headers", "enabled", "created_at", "updated_at"]
+        extra_kwargs = {"url": {"max_length": MAX_URL_CHARS}}
+        help_texts = {
+            "codename": "The property to watch: a built-in one, such as `email`, or a definition's codename.",
+            "url": "A public HTTPS URL. A new host or port needs every header value again.",
+            "enabled": "Switching it off cancels the deliveries that are waiting.",
+        }
 
 
-class ActionList(Resource):
-    @operation("listPropertyActions", "List property actions", {200: _ACTIONS.schema}, query=_ACTIONS.input)
-    def get(self, request: Request) -> Response:
-        return self.page(_ACTIONS, PropertyAction.objects.all())
-
-    @operation("createPropertyAction", "Create a property action", {201: _ACTION.schema}, body=_NEW)
-    def post(self, request: Request) -> Response:
-        action = action_create(workspace=self.caller.workspace, values=self.values, actor=self.caller.actor)
-        return Response(_ACTION.of(action), 201)
+class PropertyActionFilters(FilterSet):
+    codename = Filter(strict.CharField(help_text="Watching this property."))
+    enabled = Filter(strict.BooleanField())
 
 
-class ActionDetail(Resource):
-    @operation("getPropertyAction", "Read a property action", {200: _ACTION.schema})
-    def get(self, request: Request, pk: UUID) -> Response:
-        return Response(_ACTION.of(PropertyAction.objects.get(pk=pk)))
+class PropertyActionViewSet(ModelResource):
+    model = PropertyAction
+    serializer_class = PropertyActionSerializer
+    filterset_class = PropertyActionFilters
+    examples = {
+        "create": {"name": "Avisar al CRM", "codename": "email", "url": "https://crm.example.com/avisos"},
+        "partial_update": {"enabled": True},
+    }
 
-    @operation("updatePropertyAction", "Change a property action", {200: _ACTION.schema}, body=_CHANGES)
-    def patch(self, request: Request, pk: UUID) -> Response:
-        action = action_update(action=PropertyAction.objects.get(pk=pk), changes=self.values, actor=self.caller.actor)
-        return Response(_ACTION.of(action))
+    def perform_create(self, values: Json) -> PropertyAction:
+        return action_create(workspace=self.workspace, values=values, actor=self.actor)
 
-    @operation("deletePropertyAction", "Delete a property action", {204: None})
-    def delete(self, request: Request, pk: UUID) -> Response:
+    def perform_update(self, action: PropertyAction, changes: Json) -> PropertyAction:
+        return action_update(action=action, changes=changes, actor=self.actor)
+
+    def perform_destroy(self, action: PropertyAction) -> None:
         """Its deliveries are deleted with it."""
-        action_delete(action=PropertyAction.objects.get(pk=pk), actor=self.caller.actor)
-        return Response(status=204)
+        action_delete(action=action, actor=self.actor)
 
-
-class ActionSigningSecret(Resource):
-    @operation("rotateActionSigningSecret", "Make a new signing secret", {200: SIGNING_SECRET})
-    def post(self, request: Request, pk: UUID) -> Response:
+    @decorators.action(["post"], detail=True, url_path="signing-secret")
+    @Operation("rotateActionSigningSecret", "Make a new signing secret", {200: SigningSecretSerializer})
+    def signing_secret(self, request: Request, pk: UUID) -> Response:
         """For a Standard Webhooks verifier. A secret shown earlier keeps signing beside it for 24 hours."""
-        action = PropertyAction.objects.get(pk=pk)
-        return Response({"secret": action_rotate_secret(action=action, actor=self.caller.actor)})
+        return Response({"secret": action_rotate_secret(action=self.get_object(), actor=self.actor)})
 
 
-urlpatterns = [
-    path("property-actions/", ActionList.as_view(), name="api-actions"),
-    path("property-actions/<uuid:pk>/", ActionDetail.as_view(), name="api-action"),
-    path("property-actions/<uuid:pk>/signing-secret/", ActionSigningSecret.as_view(), name="api-action-signing-secret"),
-]
+class DeliverySerializer(ModelSerializer):
+    webhook_id = Text(help_text="The `webhook-id` header of every attempt.")
+    action_id = serializers.UUIDField()
+    contact_id = serializers.UUIDField(help_text="The contact that changed.")
+    next_attempt_at = serializers.SerializerMethodField(help_text="Null unless it is pending.")
+
+    class Meta:
+        model = Delivery
+        fields = ["id", "webhook_id", "action_id", "contact_id", "status", "attempt_count", "next_attempt_at"]
+        fields += ["created_at"]
+        help_texts = {"status": "`pending` waits for its first attempt or for a retry."}
+
+    def get_next_attempt_at(self, delivery: Delivery) -> datetime | None:
+        return delivery.due_at if delivery.status == DeliveryStatus.PENDING else None
+
+
+class AttemptSerializer(ModelSerializer):
+    class Meta:
+        model = Attempt
+        fields = required = ["number", "host", "outcome", "status_code", "response", "duration_ms", "created_at"]
+        help_texts = {"response": "The start of the answer, with secrets masked.", "duration_ms": "Null until it ends."}
+
+
+class DeliveryDetailSerializer(DeliverySerializer):
+    body = Text(help_text="The JSON text that is sent.")
+    attempts = AttemptSerializer(many=True, help_text="Oldest first.")
+
+    class Meta(DeliverySerializer.Meta):
+        fields = [*DeliverySerializer.Meta.fields, "body", "attempts"]
+
+
+class DeliveryFilters(CreatedFilterSet):
+    status = Filter(strict.ChoiceField(DeliveryStatus.values))
+    contact_id = Filter(strict.UUIDField(help_text="About this contact."))
+
+
+class ActionDeliveryViewSet(ListModelMixin, Resource):
+    model = Delivery
+    serializer_class = DeliverySerializer
+    filterset_class = DeliveryFilters
+
+    def get_queryset(self) -> QuerySet[Delivery]:
+        return PropertyAction.objects.get(pk=self.kwargs["pk"]).deliveries.defer("body")
+
+
+class DeliveryViewSet(RetrieveModelMixin, Resource):
+    model = Delivery
+    serializer_class = DeliveryDetailSerializer
+
+    def get_queryset(self) -> QuerySet[Delivery]:
+        return Delivery.objects.prefetch_related(Prefetch("attempts", Attempt.objects.order_by("number")))
+
+    @decorators.action(["post"], detail=True)
+    @Operation("resendDelivery", "Send a delivery again", {202: DeliverySerializer})
+    def resend(self, request: Request, pk: UUID) -> Response:
+        """Queues the same body under the same `webhook-id`, to the action's present URL."""
+        return Response(DeliverySerializer(delivery_resend(delivery=self.get_object(), actor=self.actor)).data, 202)

@@ -1,64 +1,90 @@
 from uuid import UUID
 
-from django.urls import path
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.models import Agent
+from agents.moving import agent_move, tools_lost_by_moving
 from agents.services import agent_create, agent_delete, agent_update
-from studio.api.base import Resource, operation
-from studio.shapes.agents import AGENT, AGENT_FIELDS, AGENT_TOOLS_SCHEMA, AGENTS, agent_tools
-from studio.shapes.diagnostics import DIAGNOSTICS_SCHEMA, diagnostics
-from studio.shapes.inputs import Input
-
-_NEW = Input(AGENT_FIELDS, ["name"], "NewAgent", {"name": "Ventas", "prompt": "Atiendes a los clientes de la tienda."})
-_CHANGES = Input(AGENT_FIELDS, title="AgentChanges", example={"model": "simulator"})
-
-
-class AgentList(Resource):
-    @operation("listAgents", "List agents", {200: AGENTS.schema}, query=AGENTS.input)
-    def get(self, request: Request) -> Response:
-        return self.page(AGENTS, Agent.objects.all())
-
-    @operation("createAgent", "Create an agent", {201: AGENT.schema}, body=_NEW)
-    def post(self, request: Request) -> Response:
-        agent = agent_create(workspace=self.caller.workspace, values=self.values, actor=self.caller.actor)
-        return Response(AGENT.of(agent), 201)
+from studio.api.base import ModelResource, Operation
+from studio.errors import Json, renaming
+from studio.serializers import strict
+from studio.serializers.agents import AgentFilters, AgentSerializer, AgentToolsSerializer, DiagnosticsSerializer
+from studio.serializers.base import Serializer, Text
+from workspaces.api_keys import api_key_authenticate
+from workspaces.validation import refusal
 
 
-class AgentDetail(Resource):
-    @operation("getAgent", "Read an agent", {200: AGENT.schema})
-    def get(self, request: Request, pk: UUID) -> Response:
-        return Response(AGENT.of(Agent.objects.get(pk=pk)))
+class MoveSerializer(Serializer):
+    target_key = strict.CharField(help_text="A read-write API key of the workspace that takes the agent.")
+    recreate_tools = strict.BooleanField(
+        default=False, help_text="Copy its custom tools there, disabled and without secrets."
+    )
 
-    @operation("updateAgent", "Change an agent", {200: AGENT.schema}, body=_CHANGES)
-    def patch(self, request: Request, pk: UUID) -> Response:
-        agent = agent_update(agent=Agent.objects.get(pk=pk), changes=self.values, actor=self.caller.actor)
-        return Response(AGENT.of(agent))
 
-    @operation("deleteAgent", "Delete an agent", {204: None})
-    def delete(self, request: Request, pk: UUID) -> Response:
+class LostToolSerializer(Serializer):
+    function_name = Text()
+    name = Text()
+    is_native = serializers.BooleanField(help_text="It comes from a connection, so it cannot be re-created.")
+
+
+class MoveLossesSerializer(Serializer):
+    lost_tools = LostToolSerializer(source="lost", many=True, help_text="The tools that stay behind.")
+
+
+class MovedAgentSerializer(MoveLossesSerializer):
+    agent = AgentSerializer()
+    workspace_id = serializers.UUIDField(source="agent.workspace_id", help_text="Where the agent is now.")
+    not_recreated = serializers.DictField(child=Text(), help_text="By function name, why a tool could not be copied.")
+
+
+class AgentViewSet(ModelResource):
+    model = Agent
+    serializer_class = AgentSerializer
+    filterset_class = AgentFilters
+    examples = {
+        "create": {"name": "Ventas", "prompt": "Atiendes a los clientes de la tienda."},
+        "partial_update": {"model": "simulator"},
+    }
+
+    def perform_create(self, values: Json) -> Agent:
+        return agent_create(workspace=self.workspace, values=values, actor=self.actor)
+
+    def perform_update(self, agent: Agent, changes: Json) -> Agent:
+        return agent_update(agent=agent, changes=changes, actor=self.actor)
+
+    def perform_destroy(self, agent: Agent) -> None:
         """Its tools and conversations stay."""
-        agent_delete(agent=Agent.objects.get(pk=pk), actor=self.caller.actor)
-        return Response(status=204)
+        agent_delete(agent=agent, actor=self.actor)
 
-
-class AgentTools(Resource):
-    @operation("listAgentTools", "List an agent's tools", {200: AGENT_TOOLS_SCHEMA})
-    def get(self, request: Request, pk: UUID) -> Response:
+    @action(detail=True)
+    @Operation("listAgentTools", "List an agent's tools", {200: AgentToolsSerializer})
+    def tools(self, request: Request, pk: UUID) -> Response:
         """Its linked tools and the workspace's native ones. Disabled tools are listed, but not loaded."""
-        return Response(agent_tools(Agent.objects.get(pk=pk)))
+        return Response(AgentToolsSerializer(self.get_object()).data)
 
+    @action(detail=True)
+    @Operation("diagnoseAgent", "Find why an agent would not call its tools", {200: DiagnosticsSerializer})
+    def diagnostics(self, request: Request, pk: UUID) -> Response:
+        return Response(DiagnosticsSerializer(self.get_object()).data)
 
-class AgentDiagnostics(Resource):
-    @operation("diagnoseAgent", "Find why an agent would not call its tools", {200: DIAGNOSTICS_SCHEMA})
-    def get(self, request: Request, pk: UUID) -> Response:
-        return Response(diagnostics(Agent.objects.get(pk=pk)))
+    @action(["post"], detail=True)
+    @Operation("moveAgent", "Move an agent to another workspace", {200: MovedAgentSerializer}, body=MoveSerializer)
+    def move(self, request: Request, pk: UUID) -> Response:
+        """Its tools, conversations and contacts stay behind. From then on only the target's keys reach it."""
+        agent, recreate = self.get_object(), self.values["recreate_tools"]
+        if (key := api_key_authenticate(self.values["target_key"])) is None:
+            raise refusal("target_key", "not_found", _("Esa clave no existe o fue revocada."))
+        with renaming(target="target_key"):
+            move = agent_move(
+                agent=agent, target=key.workspace, target_key=key, recreate_tools=recreate, actor=self.actor
+            )
+        return Response(MovedAgentSerializer(move).data)
 
-
-urlpatterns = [
-    path("agents/", AgentList.as_view(), name="api-agents"),
-    path("agents/<uuid:pk>/", AgentDetail.as_view(), name="api-agent"),
-    path("agents/<uuid:pk>/tools/", AgentTools.as_view(), name="api-agent-tools"),
-    path("agents/<uuid:pk>/diagnostics/", AgentDiagnostics.as_view(), name="api-agent-diagnostics"),
-]
+    @move.mapping.get
+    @Operation("previewAgentMove", "List what a move would lose", {200: MoveLossesSerializer})
+    def preview_move(self, request: Request, pk: UUID) -> Response:
+        return Response(MoveLossesSerializer({"lost": tools_lost_by_moving(self.get_object())}).data)

@@ -1,37 +1,46 @@
-"""What every resource is made of: a `Resource` whose methods each carry `@operation`."""
+"""The viewset and the mixins that every resource is made of."""
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from functools import wraps
+from dataclasses import dataclass
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import TooManyFieldsSent
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
-from django.utils.translation import gettext as _
-from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
+from django.utils.functional import cached_property
+from django.utils.text import camel_case_to_spaces
+from rest_framework.mixins import DestroyModelMixin, ListModelMixin, RetrieveModelMixin
 from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.utils.urls import replace_query_param
-from rest_framework.views import APIView
+from rest_framework.viewsets import GenericViewSet
 
-from studio.access.callers import Caller, admit
-from studio.api.bodies import MAX_BODY_BYTES, parse_object, read_text
-from studio.errors import Refusal, field_error, invalid, refusal_of
-from studio.public_urls import public_url
-from studio.shapes.inputs import Input
-from studio.shapes.listing import Listing
-from studio.shapes.schema import Json
-from tools.rules.basics import shorten
+from studio.access.callers import admit
+from studio.api.parsing import MAX_BODY_BYTES, parse_object, read_query, read_text
+from studio.errors import Json, Refusal, refusal_of
+from studio.serializers.base import Serializer
+from studio.serializers.lists import NEWEST_FIRST, CursorPagination, FilterSet, list_query
 from workspaces.actors import Door
 from workspaces.scoping import in_workspace
 
-Handler = Callable[..., Response]
 
-NOTHING = Input({})
+@dataclass(frozen=True)
+class Operation:
+    """What a route's method takes and gives. The request is read by it, and the OpenAPI document is written from it.
+
+    As a decorator, it marks a viewset's method.
+    """
+
+    id: str
+    summary: str
+    responses: Mapping[int, type[Serializer] | None]
+    query: type[Serializer] | None = None
+    body: type[Serializer] | None = None
+
+    def __call__(self, handler: Callable[..., Response]) -> Any:
+        handler.operation = self  # type: ignore[attr-defined]
+        return handler
 
 
 class AlwaysJson(BaseContentNegotiation):
@@ -39,16 +48,26 @@ class AlwaysJson(BaseContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
-class Resource(APIView):
-    # A handler runs in its key's workspace, so `Model.objects.get` is a 404 for any other workspace's row.
+class Resource(GenericViewSet):
+    """A handler runs in its key's workspace, with the query string read into `self.query` and the body into
+    `self.values`. Another workspace's row does not exist for it."""
+
     content_negotiation_class = AlwaysJson
+    pagination_class = CursorPagination
     http_method_names = ["get", "head", "post", "patch", "delete"]
+    lookup_value_converter = "uuid"
     max_body_bytes = MAX_BODY_BYTES
 
-    caller: Caller
-    params: Json
-    values: Json
-    body_text: str
+    # In place of DRF's `queryset`, which would be made before any workspace is open.
+    model: Any
+    serializer_class: type[Serializer]
+    # Where a body is not `serializer_class`.
+    create_serializer_class: type[Serializer] | None = None
+    update_serializer_class: type[Serializer] | None = None
+    filterset_class: type[FilterSet] = FilterSet
+    ordering = NEWEST_FIRST
+    # A body for the reference, by action.
+    examples: Mapping[str, Json] = {}
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
         with ExitStack() as self._scope:
@@ -56,67 +75,78 @@ class Resource(APIView):
         response["Cache-Control"] = "no-store"
         return response
 
-    def perform_authentication(self, request: Request) -> None:
-        self.caller = admit(request.META.get("HTTP_AUTHORIZATION", ""), Door.API, public_url(request, "/"))
-        self._scope.enter_context(in_workspace(self.caller.workspace.pk))
-
-    def check_permissions(self, request: Request) -> None:
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        caller = admit(request, Door.API)
+        self.workspace, self.actor = caller.workspace, caller.actor
+        self._scope.enter_context(in_workspace(self.workspace.pk))
         if request.method not in self.allowed_methods:
             raise Refusal(405, "method_not_allowed", f"This route takes {', '.join(self.allowed_methods)}.")
-        if request.method not in SAFE_METHODS:
-            self.caller.require_write()
+        if writes := request.method not in SAFE_METHODS:
+            caller.require_write()
+        operation = self.get_operation()
+        self.query = (operation.query or Serializer).read(read_query(request))
+        if writes:
+            self.body_text = read_text(request, self.max_body_bytes)
+            self.values = (operation.body or Serializer).read(parse_object(self.body_text))
 
     def handle_exception(self, exc: Exception) -> Response:
         refusal = refusal_of(exc)
         return Response(refusal.body, refusal.status, headers=refusal.headers)
 
-    def page(self, listing: Listing, rows: QuerySet[Any]) -> Response:
-        return self.respond_with(listing.page(rows, self.params, self.caller.workspace))
+    def get_operation(self) -> Operation:
+        """The one that marks the action, or else the standard one, named after the model."""
+        if operation := getattr(getattr(self, self.action), "operation", None):
+            return operation
+        name, shown = self.model.__name__, self.get_serializer_class()
+        if self.action == "list":
+            plural = f"{name[:-1]}ies" if name.endswith("y") else f"{name}s"
+            summary = f"List {camel_case_to_spaces(plural)}"
+            return Operation(f"list{plural}", summary, {200: shown}, query=list_query(self.filterset_class))
+        one = f"{'an' if name[0] in 'AEIO' else 'a'} {camel_case_to_spaces(name)}"
+        new, changes = self.create_serializer_class or shown, self.update_serializer_class or shown
+        return {
+            "create": Operation(f"create{name}", f"Create {one}", {201: shown}, body=new),
+            "retrieve": Operation(f"get{name}", f"Read {one}", {200: shown}),
+            "partial_update": Operation(f"update{name}", f"Change {one}", {200: shown}, body=changes),
+            "destroy": Operation(f"delete{name}", f"Delete {one}", {204: None}),
+        }[self.action]
 
-    def respond_with(self, page: Json) -> Response:
-        if page["next"]:
-            path = replace_query_param(self.request.get_full_path(), "cursor", page["next"])
-            page["next"] = public_url(self.request, path)
-        return Response(page)
+    def get_serializer_class(self) -> type[Serializer]:
+        return self.serializer_class
 
+    def get_queryset(self) -> QuerySet[Any]:
+        return self.model.objects.all()
 
-def operation(
-    name: str, summary: str, responses: Mapping[int, Json | None], *, query: Input = NOTHING, body: Input = NOTHING
-) -> Callable[[Handler], Handler]:
-    """Describe a handler for OpenAPI, and give it `self.params` and `self.values` read by that same description."""
+    def get_object(self) -> Any:
+        return self.get_queryset().get(pk=self.kwargs["pk"])
 
-    def decorate(handler: Handler) -> Handler:
-        @wraps(handler)
-        def handle(self: Resource, request: Request, **path: Any) -> Response:
-            self.params = query.read(_query_of(request))
-            if request.method not in SAFE_METHODS:
-                self.body_text = read_text(request._request, self.max_body_bytes)
-                self.values = body.read(parse_object(self.body_text))
-            return handler(self, request, **path)
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return self.filterset_class(self.query, queryset, self.workspace).qs
 
-        return extend_schema(
-            operation_id=name,
-            summary=summary,
-            parameters=[_parameter(key, dict(rule)) for key, rule in query.properties.items()],
-            request=None if body is NOTHING else {"application/json": body.schema},
-            responses={status: OpenApiResponse(schema) for status, schema in responses.items()},
-        )(handle)
+    @cached_property
+    def paginator(self) -> CursorPagination:  # type: ignore[override]
+        return CursorPagination(self.query, self.ordering)
 
-    return decorate
-
-
-def _parameter(name: str, rule: Json) -> OpenApiParameter:
-    description = rule.pop("description")
-    return OpenApiParameter(name, rule, description=description)
+    def answer(self, row: Any, status: int = 200) -> Response:
+        return Response(self.get_serializer(row).data, status)
 
 
-def _query_of(request: Request) -> dict[str, str]:
-    try:
-        query = request.query_params
-    except TooManyFieldsSent:
-        message = _("La URL admite hasta %(limit)s parámetros.") % {"limit": settings.DATA_UPLOAD_MAX_NUMBER_FIELDS}
-        raise invalid(field_error(None, "too_many", message)) from None
-    for name, values in query.lists():
-        if len(values) > 1:
-            raise invalid(field_error(shorten(name), "duplicate", _("Este parámetro está repetido.")))
-    return {name: values[0] for name, values in query.lists()}
+class CreateMixin:
+    """`perform_create(values)` calls the service and returns the new row."""
+
+    def create(self: Any, request: Request) -> Response:
+        return self.answer(self.perform_create(self.values), 201)
+
+
+class UpdateMixin:
+    """`perform_update(row, changes)` calls the service and returns the row as saved."""
+
+    def partial_update(self: Any, request: Request, pk: Any) -> Response:
+        return self.answer(self.perform_update(self.get_object(), self.values))
+
+
+class ModelResource(ListModelMixin, CreateMixin, RetrieveModelMixin, UpdateMixin, DestroyModelMixin, Resource):
+    def perform_destroy(self, row: Any) -> None:
+        # DRF's would delete the row without its service.
+        raise NotImplementedError

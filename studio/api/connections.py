@@ -1,75 +1,69 @@
 from uuid import UUID
 
-from django.urls import path
+from rest_framework import serializers
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from studio.api.base import Resource, operation
-from studio.shapes.connections import BOOKING_CHOICES, CONNECTION, CONNECTIONS, PROVIDER
-from studio.shapes.inputs import Input
-from studio.shapes.schema import text
-from tools.integrations.models import Connection
+from studio.api.base import ModelResource, Operation
+from studio.errors import Json
+from studio.serializers import strict
+from studio.serializers.base import SchemaField, Serializer, Text
+from studio.serializers.connections import ConnectionSerializer
+from studio.serializers.lists import Filter, FilterSet
+from tools.integrations.limits import MAX_CHOSEN_CALENDARS
+from tools.integrations.models import Connection, Provider
 from tools.integrations.services import connection_create, connection_delete, connection_test, connection_update
-from tools.integrations.status import status_of
-
-_NEW = Input(
-    {
-        "provider": PROVIDER,
-        "accessToken": text("Checked against the service before it is kept. It is never shown again."),
-        "storeId": {"type": ["string", "integer"], "description": "Required for Tienda Nube."},
-        "locationId": text("Required for GoHighLevel."),
-        **BOOKING_CHOICES,
-    },
-    ["provider", "accessToken"],
-    "NewConnection",
-    {"provider": "tiendanube", "storeId": "1234567", "accessToken": "your-token"},
-)
-_CHANGES = Input(BOOKING_CHOICES, title="ConnectionChanges", example={"allowChatBooking": True})
 
 
-def _shown(connection: Connection, status: int = 200) -> Response:
-    return Response(CONNECTION.of(status_of(connection)), status)
+class ConnectionChangesSerializer(Serializer):
+    calendar_ids = serializers.ListField(
+        child=Text(), max_length=MAX_CHOSEN_CALENDARS, help_text="GoHighLevel only: the calendars that agents may use."
+    )
+    allow_chat_booking = serializers.BooleanField(
+        help_text="GoHighLevel only: give every agent the four booking tools."
+    )
 
 
-class ConnectionList(Resource):
-    @operation("listConnections", "List connections", {200: CONNECTIONS.schema}, query=CONNECTIONS.input)
-    def get(self, request: Request) -> Response:
-        return self.page(CONNECTIONS, Connection.objects.all())
+class NewConnectionSerializer(ConnectionChangesSerializer):
+    provider = serializers.ChoiceField(Provider.values)
+    access_token = Text(help_text="Checked against the service before it is kept. It is never shown again.")
+    store_id = SchemaField({"type": ["string", "integer"]}, help_text="Required for Tienda Nube.")
+    location_id = Text(help_text="Required for GoHighLevel.")
 
-    @operation("createConnection", "Connect a service with a token", {201: CONNECTION.schema}, body=_NEW)
-    def post(self, request: Request) -> Response:
+    class Meta:
+        required = ["provider", "access_token"]
+
+
+class ConnectionFilters(FilterSet):
+    provider = Filter(strict.ChoiceField(Provider.values))
+
+
+class ConnectionViewSet(ModelResource):
+    model = Connection
+    serializer_class = ConnectionSerializer
+    create_serializer_class = NewConnectionSerializer
+    update_serializer_class = ConnectionChangesSerializer
+    filterset_class = ConnectionFilters
+    examples = {
+        "create": {"provider": "tiendanube", "storeId": "1234567", "accessToken": "your-token"},
+        "partial_update": {"allowChatBooking": True},
+    }
+
+    def perform_create(self, values: Json) -> Connection:
         """Replaces any connection to that provider. Connecting the same account again keeps its id and choices."""
-        connection = connection_create(workspace=self.caller.workspace, values=self.values, actor=self.caller.actor)
-        return _shown(connection, 201)
+        return connection_create(workspace=self.workspace, values=values, actor=self.actor)
 
+    def perform_update(self, connection: Connection, changes: Json) -> Connection:
+        """Chooses GoHighLevel's calendars and allows booking. To change a token, connect again."""
+        return connection_update(connection=connection, changes=changes, actor=self.actor)
 
-class ConnectionDetail(Resource):
-    @operation("getConnection", "Read a connection", {200: CONNECTION.schema})
-    def get(self, request: Request, pk: UUID) -> Response:
-        return _shown(Connection.objects.get(pk=pk))
-
-    @operation("updateConnection", "Choose calendars and allow booking", {200: CONNECTION.schema}, body=_CHANGES)
-    def patch(self, request: Request, pk: UUID) -> Response:
-        """For GoHighLevel. To change a token, connect again."""
-        connection = Connection.objects.get(pk=pk)
-        return _shown(connection_update(connection=connection, changes=self.values, actor=self.caller.actor))
-
-    @operation("deleteConnection", "Disconnect a service", {204: None})
-    def delete(self, request: Request, pk: UUID) -> Response:
+    def perform_destroy(self, connection: Connection) -> None:
         """Every agent loses its tools. Nothing changes in the service itself."""
-        connection_delete(connection=Connection.objects.get(pk=pk), actor=self.caller.actor)
-        return Response(status=204)
+        connection_delete(connection=connection, actor=self.actor)
 
-
-class ConnectionTest(Resource):
-    @operation("testConnection", "Check the token and read the account again", {200: CONNECTION.schema})
-    def post(self, request: Request, pk: UUID) -> Response:
+    @action(["post"], detail=True)
+    @Operation("testConnection", "Check the token and read the account again", {200: ConnectionSerializer})
+    def test(self, request: Request, pk: UUID) -> Response:
         """Refreshes `calendars`. A failed check is a 400, and a rejected token also shows in `state`."""
-        return _shown(connection_test(connection=Connection.objects.get(pk=pk), actor=self.caller.actor))
-
-
-urlpatterns = [
-    path("connections/", ConnectionList.as_view(), name="api-connections"),
-    path("connections/<uuid:pk>/", ConnectionDetail.as_view(), name="api-connection"),
-    path("connections/<uuid:pk>/test/", ConnectionTest.as_view(), name="api-connection-test"),
-]
+        return self.answer(connection_test(connection=self.get_object(), actor=self.actor))

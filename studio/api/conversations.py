@@ -1,80 +1,172 @@
+"""Conversations, with their messages and turns."""
+
 from uuid import UUID
 
-from django.urls import path
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.mixins import DestroyModelMixin, ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.conversations.models import Conversation
-from agents.conversations.services import conversation_delete, conversation_start
+from agents.conversations.models import Author, Conversation, Message, Turn, TurnStatus
+from agents.conversations.services import conversation_delete, conversation_start, message_post, turn_wait
+from agents.conversations.transcripts import lines_of
 from agents.models import Agent
-from studio.api.base import Resource, operation
-from studio.shapes.inputs import Input, as_boolean, as_id, referenced
-from studio.shapes.listing import CREATED_FILTERS, Listing, by_id, where
-from studio.shapes.schema import CREATED, ID, Shape, boolean, identifier, integer, moment, nullable, text
+from studio.api.base import CreateMixin, Operation, Resource
+from studio.errors import Json
+from studio.serializers import strict
+from studio.serializers.base import ModelSerializer, Serializer, Text, referenced
+from studio.serializers.conversations import MessageCallSerializer, MessageField, TurnSerializer, WaitField
+from studio.serializers.lists import CreatedFilterSet, Filter, FilterSet, make_cursor, page_response, read_cursor
 from workspaces.contacts.models import Contact
 
-_CONTACT_ID = nullable(identifier("The customer, whose data fills `{{contact.*}}` placeholders."))
-_IS_TEST = boolean("A test chat, made in Studio or through MCP.")
-_CONVERSATION = Shape(
-    "Conversation",
-    {
-        **ID,
-        "agentId": nullable(identifier("Null once the agent is deleted or moved.")),
-        "agentName": text("The agent's name when the conversation began."),
-        "contactId": _CONTACT_ID,
-        "isTest": _IS_TEST,
-        "turnCount": integer("Messages that the customer has sent."),
-        "lastMessageAt": moment("When the customer last wrote."),
-        **CREATED,
-    },
-)
-_CONVERSATIONS = Listing(
-    _CONVERSATION,
-    {
-        "agentId": by_id("agent", "With this agent."),
-        "contactId": by_id("contact", "With this contact."),
-        "isTest": where("is_test", as_boolean(_IS_TEST)),
-        **CREATED_FILTERS,
-    },
-    order=("last_message_at", "id"),
-)
-_NEW = Input(
-    {"agentId": as_id(identifier("The agent that answers.")), "contactId": as_id(_CONTACT_ID)},
-    ["agentId"],
-    "NewConversation",
-)
+_TURN_RESPONSES = {200: TurnSerializer, 202: TurnSerializer}
 
 
-class ConversationList(Resource):
-    @operation("listConversations", "List conversations", {200: _CONVERSATIONS.schema}, query=_CONVERSATIONS.input)
-    def get(self, request: Request) -> Response:
-        """The one with the latest message comes first."""
-        return self.page(_CONVERSATIONS, Conversation.objects.all())
+class NewConversationSerializer(Serializer):
+    agent_id = strict.UUIDField(help_text="The agent that answers.")
+    contact_id = strict.UUIDField(
+        required=False, allow_null=True, help_text="The customer, whose data fills `{{contact.*}}` placeholders."
+    )
 
-    @operation("createConversation", "Start a conversation", {201: _CONVERSATION.schema}, body=_NEW)
-    def post(self, request: Request) -> Response:
-        contact_id = self.values.get("contact_id")
-        conversation = conversation_start(
-            agent=referenced(Agent, self.values["agent_id"], "agentId"),
-            contact=referenced(Contact, contact_id, "contactId") if contact_id else None,
-            actor=self.caller.actor,
+
+class ConversationSerializer(ModelSerializer):
+    agent_id = serializers.UUIDField(allow_null=True, help_text="Null once the agent is deleted or moved.")
+    contact_id = serializers.UUIDField(allow_null=True, help_text="The customer, if any.")
+
+    class Meta:
+        model = Conversation
+        fields = [
+            "id",
+            "agent_id",
+            "agent_name",
+            "contact_id",
+            "is_test",
+            "turn_count",
+            "last_message_at",
+            "created_at",
+        ]
+        help_texts = {
+            "agent_name": "The agent's name when the conversation began.",
+            "is_test": "A test chat, made in Studio or through MCP.",
+            "turn_count": "Messages that the customer has sent.",
+            "last_message_at": "When the customer last wrote.",
+        }
+
+
+class ConversationFilters(CreatedFilterSet):
+    agent_id = Filter(strict.UUIDField(help_text="With this agent."))
+    contact_id = Filter(strict.UUIDField(help_text="With this contact."))
+    is_test = Filter(strict.BooleanField(help_text="A test chat, made in Studio or through MCP."))
+
+
+class ConversationViewSet(ListModelMixin, CreateMixin, RetrieveModelMixin, DestroyModelMixin, Resource):
+    """The one with the latest message comes first."""
+
+    model = Conversation
+    serializer_class = ConversationSerializer
+    create_serializer_class = NewConversationSerializer
+    filterset_class = ConversationFilters
+    ordering = ("-last_message_at", "-id")
+
+    def perform_create(self, values: Json) -> Conversation:
+        return conversation_start(
+            agent=referenced(Agent, values["agent_id"], "agent_id"),
+            contact=referenced(Contact, values["contact_id"], "contact_id") if "contact_id" in values else None,
+            actor=self.actor,
         )
-        return Response(_CONVERSATION.of(conversation), 201)
 
-
-class ConversationDetail(Resource):
-    @operation("getConversation", "Read a conversation", {200: _CONVERSATION.schema})
-    def get(self, request: Request, pk: UUID) -> Response:
-        return Response(_CONVERSATION.of(Conversation.objects.get(pk=pk)))
-
-    @operation("deleteConversation", "Delete a conversation", {204: None})
-    def delete(self, request: Request, pk: UUID) -> Response:
+    def perform_destroy(self, conversation: Conversation) -> None:
         """Its messages and logged calls are deleted with it."""
-        conversation_delete(conversation=Conversation.objects.get(pk=pk), actor=self.caller.actor)
-        return Response(status=204)
+        conversation_delete(conversation=conversation, actor=self.actor)
 
 
-urlpatterns = [
-    path("conversations/", ConversationList.as_view(), name="api-conversations"),
-    path("conversations/<uuid:pk>/", ConversationDetail.as_view(), name="api-conversation"),
-]
+class WaitSerializer(Serializer):
+    wait = WaitField(help_text="Seconds to wait. The answer comes as soon as the turn ends.")
+
+
+class NewMessageSerializer(Serializer):
+    text = MessageField()
+    external_id = Text(
+        help_text="The channel's id for it. Repeating one returns its first turn and runs nothing.",
+        max_length=255,
+        required=False,
+        allow_null=True,
+    )
+
+
+class MessageSerializer(Serializer):
+    id = serializers.UUIDField()
+    turn_id = serializers.UUIDField()
+    author = serializers.ChoiceField(Author.values)
+    text = Text(help_text="May be empty when the agent only calls tools.")
+    calls = MessageCallSerializer(many=True, help_text="The calls that the agent made with it.")
+    created_at = serializers.DateTimeField()
+
+
+class MessageFilters(FilterSet):
+    turn_id = Filter(strict.UUIDField(help_text="In this turn."))
+    author = Filter(strict.ChoiceField(Author.values))
+
+
+class MessageViewSet(Resource):
+    """Oldest first, each reply after the message that it answers."""
+
+    model = Message
+    serializer_class = MessageSerializer
+    filterset_class = MessageFilters
+    examples = {"create": {"text": "¿Dónde está mi pedido 1042?"}}
+
+    def list(self, request: Request, pk: UUID) -> Response:
+        # These come from two tables, so there is no queryset for the filters and the paginator to work on.
+        conversation, size = Conversation.objects.get(pk=pk), self.query["limit"]
+        filters = {name: self.query.get(name) for name in MessageFilters.base_filters}
+        lines = lines_of(conversation, limit=size + 1, after=read_cursor(Message, self.query), **filters)
+        cursor = make_cursor(Message, lines[size - 1].place) if len(lines) > size else None
+        return page_response(request, MessageSerializer(lines[:size], many=True).data, cursor)
+
+    @Operation("postMessage", "Send a customer's message", _TURN_RESPONSES, WaitSerializer, NewMessageSerializer)
+    def create(self, request: Request, pk: UUID) -> Response:
+        """Returns the message's turn: 200 if it has ended, else 202. A conversation's turns run one at a time."""
+        external_id = self.values.get("external_id")
+        turn = message_post(
+            conversation=Conversation.objects.get(pk=pk),
+            text=self.values.get("text", ""),
+            external_id="" if external_id is None else external_id,
+            actor=self.actor,
+        )
+        return _waited(turn, self.query.get("wait", 0))
+
+
+class TurnFilters(FilterSet):
+    status = Filter(strict.ChoiceField(TurnStatus.values))
+    external_id = Filter(strict.CharField(help_text="Exactly this external id."))
+
+
+class ConversationTurnViewSet(ListModelMixin, Resource):
+    """Oldest first."""
+
+    model = Turn
+    serializer_class = TurnSerializer
+    filterset_class = TurnFilters
+    ordering = ("sequence", "id")
+
+    def get_queryset(self) -> QuerySet[Turn]:
+        return Turn.objects.filter(conversation=Conversation.objects.get(pk=self.kwargs["pk"]))
+
+
+class TurnViewSet(Resource):
+    model = Turn
+    serializer_class = TurnSerializer
+
+    @Operation("getTurn", "Read a turn, or wait for it", _TURN_RESPONSES, query=WaitSerializer)
+    def retrieve(self, request: Request, pk: UUID) -> Response:
+        """Without `wait`, always a 200. With it, a 202 if the turn has still not ended."""
+        turn = self.get_object()
+        return _waited(turn, self.query["wait"]) if "wait" in self.query else self.answer(turn)
+
+
+def _waited(turn: Turn, seconds: float) -> Response:
+    if seconds and not turn.has_ended:
+        turn = turn_wait(turn, seconds)
+    return Response(TurnSerializer(turn).data, 200 if turn.has_ended else 202)

@@ -1,14 +1,89 @@
 """The OpenAPI document and its browsable reference. Neither holds a workspace's data, so neither needs a key."""
 
 from functools import cache
+from http import HTTPStatus
+from inspect import cleandoc
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
-from django.urls import path
 from django.views.decorators.http import require_safe
 from drf_spectacular.generators import SchemaGenerator
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiResponse
 
-from studio.shapes.schema import Json
+from studio.errors import Json
+from studio.serializers.base import Serializer, Text
+
+_ERRORS = {
+    400: "Refused input: `invalid`, `malformed_json` or `too_deep`.",
+    401: "No valid key.",
+    403: "The key is read-only.",
+    404: "The workspace has no such object.",
+    413: "The body is too large.",
+    415: "The body is not JSON.",
+    429: "The key is over its rate limit.",
+}
+_RETRY_AFTER = OpenApiParameter("Retry-After", int, "header", True, "Seconds to wait.", response=[429])
+# A standard action is described by the docstring of the method that calls its service.
+_DESCRIBED_BY = {"create": "perform_create", "partial_update": "perform_update", "destroy": "perform_destroy"}
+
+
+class FieldErrorSerializer(Serializer):
+    field = Text(allow_null=True, help_text="A path, such as `settings.parameters.0.name`. Null for the whole request.")
+    code = Text(help_text="Stable, such as `required`, `unknown`, `unique` or `out_of_range`.")
+    message = Text(help_text="In Spanish, as Studio shows it.")
+
+
+class ErrorDetailSerializer(Serializer):
+    code = Text(help_text="Stable, such as `invalid`, `not_found` or `rate_limited`.")
+    message = Text(help_text="In English, for the developer.")
+    fields = FieldErrorSerializer(many=True, help_text="Empty unless the code is `invalid`.")  # type: ignore[assignment]
+
+
+class ErrorSerializer(Serializer):
+    error = ErrorDetailSerializer()
+
+
+class ResourceSchema(AutoSchema):
+    """Tells drf-spectacular what a resource's `Operation` says."""
+
+    view: Any
+
+    def get_operation_id(self) -> str:
+        return self.view.get_operation().id
+
+    def get_summary(self) -> str:
+        return self.view.get_operation().summary
+
+    def get_description(self) -> str:
+        action = self.view.action
+        described = self.view if action == "list" else getattr(self.view, _DESCRIBED_BY.get(action, action), None)
+        return cleandoc((described and described.__doc__) or getattr(self.view, action).__doc__ or "")
+
+    def get_override_parameters(self) -> list[Any]:
+        return list(filter(None, [self.view.get_operation().query, _RETRY_AFTER]))
+
+    def get_request_serializer(self) -> Any:
+        return self.view.get_operation().body
+
+    def get_examples(self) -> list[OpenApiExample]:
+        example = self.view.examples.get(self.view.action)
+        return [OpenApiExample("Example", example, request_only=True)] if example else []
+
+    def get_response_serializers(self) -> Any:
+        answers = self.view.get_operation().responses
+        errors = [400, 401, 429, *[404] * ("{" in self.path), *[403, 413, 415] * (self.method != "GET")]
+        return {
+            **{status: OpenApiResponse(shown, HTTPStatus(status).phrase) for status, shown in answers.items()},
+            **{status: OpenApiResponse(ErrorSerializer, _ERRORS[status]) for status in sorted(errors)},
+        }
+
+    def get_paginated_name(self, serializer_name: str) -> str:
+        return f"{serializer_name}Page"
+
+    def get_auth(self) -> list[Json]:
+        return [{"apiKey": []}]
 
 
 @cache
@@ -24,9 +99,3 @@ def document(request: HttpRequest) -> HttpResponse:
 @require_safe
 def reference(request: HttpRequest) -> HttpResponse:
     return render(request, "api/reference.html")
-
-
-urlpatterns = [
-    path("openapi.json", document, name="api-openapi"),
-    path("docs/", reference, name="api-reference"),
-]

@@ -6,7 +6,7 @@ REST_FRAMEWORK: dict[str, Any] = {
     "DEFAULT_PERMISSION_CLASSES": [],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "studio.api.openapi.ResourceSchema",
+    "DEFAULT_SCHEMA_CLASS": "studio.api.reference.ResourceSchema",
 }
 
 SPECTACULAR_SETTINGS: dict[str, Any] = {
@@ -20,7 +20,9 @@ SPECTACULAR_SETTINGS: dict[str, Any] = {
     ),
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
-    "POSTPROCESSING_HOOKS": ["studio.api.openapi.name_schemas"],
+    "POSTPROCESSING_HOOKS": ["studio.serializers.schemas.finish_components"],
+    "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
     "SORT_OPERATION_PARAMETERS": False,
     "APPEND_COMPONENTS": {"securitySchemes": {"apiKey": {"type": "http", "scheme": "bearer"}}},
 }

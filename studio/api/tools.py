@@ -1,86 +1,153 @@
+"""Tools: editing, running and importing them."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
 from uuid import UUID
 
-from django.urls import path
+from django.db.models import QuerySet
+from rest_framework import serializers
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.links import tool_create_linked, tool_set_agents
-from studio.api.base import Resource, operation
-from studio.shapes.inputs import Input, as_choice, as_ids
-from studio.shapes.schema import record, text
-from studio.shapes.tool_settings import SETTINGS, SETTINGS_CHANGES
-from studio.shapes.tools import AGENT_IDS, TOOL, TOOL_FIELDS, TOOL_TYPE, TOOLS, tools_with_links
-from tools.models import Tool
+from studio.api.base import ModelResource, Operation
+from studio.api.parsing import MAX_BODY_BYTES, members_as_written
+from studio.errors import Json, to_camel
+from studio.serializers import strict
+from studio.serializers.base import SchemaField, Serializer, Text, referenced
+from studio.serializers.calls import CallResultSerializer
+from studio.serializers.schemas import REF
+from studio.serializers.tools import ToolChangesSerializer, ToolFilters, ToolSerializer
+from tools.direct_calls import run_start, run_wait
+from tools.importers import FORMATS, import_text
+from tools.importers.drafts import UniqueNames
+from tools.importers.limits import MAX_DOCUMENT_BYTES
+from tools.models import Source, Tool
 from tools.services import tool_delete, tool_rotate_signing_secret, tool_update
+from workspaces.background.database import release_connection
+from workspaces.contacts.models import Contact
 from workspaces.scoping import writing_in
 
-_FIELDS = {"type": as_choice(TOOL_TYPE), **TOOL_FIELDS, "agentIds": as_ids(AGENT_IDS)}
-_EXAMPLE = {
-    "name": "Consultar pedido",
-    "functionName": "consultar_pedido",
-    "description": "Busca un pedido del cliente por su número.",
-    "settings": {
-        "endpointUrl": "https://api.example.com/pedidos",
-        "headers": {"Authorization": "Bearer your-token"},
-        "parameters": [{"name": "numero", "type": "string", "required": True}],
-    },
-}
-NEW_TOOL = Input(
-    {**_FIELDS, "settings": SETTINGS}, ["name", "functionName", "description", "settings"], "NewTool", _EXAMPLE
-)
-_CHANGES = Input(
-    {**_FIELDS, "settings": SETTINGS_CHANGES}, title="ToolChanges", example={"settings": {"timeoutMs": 8000}}
-)
-SIGNING_SECRET = record({"secret": text("Shown this once.")}, ["secret"], title="SigningSecret")
+
+class SigningSecretSerializer(Serializer):
+    secret = Text(help_text="Shown this once.")
 
 
-class ToolList(Resource):
-    @operation("listTools", "List tools", {200: TOOLS.schema}, query=TOOLS.input)
-    def get(self, request: Request) -> Response:
-        return self.page(TOOLS, tools_with_links())
-
-    @operation("createTool", "Create a tool", {201: TOOL.schema}, body=NEW_TOOL)
-    def post(self, request: Request) -> Response:
-        self.values.pop("type", None)
-        agent_ids = self.values.pop("agent_ids", [])
-        tool = tool_create_linked(
-            workspace=self.caller.workspace, values=self.values, agent_ids=agent_ids, actor=self.caller.actor
-        )
-        return Response(TOOL.of(tool), 201)
+class RunSerializer(Serializer):
+    arguments = strict.DictField(required=False, help_text="As a model would send them. Defaults to none.")
+    contact_id = strict.UUIDField(
+        required=False, allow_null=True, help_text="The contact that fills `{{contact.*}}` placeholders."
+    )
 
 
-class ToolDetail(Resource):
-    @operation("getTool", "Read a tool", {200: TOOL.schema})
-    def get(self, request: Request, pk: UUID) -> Response:
-        return Response(TOOL.of(Tool.objects.get(pk=pk)))
+class ImportSourceSerializer(Serializer):
+    format = strict.ChoiceField(list(FORMATS), help_text="What `text` is.")
+    text = strict.DocumentField(help_text="cURL commands, or an OpenAPI 3.0 or 3.1 document in JSON or YAML.")
+    base_url = strict.DocumentField(required=False, help_text="Stands for an OpenAPI document's servers.")
 
-    @operation("updateTool", "Change a tool and its links", {200: TOOL.schema}, body=_CHANGES)
-    def patch(self, request: Request, pk: UUID) -> Response:
+
+class AdviceSerializer(Serializer):
+    function_name = Text(help_text="The draft that it is about.")
+    notes = serializers.ListField(child=Text(), help_text="What to check before saving, in Spanish.")
+    credential = serializers.DictField(
+        allow_null=True, help_text="Add its secret, post it to `credentials/` and set the draft's `credentialId`."
+    )
+
+
+class SkippedSerializer(Serializer):
+    name = Text(help_text="The command or operation.")
+    reason = Text(help_text="In Spanish.")
+
+
+class ImportResultSerializer(Serializer):
+    drafts = serializers.ListField(
+        child=SchemaField({"$ref": f"{REF}NewTool"}),
+        help_text="Each can be posted to `tools/` as it is. Headers hold what was pasted.",
+    )
+    advice = AdviceSerializer(many=True, help_text="One for each draft, in the same order.")
+    skipped = SkippedSerializer(many=True, help_text="What could not become a tool.")
+
+
+class ToolViewSet(ModelResource):
+    model = Tool
+    serializer_class = ToolSerializer
+    update_serializer_class = ToolChangesSerializer
+    filterset_class = ToolFilters
+    examples = {
+        "create": {
+            "name": "Consultar pedido",
+            "functionName": "consultar_pedido",
+            "description": "Busca un pedido del cliente por su número.",
+            "settings": {
+                "endpointUrl": "https://api.example.com/pedidos",
+                "headers": {"Authorization": "Bearer your-token"},
+                "parameters": [{"name": "numero", "type": "string", "required": True}],
+            },
+        },
+        "partial_update": {"settings": {"timeoutMs": 8000}},
+        "run": {"arguments": {"numero": "1042"}},
+        "import_drafts": {"format": "curl", "text": "curl 'https://api.example.com/pedidos?numero=1042'"},
+    }
+
+    def get_queryset(self) -> QuerySet[Tool]:
+        return Tool.objects.prefetch_related("links") if self.action == "list" else Tool.objects.all()
+
+    def perform_create(self, values: Json) -> Tool:
+        values.pop("TYPE", None)
+        agent_ids = values.pop("agent_ids", [])
+        return tool_create_linked(workspace=self.workspace, values=values, agent_ids=agent_ids, actor=self.actor)
+
+    def perform_update(self, tool: Tool, changes: Json) -> Tool:
         """`agentIds` replaces the links. If any part is refused, nothing changes."""
-        self.values.pop("type", None)
-        agent_ids = self.values.pop("agent_ids", None)
-        with writing_in(self.caller.workspace.pk):
-            tool = tool_update(tool=Tool.objects.get(pk=pk), changes=self.values, actor=self.caller.actor)
+        changes.pop("TYPE", None)
+        agent_ids = changes.pop("agent_ids", None)
+        with writing_in(self.workspace.pk):
+            tool = tool_update(tool=tool, changes=changes, actor=self.actor)
             if agent_ids is not None:
-                tool_set_agents(tool=tool, agent_ids=agent_ids, actor=self.caller.actor)
-        return Response(TOOL.of(tool))
+                tool_set_agents(tool=tool, agent_ids=agent_ids, actor=self.actor)
+        return tool
 
-    @operation("deleteTool", "Delete a tool", {204: None})
-    def delete(self, request: Request, pk: UUID) -> Response:
+    def perform_destroy(self, tool: Tool) -> None:
         """Its calls stay in the log."""
-        tool_delete(tool=Tool.objects.get(pk=pk), actor=self.caller.actor)
-        return Response(status=204)
+        tool_delete(tool=tool, actor=self.actor)
 
-
-class SigningSecret(Resource):
-    @operation("rotateSigningSecret", "Make a new signing secret", {200: SIGNING_SECRET})
-    def post(self, request: Request, pk: UUID) -> Response:
+    @action(["post"], detail=True, url_path="signing-secret")
+    @Operation("rotateSigningSecret", "Make a new signing secret", {200: SigningSecretSerializer})
+    def signing_secret(self, request: Request, pk: UUID) -> Response:
         """The previous secret keeps signing beside it for 24 hours. Only a tool with `settings.sign` signs."""
-        return Response({"secret": tool_rotate_signing_secret(tool=Tool.objects.get(pk=pk), actor=self.caller.actor)})
+        return Response({"secret": tool_rotate_signing_secret(tool=self.get_object(), actor=self.actor)})
+
+    @action(["post"], detail=True)
+    @Operation("runTool", "Call a tool's endpoint", {200: CallResultSerializer}, body=RunSerializer)
+    def run(self, request: Request, pk: UUID) -> Response:
+        """Sends a real request, even for a disabled tool, and waits. A call that fails is a 200: read `outcome`."""
+        contact_id = self.values.get("contact_id")
+        record = run_start(
+            workspace=self.workspace,
+            tool=self.get_object(),
+            arguments=members_as_written(self.body_text)["arguments"] if "arguments" in self.values else "{}",
+            contact=referenced(Contact, contact_id, "contact_id") if contact_id else None,
+            source=Source.API,
+        )
+        return Response(CallResultSerializer(run_wait(record)).data)
+
+    # JSON escapes can make a document's text three times as long.
+    @action(["post"], detail=False, url_path="import", max_body_bytes=3 * MAX_DOCUMENT_BYTES + MAX_BODY_BYTES)
+    @Operation("importTools", "Draft tools", {200: ImportResultSerializer}, body=ImportSourceSerializer)
+    def import_drafts(self, request: Request) -> Response:
+        """From cURL or OpenAPI. Saves and fetches nothing. A function name that is taken gets a number."""
+        names = UniqueNames(Tool.objects.values_list("function_name", flat=True))
+        release_connection()
+        result = import_text(**self.values)
+        drafts, advice = [], []
+        for draft in result.drafts:
+            named = {"functionName": names.claim(draft.values["function_name"])}
+            drafts.append(_camel(draft.values) | named)
+            advice.append({**named, "notes": draft.notes, "credential": draft.credential and _camel(draft.credential)})
+        return Response({"drafts": drafts, "advice": advice, "skipped": [asdict(each) for each in result.skipped]})
 
 
-urlpatterns = [
-    path("tools/", ToolList.as_view(), name="api-tools"),
-    path("tools/<uuid:pk>/", ToolDetail.as_view(), name="api-tool"),
-    path("tools/<uuid:pk>/signing-secret/", SigningSecret.as_view(), name="api-tool-signing-secret"),
-]
+def _camel(values: Mapping[str, Any]) -> Json:
+    return {to_camel(name): value for name, value in values.items()}

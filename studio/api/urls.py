@@ -1,28 +1,26 @@
 from django.http import HttpRequest, JsonResponse
-from django.urls import include, path, re_path
+from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
+from rest_framework.routers import SimpleRouter
 
+from studio.api import actions, agents, calls, connections, contacts, conversations, credentials, reference, tools
 from studio.errors import not_found
 
-# Each is a module with `urlpatterns`.
-RESOURCES = [
-    "actions",
-    "agents",
-    "calls",
-    "connections",
-    "contacts",
-    "conversations",
-    "credentials",
-    "deliveries",
-    "imports",
-    "messages",
-    "moving",
-    "properties",
-    "reference",
-    "runs",
-    "tools",
-    "turns",
-]
+router = SimpleRouter(use_regex_path=False)
+router.register("agents", agents.AgentViewSet, "api-agent")
+router.register("connections", connections.ConnectionViewSet, "api-connection")
+router.register("contacts", contacts.ContactViewSet, "api-contact")
+router.register("conversations", conversations.ConversationViewSet, "api-conversation")
+router.register("conversations/<uuid:pk>/messages", conversations.MessageViewSet, "api-message")
+router.register("conversations/<uuid:pk>/turns", conversations.ConversationTurnViewSet, "api-conversation-turn")
+router.register("credentials", credentials.CredentialViewSet, "api-credential")
+router.register("deliveries", actions.DeliveryViewSet, "api-delivery")
+router.register("property-actions", actions.PropertyActionViewSet, "api-action")
+router.register("property-actions/<uuid:pk>/deliveries", actions.ActionDeliveryViewSet, "api-action-delivery")
+router.register("property-definitions", contacts.PropertyDefinitionViewSet, "api-property")
+router.register("tool-calls", calls.ToolCallViewSet, "api-call")
+router.register("tools", tools.ToolViewSet, "api-tool")
+router.register("turns", conversations.TurnViewSet, "api-turn")
 
 
 @csrf_exempt
@@ -34,6 +32,8 @@ def unknown_route(request: HttpRequest) -> JsonResponse:
 
 
 urlpatterns = [
-    *(path("", include(f"studio.api.{module}")) for module in RESOURCES),
+    *router.urls,
+    path("openapi.json", reference.document, name="api-openapi"),
+    path("docs/", reference.reference, name="api-reference"),
     re_path("", unknown_route, name="api-unknown"),
 ]

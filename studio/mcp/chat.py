@@ -2,40 +2,45 @@ from agents.conversations.models import Conversation, Turn
 from agents.conversations.services import conversation_start, message_post, turn_wait
 from agents.conversations.transcripts import transcript
 from studio.access.callers import Caller
-from studio.errors import not_found
-from studio.mcp.agents import AGENT_ID, agent_of
-from studio.mcp.operations import operation
-from studio.shapes.calls import message_call
-from studio.shapes.contacts import CONTACTS
-from studio.shapes.inputs import as_id, as_seconds, referenced
-from studio.shapes.schema import Json, identifier
-from studio.shapes.turns import MAX_WAIT_SECONDS, MESSAGE_TEXT, TURN
+from studio.errors import Json, not_found
+from studio.mcp.agents import AgentArguments, agent_of
+from studio.mcp.operations import operation, page
+from studio.serializers import strict
+from studio.serializers.base import Serializer, referenced
+from studio.serializers.contacts import ContactFilters, ContactSerializer
+from studio.serializers.conversations import MessageCallSerializer, MessageField, TurnSerializer, WaitField
+from studio.serializers.lists import list_query
 from workspaces.contacts.models import Contact
 from workspaces.scoping import writing_in
 
 # Many clients give up on an operation after a minute.
 DEFAULT_WAIT_SECONDS = 50
+_WAIT_HELP = f"How long to wait for the reply. Defaults to {DEFAULT_WAIT_SECONDS}."
 
-_WAIT = as_seconds(f"How long to wait for the reply. Defaults to {DEFAULT_WAIT_SECONDS}.", MAX_WAIT_SECONDS)
+
+class MessageArguments(AgentArguments):
+    text = MessageField()
+    contact_id = strict.UUIDField(
+        required=False, help_text="The customer to speak as. Without one, {{contact.*}} placeholders are empty."
+    )
+    conversation_id = strict.UUIDField(
+        required=False, help_text="An earlier test chat to continue. Leave it out to start a new one."
+    )
+    wait_seconds = WaitField(help_text=_WAIT_HELP)
 
 
-@operation(CONTACTS.input.properties, writes=False)
+class TurnArguments(Serializer):
+    turn_id = strict.UUIDField(help_text="The `id` from send_test_message.")
+    wait_seconds = WaitField(help_text=_WAIT_HELP)
+
+
+@operation(list_query(ContactFilters), writes=False)
 def list_contacts(caller: Caller, values: Json) -> Json:
     """Search the workspace's contacts, to choose the contactId that a test chat speaks as."""
-    return CONTACTS.page(Contact.objects.all(), values, caller.workspace)
+    return page(caller, values, Contact.objects.all(), ContactFilters, ContactSerializer)
 
 
-@operation(
-    {
-        "agentId": AGENT_ID,
-        "text": MESSAGE_TEXT,
-        "contactId": as_id(identifier("The customer to speak as. Without one, {{contact.*}} placeholders are empty.")),
-        "conversationId": as_id(identifier("An earlier test chat to continue. Leave it out to start a new one.")),
-        "waitSeconds": _WAIT,
-    },
-    ["agentId", "text"],
-    writes=True,
-)
+@operation(MessageArguments, writes=True)
 def send_test_message(caller: Caller, values: Json) -> Json:
     """Send an agent a message as a customer in a test chat, and get its `reply` and the `calls` that it made. The
     calls are real: they reach the business's endpoints and can book or cancel things. If `status` is `queued` or
@@ -48,9 +53,7 @@ def send_test_message(caller: Caller, values: Json) -> Json:
     return _waited(turn, values)
 
 
-@operation(
-    {"turnId": as_id(identifier("The `id` from send_test_message.")), "waitSeconds": _WAIT}, ["turnId"], writes=False
-)
+@operation(TurnArguments, writes=False)
 def get_turn(caller: Caller, values: Json) -> Json:
     """Wait for a message that send_test_message left unfinished, and get its `reply` and `calls`. Sends nothing."""
     return _waited(Turn.objects.get(pk=values["turn_id"]), values)
@@ -58,7 +61,7 @@ def get_turn(caller: Caller, values: Json) -> Json:
 
 def _test_chat(caller: Caller, values: Json) -> Conversation:
     agent = agent_of(values)
-    contact = referenced(Contact, values["contact_id"], "contactId") if "contact_id" in values else None
+    contact = referenced(Contact, values["contact_id"], "contact_id") if "contact_id" in values else None
     if "conversation_id" not in values:
         return conversation_start(agent=agent, contact=contact, is_test=True, actor=caller.actor)
     chats = Conversation.objects.filter(pk=values["conversation_id"], agent=agent, is_test=True)
@@ -69,5 +72,4 @@ def _test_chat(caller: Caller, values: Json) -> Conversation:
 
 def _waited(turn: Turn, values: Json) -> Json:
     [entry] = transcript([turn_wait(turn, values.get("wait_seconds", DEFAULT_WAIT_SECONDS))])
-    calls = [message_call(call) for call in entry.calls]
-    return {**TURN.of(entry.turn), "calls": calls}
+    return {**TurnSerializer(entry.turn).data, "calls": MessageCallSerializer(entry.calls, many=True).data}

@@ -1,14 +1,18 @@
 """An operation is what MCP calls a tool; here that word is taken."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
+from django.db.models import QuerySet
 from mcp import types
 
 from studio.access.callers import Caller
-from studio.shapes.inputs import Input
-from studio.shapes.schema import Json
+from studio.errors import Json
+from studio.serializers.base import Serializer
+from studio.serializers.lists import CursorPagination, FilterSet
+from studio.serializers.schemas import input_schema
 from workspaces.scoping import in_workspace
 
 Handler = Callable[[Caller, Json], Json]
@@ -18,7 +22,7 @@ Handler = Callable[[Caller, Json], Json]
 class Operation:
     name: str
     description: str
-    arguments: Input
+    arguments: type[Serializer]
     writes: bool
     handler: Handler
 
@@ -26,7 +30,7 @@ class Operation:
         return types.Tool(
             name=self.name,
             description=self.description,
-            input_schema=self.arguments.schema,
+            input_schema=input_schema(self.arguments),
             annotations=types.ToolAnnotations(read_only_hint=not self.writes),
         )
 
@@ -37,13 +41,18 @@ class Operation:
             return self.handler(caller, self.arguments.read(arguments))
 
 
-def operation(
-    arguments: Mapping[str, Json], required: Iterable[str] = (), *, writes: bool
-) -> Callable[[Handler], Operation]:
+def operation(arguments: type[Serializer], *, writes: bool) -> Callable[[Handler], Operation]:
     """The function's name and docstring are what the model reads."""
 
     def decorate(handler: Handler) -> Operation:
         description = " ".join((inspect.getdoc(handler) or "").split())
-        return Operation(handler.__name__, description, Input(arguments, required), writes, handler)
+        return Operation(handler.__name__, description, arguments, writes, handler)
 
     return decorate
+
+
+def page(caller: Caller, query: Json, rows: QuerySet[Any], filters: type[FilterSet], shown: type[Serializer]) -> Json:
+    """A page as the API gives it, except that `next` is a cursor."""
+    paginator = CursorPagination(query)
+    found = paginator.paginate_queryset(filters(query, rows, caller.workspace).qs, caller.request)
+    return {"results": shown(found, many=True).data, "next": paginator.next_cursor}

@@ -10,16 +10,16 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from studio.errors import Refusal, refusal_of
+from studio.errors import Json, Refusal, refusal_of
 from studio.mcp.operations import Operation
-from studio.shapes.schema import Json
+from studio.serializers.schemas import input_schema
 from tools.rules.basics import shorten
 from workspaces.background.database import release_connection
 
 Result = TypeVar("Result")
 
 # Every `@operation` of these modules is served.
-TOPICS = ["agents", "tools", "calls", "chat", "connections"]
+TOPICS = ["agents", "tools", "chat", "connections"]
 
 OPERATIONS = {
     item.name: item
@@ -82,5 +82,5 @@ server = Server(
     instructions=_INSTRUCTIONS,
     on_list_tools=_list,
     on_call_tool=_call,
-    get_tool_input_schema=lambda name: OPERATIONS[name].arguments.schema if name in OPERATIONS else None,
+    get_tool_input_schema=lambda name: input_schema(OPERATIONS[name].arguments) if name in OPERATIONS else None,
 )

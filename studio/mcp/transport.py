@@ -1,6 +1,9 @@
 """Streamable HTTP for the MCP server, behind the same host check, keys and rate limit as the REST API."""
 
+from io import BytesIO
+
 from django.conf import settings
+from django.core.handlers.asgi import ASGIRequest
 from django.http.request import split_domain_port, validate_host
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
@@ -20,8 +23,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
     headers = Headers(scope=scope)
     try:
         _check_site(headers)
-        base_url = f"{scope['scheme']}://{headers['host']}"
-        caller = await in_thread(admit, headers.get("authorization", ""), Door.MCP, base_url)
+        caller = await in_thread(admit, ASGIRequest(scope, BytesIO()), Door.MCP)
     except Exception as error:
         refusal = refusal_of(error)
         await JSONResponse(refusal.body, refusal.status, refusal.headers)(scope, receive, send)

@@ -5,9 +5,8 @@ import uuid
 import jsonschema
 import pytest
 
-from studio.api.bodies import MAX_BODY_BYTES
+from studio.api.parsing import MAX_BODY_BYTES
 from studio.api.reference import openapi_document
-from studio.errors import ERROR_SCHEMA
 from tests.support.api_client import ApiClient, make_key, refusals
 from tests.support.builders import make_agent
 from workspaces.actors import SYSTEM
@@ -16,7 +15,9 @@ from workspaces.models import ApiKey
 
 
 def error_of(response):
-    jsonschema.validate(response.json(), ERROR_SCHEMA)
+    jsonschema.validate(
+        response.json(), {"$ref": "#/components/schemas/Error", "components": openapi_document()["components"]}
+    )
     return response.status_code, response.json()["error"]["code"]
 
 

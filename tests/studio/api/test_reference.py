@@ -12,23 +12,19 @@ def test_the_document_is_valid_openapi(tmp_path):
     assert "/api/v1/tools/{id}/run/" in (tmp_path / "openapi.yaml").read_text()
 
 
-@pytest.mark.parametrize(
-    ("route", "new", "changes"),
-    [
-        ("agents/", "NewAgent", "AgentChanges"),
-        ("tools/", "NewTool", "ToolChanges"),
-        ("contacts/", "ContactValues", "ContactValues"),
-        ("credentials/", "NewCredential", "CredentialChanges"),
-        ("property-definitions/", "NewPropertyDefinition", "PropertyDefinitionChanges"),
-    ],
-)
-def test_the_references_examples_are_accepted(api, route, new, changes):
-    schemas = openapi_document()["components"]["schemas"]
+def example(method, route):
+    body = openapi_document()["paths"][f"/api/v1/{route}"][method]["requestBody"]
+    return body["content"]["application/json"]["examples"]["Example"]["value"]
 
-    created = api.post(route, schemas[new]["examples"][0])
+
+@pytest.mark.parametrize(
+    "route", ["agents/", "tools/", "contacts/", "credentials/", "property-definitions/", "property-actions/"]
+)
+def test_the_references_examples_are_accepted(api, route):
+    created = api.post(route, example("post", route))
 
     assert created.status_code == 201
-    assert api.patch(f"{route}{created.json()['id']}/", schemas[changes]["examples"][0]).status_code == 200
+    assert api.patch(f"{route}{created.json()['id']}/", example("patch", route + "{id}/")).status_code == 200
 
 
 def test_the_reference_makes_a_request_under_the_sites_policy_with_no_outside_file(site, page, api, workspace):

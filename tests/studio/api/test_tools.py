@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from studio.shapes.tool_settings import SETTINGS
+from studio.serializers.tools import ToolSettingsSerializer
 from tests.support.api_client import refusals
 from tests.support.builders import make_agent, make_contact, make_tool, run
 from tools.models import Tool
@@ -18,7 +18,7 @@ BODY = {
 
 
 def test_every_setting_is_described():
-    assert tuple(SETTINGS["properties"]) == SETTING_NAMES
+    assert tuple(ToolSettingsSerializer().fields) == SETTING_NAMES
 
 
 def test_a_tool_is_created_linked_changed_and_deleted(api, workspace):

@@ -1,25 +1,41 @@
-"""Reading a request's JSON body within its limits."""
+"""Reading a request's query string and JSON body within their limits."""
 
 import json
 import json.decoder
 from typing import Any, NoReturn
 
-from django.http import HttpRequest
+from django.conf import settings
+from django.core.exceptions import TooManyFieldsSent
+from django.utils.http import parse_header_parameters
+from django.utils.translation import gettext as _
+from rest_framework.request import Request
 
-from studio.errors import Refusal
-from studio.shapes.schema import Json
+from studio.errors import Json, Refusal, field_error, invalid
+from tools.rules.basics import shorten
 
 MAX_BODY_BYTES = 1024 * 1024
 # Well past what any field allows, so that a field's own refusal comes first.
 MAX_BODY_DEPTH = 100
 
 
-def read_text(request: HttpRequest, max_bytes: int) -> str:
+def read_query(request: Request) -> dict[str, str]:
+    try:
+        query = request.query_params
+    except TooManyFieldsSent:
+        message = _("La URL admite hasta %(limit)s parámetros.") % {"limit": settings.DATA_UPLOAD_MAX_NUMBER_FIELDS}
+        raise invalid(field_error(None, "too_many", message)) from None
+    for name, values in query.lists():
+        if len(values) > 1:
+            raise invalid(field_error(shorten(name), "duplicate", _("Este parámetro está repetido.")))
+    return {name: values[0] for name, values in query.lists()}
+
+
+def read_text(request: Request, max_bytes: int) -> str:
     # Not through DRF's parsers, which take a chunked body for an empty one.
     body = request.read(max_bytes + 1)
     if len(body) > max_bytes:
         raise Refusal(413, "too_large", f"The body may be up to {max_bytes:,} bytes.")
-    if body and request.content_type != "application/json":
+    if body and parse_header_parameters(request.content_type)[0] != "application/json":
         raise Refusal(415, "unsupported_media_type", "Send JSON, with `Content-Type: application/json`.")
     try:
         return body.decode("utf-8-sig").strip() or "{}"

@@ -1,0 +1,73 @@
+from typing import Any
+
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema_field
+from rest_framework import serializers
+
+from agents.diagnostics import Problem, diagnose
+from agents.links import linked_tools
+from agents.models import Agent
+from studio.errors import Json
+from studio.serializers import strict
+from studio.serializers.base import ModelSerializer, Serializer, Text
+from studio.serializers.connections import NativeToolSerializer
+from studio.serializers.lists import Filter, FilterSet
+from studio.serializers.tools import ToolSerializer
+from tools.integrations.natives import native_functions
+
+
+class AgentSerializer(ModelSerializer):
+    class Meta:
+        model = Agent
+        fields = ["id", "name", "prompt", "model", "created_at", "updated_at"]
+        help_texts = {
+            "name": "The name that people see.",
+            "prompt": "The agent's instructions.",
+            "model": "`provider:model`, or `simulator`. Empty means the installation's default.",
+        }
+
+
+class AgentFilters(FilterSet):
+    q = Filter(strict.CharField(help_text="Part of the name."), "name", "icontains")
+    tool_id = Filter(strict.UUIDField(help_text="Linked to this tool."), "links__tool")
+
+
+class AgentToolSerializer(ToolSerializer):
+    class Meta(ToolSerializer.Meta):
+        fields = ["id", "type", "name", "function_name", "description", "enabled", "settings", "dropped_settings"]
+
+
+class AgentToolsSerializer(Serializer):
+    tools = serializers.SerializerMethodField(help_text="Custom tools by function name, then native ones.")
+
+    @extend_schema_field(
+        PolymorphicProxySerializer(
+            component_name="AnyTool",
+            serializers=[AgentToolSerializer, NativeToolSerializer],
+            resource_type_field_name=None,
+            many=True,
+        )
+    )
+    def get_tools(self, agent: Agent) -> list[Any]:
+        custom = AgentToolSerializer(linked_tools(agent), many=True)
+        return [*custom.data, *NativeToolSerializer(native_functions(), many=True).data]
+
+
+class ProblemSerializer(Serializer):
+    code = Text(help_text="Stable, such as `unknown_function`, `not_linked`, `disabled` or `not_mentioned`.")
+    function_name = Text(required=False, help_text="Absent when the problem is not about one function.")
+    message = Text(help_text="In Spanish, as Studio shows it.")
+    suggestion = Text(
+        allow_null=True, help_text="The nearest name for a misspelt one, or a sentence to add to the prompt."
+    )
+
+    def to_representation(self, problem: Problem) -> Json:
+        return {
+            name: value for name, value in super().to_representation(problem).items() if value or name != "functionName"
+        }
+
+
+class DiagnosticsSerializer(Serializer):
+    problems = ProblemSerializer(many=True, help_text="Empty when all is well.")
+
+    def to_representation(self, agent: Agent) -> Json:
+        return super().to_representation({"problems": diagnose(agent)})

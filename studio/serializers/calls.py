@@ -1,0 +1,64 @@
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from studio.serializers import strict
+from studio.serializers.base import ModelSerializer, Text
+from studio.serializers.lists import CreatedFilterSet, Filter
+from tools.models import Outcome, Source, ToolCall
+
+OUTCOME_HELP = "How the call ended. `queued` and `sending` mean that it has not."
+
+
+class CallResultSerializer(ModelSerializer):
+    class Meta:
+        model = ToolCall
+        fields = ["id", "outcome", "result", "sent", "status_code", "duration_ms"]
+        help_texts = {
+            "id": "The call's row in the log.",
+            "outcome": OUTCOME_HELP,
+            "result": "The text that the model gets.",
+            "sent": "The request left, or may have.",
+            "status_code": "The endpoint's HTTP status.",
+            "duration_ms": "Null until the call ends.",
+        }
+
+
+class ToolCallSerializer(ModelSerializer):
+    contact_id = serializers.UUIDField(allow_null=True, help_text="The customer, if any.")
+
+    class Meta:
+        model = ToolCall
+        fields = [*CallResultSerializer.Meta.fields, "function_name", "arguments", "source", "tool_id", "agent_id"]
+        fields += ["conversation_id", "turn_id", "contact_id", "method", "url", "created_at"]
+        help_texts = {
+            **CallResultSerializer.Meta.help_texts,
+            **dict.fromkeys(["agent_id", "conversation_id", "turn_id"], "Null outside a chat."),
+            "arguments": "As the model wrote them: placeholders unfilled, and maybe not JSON.",
+            "source": "What made the call.",
+            "tool_id": "Null unless a custom tool was called.",
+            "method": "Empty if no request was built.",
+            "url": "With secrets masked.",
+        }
+
+
+class ToolCallDetailSerializer(ToolCallSerializer):
+    request_headers = serializers.DictField(child=Text(), help_text="With secrets masked.")
+    request_body = Text(help_text="As sent, with secrets masked.")
+    response_body = Text(source="response_text", help_text="Before any filter, with secrets masked.")
+
+    class Meta(ToolCallSerializer.Meta):
+        fields = [*ToolCallSerializer.Meta.fields, "request_headers", "request_body", "response_body"]
+
+
+class ToolCallFilters(CreatedFilterSet):
+    tool_id = Filter(strict.UUIDField(help_text="Calls of this tool."))
+    agent_id = Filter(strict.UUIDField(help_text="Calls made by this agent."))
+    conversation_id = Filter(strict.UUIDField(help_text="Calls made in this conversation."))
+    contact_id = Filter(strict.UUIDField(help_text="Calls made for this contact."))
+    function_name = Filter(strict.CharField(help_text="Exactly this function name."))
+    outcome = Filter(strict.ChoiceField(Outcome.values, help_text=OUTCOME_HELP))
+    source = Filter(strict.ChoiceField(Source.values, help_text="What made the call."))
+
+
+def call_summaries() -> QuerySet[ToolCall]:
+    return ToolCall.objects.defer("request_headers", "request_body", "response_body", "draft")

@@ -1,0 +1,55 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+
+from studio.serializers import strict
+from studio.serializers.base import ModelSerializer, SchemaField, Text
+from studio.serializers.lists import CreatedFilterSet, Filter
+from workspaces.contacts.identities import normalize_identity
+from workspaces.contacts.models import BUILT_IN_FIELDS, Contact
+from workspaces.contacts.search import search_contacts
+
+PROPERTY_VALUE = {"type": ["string", "number", "boolean", "null"]}
+
+
+class ContactSerializer(ModelSerializer):
+    email = Text(required=False, help_text="Stored in lower case, and unique in the workspace.")
+    properties = SchemaField(
+        {"type": "object", "additionalProperties": PROPERTY_VALUE},
+        required=False,
+        help_text="Values by the codename of a property definition. A write merges them, and null removes one.",
+    )
+
+    class Meta:
+        model = Contact
+        fields = ["id", *BUILT_IN_FIELDS.values(), "properties", "created_at", "updated_at"]
+        help_texts = {
+            "whatsapp_number": "Stored as E.164, and unique in the workspace.",
+            "phone_number": "Stored as E.164.",
+            "instagram_username": "Stored without the @, and unique in the workspace.",
+        }
+
+
+class IdentityFilter(Filter):
+    def __init__(self) -> None:
+        super().__init__(strict.CharField(help_text="The contact that has it, however it is written."))
+
+    def filter(self, rows: QuerySet[Any], value: str | None) -> QuerySet[Any]:
+        if not value:
+            # An empty identity is nobody's, though many contacts store one.
+            return rows if value is None else rows.none()
+        try:
+            return super().filter(rows, normalize_identity(self.field_name, value, self.parent.workspace.country))
+        except ValidationError as error:
+            raise ValidationError({self.field_name: error}) from None
+
+
+class ContactFilters(CreatedFilterSet):
+    q = Filter(strict.CharField(help_text="Words in any field, regardless of case and accents."), method="search")
+    whatsapp_number = IdentityFilter()
+    email = IdentityFilter()
+    instagram_username = IdentityFilter()
+
+    def search(self, contacts: QuerySet[Contact], name: str, words: str) -> QuerySet[Contact]:
+        return search_contacts(contacts, words)

@@ -1,0 +1,53 @@
+from functools import partial
+from typing import TypedDict
+
+from rest_framework import serializers
+
+from agents.conversations.models import Turn, TurnStatus
+from agents.limits import MAX_MESSAGE_CHARS, MAX_TURN_TIME
+from studio.serializers import strict
+from studio.serializers.base import ModelSerializer, Serializer, Text
+from studio.serializers.calls import OUTCOME_HELP
+from tools.models import Outcome
+
+MessageField = partial(serializers.CharField, help_text="What the customer says.", max_length=MAX_MESSAGE_CHARS)
+WaitField = partial(strict.SecondsField, min_value=0, max_value=int(MAX_TURN_TIME.total_seconds()), required=False)
+
+
+class Failure(TypedDict):
+    code: str
+    message: str
+
+
+class TurnSerializer(ModelSerializer):
+    error = serializers.SerializerMethodField(
+        help_text="Why the turn failed: a stable code, and a Spanish message for an admin and not for the customer."
+    )
+    conversation_id = serializers.UUIDField()
+
+    class Meta:
+        model = Turn
+        fields = ["id", "status", "reply", "error", "conversation_id", "sequence", "external_id"]
+        fields += ["created_at", "finished_at"]
+        help_texts = {
+            "status": "A turn has ended once it is `done` or `failed`.",
+            "reply": "The agent's answer. Empty unless the turn is `done`.",
+            "sequence": "Its place in the conversation, from 1.",
+            "external_id": "As posted with the message, or empty.",
+        }
+
+    def get_error(self, turn: Turn) -> Failure | None:
+        return {"code": turn.error_code, "message": turn.error} if turn.status == TurnStatus.FAILED else None
+
+
+class MessageCallSerializer(Serializer):
+    """Only the name and arguments are set until the call starts."""
+
+    function_name = Text(source="name", help_text="The name that was called.")
+    arguments = Text(help_text="As the model wrote them: placeholders unfilled, and maybe not JSON.")
+    id = serializers.UUIDField(source="record.id", allow_null=True, help_text="The call's row in the log.")
+    outcome = serializers.ChoiceField(Outcome.values, source="record.outcome", allow_null=True, help_text=OUTCOME_HELP)
+    result = Text(source="record.result", allow_null=True, help_text="The text that the model gets.")
+    sent = serializers.BooleanField(source="record.sent", allow_null=True, help_text="The request left, or may have.")
+    status_code = serializers.IntegerField(source="record.status_code", allow_null=True)
+    duration_ms = serializers.IntegerField(source="record.duration_ms", allow_null=True)
