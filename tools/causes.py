@@ -5,6 +5,14 @@ from django.utils.translation import gettext_lazy as _
 from tools.models import Outcome, ToolCall
 
 _BY_OUTCOME = {
+    Outcome.API_ERROR: _(
+        "El endpoint respondió con un código de éxito, pero su respuesta informa de un error o no es JSON. "
+        "Léela: suele decir el motivo. Si no es un error, ajusta la regla de error de la herramienta."
+    ),
+    Outcome.NOT_OWNER: _(
+        "La respuesta no demuestra que los datos sean de este contacto, así que el modelo solo supo que no se "
+        "encontraron. Si pasa siempre, repite la llamada con Probar y revisa la comprobación de propietario."
+    ),
     Outcome.TIMEOUT: _(
         "El endpoint no respondió a tiempo. Comprueba que esté en marcha; si necesita más tiempo, "
         "aumenta timeoutMs con update_tool (MCP) o con la API."
@@ -54,8 +62,8 @@ _BY_OUTCOME = {
         "de la URL. Si la función es de una integración, conéctala de nuevo."
     ),
     Outcome.FILTER_ERROR: _(
-        "El endpoint atendió la solicitud, pero el filtro de respuesta no se pudo aplicar. "
-        "Comprueba que la respuesta sea JSON y ajusta el filtro."
+        "El endpoint atendió la solicitud, pero el filtro de respuesta o la regla de error no se pudo aplicar. "
+        "Comprueba que la respuesta sea JSON y ajusta la expresión."
     ),
     Outcome.EXPIRED: _(
         "El tiempo se acabó antes de empezar la llamada, así que no se envió nada y puedes repetirla. "

@@ -1,4 +1,4 @@
-"""`responseFilter`: a JMESPath expression that picks what the model sees of a JSON response."""
+"""The JMESPath expressions that read a JSON response: `responseFilter`, `errorWhen` and `ownerCheck.path`."""
 
 import json
 import math
@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
+from jmespath.parser import ParsedResult
 
 from tools.bounded_json import compact
 from tools.limits import MAX_FILTER_CHARS
@@ -19,12 +20,18 @@ from workspaces.encryption import MASK
 # `[@,@]|[@,@]|…` doubles its input at each step, so the copies that an expression can make are counted on save.
 MAX_FILTER_COPIES = 100
 _MAX_SEPARATOR_CHARS = 20
-_CHAINS = ("subexpression", "index_expression", "pipe", "projection", "value_projection", "filter_projection")
+_PROJECTIONS = ("projection", "value_projection", "filter_projection")
+_CHAINS = ("subexpression", "index_expression", "pipe", *_PROJECTIONS)
+_PLACEHOLDER = re.compile(r"\{\{\s*(?:(?:arg|contact|call)\.[^{}]*|secret\s*)\}\}")
 _STRING_OR_BARE_VALUE = re.compile(r'"(?:[^"\\]|\\.)*+"?|([\w.*+-]+)', re.DOTALL)
 
 
 class FilterFailed(Exception):
     """The message is English and never quotes the response."""
+
+
+class NotJson(FilterFailed):
+    pass
 
 
 def clean_filter(value: Any) -> str:
@@ -34,6 +41,8 @@ def clean_filter(value: Any) -> str:
     try:
         copies = _copies(jmespath.compile(expression).parsed)
     except (ValueError, RecursionError) as error:
+        if has_placeholder(expression):
+            raise ValidationError(_placeholder_message(), code="invalid_filter") from None
         message = _("No es una expresión JMESPath válida: revisa el carácter %(position)s.")
         position = getattr(error, "lexer_position", getattr(error, "lex_position", 0)) + 1
         raise ValidationError(message % {"position": position}, code="invalid_filter") from None
@@ -43,15 +52,59 @@ def clean_filter(value: Any) -> str:
     return expression
 
 
+def clean_rule(value: Any) -> str:
+    """As `clean_filter`, which for the API's sake lets a placeholder in quotes pass as plain text."""
+    if isinstance(value, str) and has_placeholder(value[:MAX_FILTER_CHARS]):
+        raise ValidationError(_placeholder_message(), code="placeholder")
+    return clean_filter(value)
+
+
+def has_placeholder(expression: str) -> bool:
+    return bool(_PLACEHOLDER.search(expression))
+
+
 def apply_filter(expression: str, body: str) -> str:
+    return compact(search(expression, body))
+
+
+def search(expression: str, body: str) -> Any:
+    return _search(jmespath.compile(expression), body)
+
+
+def search_keeping_gaps(expression: str, body: str) -> Any:
+    """As `search`, but `orders[*].email` gives false for an order without one, where JMESPath would skip it."""
+    return _search(ParsedResult(expression, _keeping_gaps(jmespath.compile(expression).parsed)), body)
+
+
+def _search(expression: ParsedResult, body: str) -> Any:
     try:
         document = json.loads(_with_masks_quoted(body.removeprefix("\ufeff")))
     except (ValueError, RecursionError):
-        raise FilterFailed("the response is not JSON") from None
+        raise NotJson("the response is not JSON") from None
     try:
-        return compact(jmespath.search(expression, document))
+        found = expression.search(document)
+        compact(found)  # Refuses NaN and infinity, which Python's parser lets in.
     except (JMESPathError, TypeError, ValueError, ArithmeticError, RecursionError):
         raise FilterFailed("the response does not have the shape that it expects") from None
+    return found
+
+
+def _keeping_gaps(node: Any) -> Any:
+    """A copy of the syntax tree in which what each projection picks, `x`, becomes `x || false`."""
+    if not isinstance(node, dict):
+        return node
+    children = [_keeping_gaps(child) for child in node["children"]]
+    if node["type"] in _PROJECTIONS:
+        gap = {"type": "literal", "value": False, "children": []}
+        children[1] = {"type": "or_expression", "children": [children[1], gap]}
+    return {**node, "children": children}
+
+
+def _placeholder_message() -> str:
+    return _(
+        "Aquí no se completan los marcadores como {{contact.email}}. Para que cada cliente vea solo sus datos, "
+        "usa la comprobación de propietario."
+    )
 
 
 def _with_masks_quoted(body: str) -> str:

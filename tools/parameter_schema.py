@@ -1,5 +1,6 @@
 """What clean settings imply: the schema that the model sees, and where arguments travel."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,10 +12,21 @@ _DATE_HINT = "ISO 8601: YYYY-MM-DD, or YYYY-MM-DDThh:mm:ss when a time is needed
 
 
 def body_format(settings: Mapping[str, Any]) -> str | None:
-    """`json`, `form`, or None when the request has no body. A DELETE has one only if a format is chosen."""
-    if settings["method"] == "GET":
+    """`json`, `form`, or None when the request has no body. A DELETE has one only if it asks for it."""
+    if settings["method"] == "GET" or settings.get("bodyFormat") == "none":
         return None
-    return settings.get("bodyFormat") or (None if settings["method"] == "DELETE" else "json")
+    bare_delete = settings["method"] == "DELETE" and "bodyTemplate" not in settings
+    return settings.get("bodyFormat") or (None if bare_delete else "json")
+
+
+def writes(settings: Mapping[str, Any]) -> bool:
+    return settings["method"] != "GET" and not settings.get("readOnly")
+
+
+def parameter_names(settings: Mapping[str, Any]) -> list[str]:
+    """The model's and the bound ones."""
+    bound = (row["name"] for row in settings.get("boundParameters", []))
+    return list(dict.fromkeys([*declared_schema(settings).get("properties", {}), *bound]))
 
 
 def declared_schema(settings: Mapping[str, Any]) -> Schema:
@@ -41,11 +53,22 @@ def model_schema(settings: Mapping[str, Any]) -> Schema:
 
 def _structured_property(row: Mapping[str, Any]) -> Schema:
     is_array = row["type"] == "array"
-    value_type = row.get("itemType", "string" if "enum" in row else None) if is_array else row["type"]
+    value_type = (
+        row.get("itemType", "string" if "enum" in row or "pattern" in row else None) if is_array else row["type"]
+    )
     value: Schema = {"type": "string", "format": "date"} if value_type == "date" else {"type": value_type}
     if "enum" in row:
         value["enum"] = row["enum"]
+    if "pattern" in row:
+        value["pattern"] = _anchored(row["pattern"])
+    value |= {name: row[name] for name in ("minimum", "maximum") if name in row}
     schema = {"type": "array", "items": value if value_type else {}} if is_array else value
     if description := f"{row['description']} {_DATE_HINT if value_type == 'date' else ''}".strip():
         schema["description"] = description
     return schema
+
+
+def _anchored(pattern: str) -> str:
+    """A structured pattern describes the whole value, while JSON Schema's may match any part of it."""
+    plainly_whole = pattern[0] == "^" and pattern[-1] == "$" and not re.search(r"\||\(\?|\\\$$|^\^[*?{]", pattern)
+    return pattern if plainly_whole else f"^(?:{pattern})$"

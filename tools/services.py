@@ -16,8 +16,11 @@ from tools.hooks import run_save_hook
 from tools.models import Credential, CredentialKind, Tool
 from tools.rules.headers import header_value
 from tools.rules.settings import clean_settings
+from tools.rules.templates import check_contact_names, check_slips, contact_names_by_setting
 from tools.rules.urls import origin_of, own_query_keys
-from workspaces.actors import Actor
+from tools.templating.placeholders import uses_secret
+from workspaces.actors import Actor, Door
+from workspaces.contacts.placeholders import placeholder_labels
 from workspaces.encryption import Secret
 from workspaces.history import attribute
 from workspaces.models import Workspace
@@ -90,6 +93,7 @@ def _apply(tool: Tool, changes: Mapping[str, Any], actor: Actor) -> Problems:
     # Untouched settings are not judged again, so a tool can always be switched off.
     if "settings" in changes or tool._state.adding:
         _apply_settings(tool, written, problems)
+        _check_contact_placeholders(tool.settings, actor, problems)
     run_save_hook(tool, written if isinstance(written, Mapping) else (), actor)
     return problems
 
@@ -107,6 +111,7 @@ def _apply_settings(tool: Tool, changes: Any, problems: Problems) -> None:
         tool.header_values = Secret.seal(clean.header_values) if clean.header_values else None
         tool.header_values_changed_at = timezone.now()
     tool.credential = _usable_credential(tool.settings, problems)
+    _check_secret_placeholder(tool, problems)
     if tool.settings.get("sign") and tool.signing_secret is None:
         _new_signing_secret(tool)
 
@@ -123,12 +128,39 @@ def _usable_credential(settings: Mapping[str, Any], problems: Problems) -> Crede
     elif credential.header_name and header_value(settings["headers"], credential.header_name):
         message = _("La credencial ya envía el header %(name)s. Quítalo de los headers personalizados.")
         problems.add("settings.credentialId", "header_clash", message % {"name": credential.header_name})
-    elif credential.kind == CredentialKind.QUERY and credential.key_name in own_query_keys(
-        settings.get("endpointUrl", "")
-    ):
+    elif (credential.header_name or "").lower() == settings.get("idempotencyHeader", "-").lower():
+        message = _("La credencial ya envía el header %(name)s.") % {"name": credential.header_name}
+        problems.add("settings.idempotencyHeader", "header_clash", message)
+    elif credential.kind == CredentialKind.QUERY and credential.key_name in {
+        *own_query_keys(settings.get("endpointUrl", "")),
+        *settings.get("queryTemplate", {}),
+    }:
         message = _("La credencial ya envía el parámetro %(name)s. Quítalo de la URL.")
         problems.add("settings.credentialId", "query_clash", message % {"name": credential.key_name})
     return credential
+
+
+def _check_secret_placeholder(tool: Tool, problems: Problems) -> None:
+    places = ("credentialId", "endpointUrl", "bodyTemplate", "queryTemplate")
+    if any(f"settings.{name}" in problems for name in places):
+        return
+    provided = tool.credential is not None and tool.credential.kind == CredentialKind.PLACEHOLDER
+    if provided and not uses_secret(tool.settings):
+        message = _("Esta credencial solo se envía donde escribas {{secret}}: en la ruta de la URL o en una plantilla.")
+        problems.add("settings.credentialId", "unused_secret", message)
+    # A copy made without its credential waits, switched off, for a new one.
+    elif not provided and (tool.enabled or tool.credential):
+        message = _("{{secret}} necesita una credencial del tipo «%(kind)s». Elige una.")
+        for name in places[1:]:
+            if name in tool.settings and uses_secret({name: tool.settings[name]}):
+                problems.add(f"settings.{name}", "placeholder", message % {"kind": CredentialKind.PLACEHOLDER.label})
+
+
+def _check_contact_placeholders(settings: Mapping[str, Any], actor: Actor, problems: Problems) -> None:
+    if actor.door is Door.STUDIO_TOOL_FORM:
+        check_slips(settings, placeholder_labels(), problems)
+    if contact_names_by_setting(settings):
+        check_contact_names(settings, placeholder_labels(), problems)
 
 
 def _new_signing_secret(tool: Tool) -> str:

@@ -16,6 +16,7 @@ from tools import limits
 from tools.models import Tool
 from tools.rules.parameters import ITEM_TYPES, MAX_ENUM_VALUES, STRUCTURED_TYPES
 from tools.rules.settings import BODY_FORMATS, METHODS
+from tools.templating.encoding import LIST_STYLES
 from workspaces.encryption import MASK
 
 HeadersField = partial(
@@ -45,6 +46,11 @@ class ParameterSerializer(Serializer):
         max_length=MAX_ENUM_VALUES,
         help_text="The only values allowed.",
     )
+    pattern = Text(
+        help_text="An RE2 expression that the whole of a string must match.", max_length=limits.MAX_PATTERN_CHARS
+    )
+    minimum = serializers.FloatField(help_text="The smallest number allowed.")
+    maximum = serializers.FloatField(help_text="The largest number allowed.")
 
     class Meta:
         required = ["name"]
@@ -60,6 +66,11 @@ class BoundParameterSerializer(Serializer):
 
     class Meta:
         required = ["name", "value"]
+
+
+class OwnerCheckSerializer(Serializer):
+    path = Text(help_text="A JMESPath expression that finds whose each record is.", max_length=limits.MAX_FILTER_CHARS)
+    equals = Text(help_text="One contact placeholder, such as `{{contact.email}}`.")
 
 
 class ToolSettingsSerializer(Serializer):
@@ -101,7 +112,9 @@ class ToolSettingsSerializer(Serializer):
         child=Text(), help_text="Names of parameters sent in the query string instead of the body."
     )
     body_format = ChoiceField(
-        BODY_FORMATS, help_text="How the body is encoded. Defaults to `json`; a DELETE has no body without it."
+        BODY_FORMATS,
+        help_text="How the body is encoded; `none` sends no body. Defaults to `json`, and for a DELETE without a "
+        "template to `none`.",
     )
     credential_id = UUIDField(help_text="A stored credential to authenticate with. It must list the URL's host.")
     response_filter = Text(
@@ -116,6 +129,36 @@ class ToolSettingsSerializer(Serializer):
         help_text="Calls past this number send nothing. No limit by default.",
         min_value=1,
         max_value=limits.MAX_CALLS_PER_CONTACT_PER_HOUR,
+    )
+    body_template = SchemaField(
+        {"type": ["object", "array", "string", "number", "boolean"]},
+        help_text="The exact body, as any JSON value. Its strings may hold `{{arg.NAME}}`, `{{arg.NAME|escape}}`, "
+        "`{{contact.NAME}}`, `{{call.idempotencyKey}}`, `{{call.conversationId}}`, `{{call.now}}` and `{{secret}}`. A "
+        "string that is exactly one placeholder takes that value's type. With a template, every parameter must be "
+        "placed in a template or in the URL's path.",
+    )
+    query_template = DictField(help_text="Keys added to the URL's query, with the placeholders of `bodyTemplate`.")
+    list_style = ChoiceField(
+        LIST_STYLES,
+        help_text="Lists and objects in a query or a form: `json` (the default), `repeat` (`t=S&t=M`), `comma` "
+        "(`t=S,M`) or `brackets` (`items[0][price]=1`).",
+    )
+    idempotency_header = Text(help_text="The header that carries the idempotency key, in place of Idempotency-Key.")
+    read_only = BooleanField(  # type: ignore[assignment]
+        help_text="Marks a POST that only reads, and so is as safe to repeat as a GET. Defaults to false."
+    )
+    error_when = Text(
+        help_text="A JMESPath expression on a 2xx response. If it finds something, the outcome is `api_error`.",
+        max_length=limits.MAX_FILTER_CHARS,
+    )
+    expected_statuses = ListField(
+        child=IntegerField(min_value=300, max_value=599),
+        help_text="Statuses such as 404 that the model gets as errors, but the tool's health does not count.",
+        max_length=limits.MAX_EXPECTED_STATUSES,
+    )
+    owner_check = OwnerCheckSerializer(
+        help_text="Unless `path` finds a value and all that it finds match the contact, the model is told only that "
+        "nothing was found, and the outcome is `not_owner`. Only for a GET or a `readOnly` POST."
     )
 
     class Meta:

@@ -65,5 +65,5 @@ def call(function: Function, arguments: str, record: ToolCall, context: CallCont
         result = Result(Outcome.CREDENTIAL_ERROR, error_text("The tool's stored credentials cannot be read"))
     except Exception:
         logger.exception("Call %s failed unexpectedly.", record.pk)
-        result = result_of_interruption(sent=record.sent, writes=record.method != "GET")
+        result = result_of_interruption(sent=record.sent, writes=record.writes)
     record_result(record, result, round((time.monotonic() - started) * 1000))

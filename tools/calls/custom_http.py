@@ -3,27 +3,35 @@
 import json
 import time
 import uuid
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
+from urllib.parse import quote
+
+from django.utils import timezone
 
 from tools.calls.allowance import within_allowance
 from tools.calls.arguments import Arguments, tool_arguments
-from tools.calls.building import Plan, build_plan, metadata_header, with_query
+from tools.calls.building import Plan, build_plan, metadata_header, require_contact_values, with_query
 from tools.calls.context import CallContext
 from tools.calls.log import record_sending, start_timeout
+from tools.calls.ownership import Owner
 from tools.calls.redirects import redirect_target
 from tools.calls.results import CallRefused, Result, result_of_failure, result_of_response
-from tools.calls.signing import signature_headers
-from tools.credentials.authorizing import authorize, forget_access_token
+from tools.calls.signing import SIGNATURE_HEADER, signature_headers
+from tools.credentials.authorizing import CredentialError, authorize, forget_access_token
 from tools.http_client import send
 from tools.limits import MAX_REDIRECTS
 from tools.masking import Masker, secrets_in_headers
-from tools.models import CredentialKind, Tool, ToolCall
+from tools.models import Credential, CredentialKind, Source, Tool, ToolCall
 from tools.outbound import OutboundError, Request, Response
 from tools.parameter_schema import model_schema
 from tools.rules.headers import header_value
-from tools.rules.urls import origin_of
-from workspaces.contacts.placeholders import placeholder_values
+from tools.rules.urls import origin_of, own_query_keys
+from tools.templating.placeholders import Values, names_in, templates_of, uses_secret
+from workspaces.contacts.models import Contact
+from workspaces.contacts.placeholders import PLACEHOLDER, placeholder, placeholder_values
+from workspaces.contacts.values import plain_text
 from workspaces.encryption import MASK
 
 
@@ -59,27 +67,54 @@ class CustomFunction:
         return model_schema(self.tool.settings)
 
     def prepare(self, arguments: str, context: CallContext) -> Arguments:
-        checked = tool_arguments(arguments, self.tool.settings, placeholder_values(context.contact))
-        if (credential := self.tool.credential) and credential.kind == CredentialKind.QUERY:
-            checked.pop(credential.key_name, None)
-        return checked
+        settings, credential = self.tool.settings, self.tool.credential
+        require_contact_values(settings, _contact_values(context.contact))
+        checked = tool_arguments(arguments, settings, placeholder_values(context.contact))
+        return _without_credential_key(checked, settings, credential)
 
     def execute(self, arguments: Arguments, record: ToolCall, context: CallContext) -> Result:
         tool = self.tool
         metadata = _metadata(tool, context)
-        plan = build_plan(tool.settings, arguments, metadata)
-        if tool.writes:
-            plan.headers["Idempotency-Key"] = _idempotency_key(tool, arguments, context.turn_id or record.pk)
+        key = _idempotency_key(tool, arguments, context.turn_id or record.pk)
+        values = _values(context, key)
+        shown = _masked_plan(tool, arguments, metadata, values)
 
         timeout_ms = start_timeout(record, tool.timeout_ms)
         exchange = _Exchange(tool, record, metadata, deadline=time.monotonic() + timeout_ms / 1000)
+        plan = shown
+        if uses_secret(tool.settings):
+            plan = build_plan(tool.settings, arguments, metadata, replace(values, secret=exchange.placeholder_secret()))
         try:
-            response = exchange.run(plan)
+            response = exchange.run(plan, shown)
         except OutboundError as error:
             return result_of_failure(error, writes=tool.writes, timeout_ms=timeout_ms)
         if response.status == 401 and tool.credential:
             forget_access_token(tool.credential)
-        return result_of_response(response, Masker(exchange.secrets), tool.settings.get("responseFilter"))
+        return result_of_response(
+            response,
+            Masker(exchange.secrets),
+            tool.settings.get("responseFilter"),
+            error_when=tool.settings.get("errorWhen"),
+            owner=_owner(tool, values, context.workspace.country),
+        )
+
+
+def preview_request(tool: Tool, arguments: str, contact: Contact | None = None) -> Plan:
+    """The request as the log would show it, with its secrets masked. Sends and stores nothing.
+
+    `tool` may be a draft, and `arguments` is JSON text. Without a contact, its placeholders stay as they are written.
+    Raises CallRefused where a call would send nothing.
+    """
+    settings = tool.settings
+    context = CallContext(tool.workspace, Source.TEST, timezone.now(), contact)
+    as_written = {name: placeholder(name) for name in PLACEHOLDER.findall(json.dumps(settings) + arguments)}
+    checked = tool_arguments(arguments, settings, placeholder_values(contact) if contact else as_written)
+    checked = _without_credential_key(checked, settings, tool.credential)
+    values = _values(context, _idempotency_key(tool, checked, tool.pk))
+    plan = _masked_plan(
+        tool, checked, _metadata(tool, context), values if contact else replace(values, contact=as_written)
+    )
+    return _as_logged(tool, plan, [SIGNATURE_HEADER] if settings.get("sign") else [])
 
 
 class _Exchange:
@@ -88,32 +123,39 @@ class _Exchange:
     def __init__(self, tool: Tool, record: ToolCall, metadata: dict[str, Any], deadline: float) -> None:
         self._tool, self._record, self._metadata, self._deadline = tool, record, metadata, deadline
         custom_headers = tool.header_values.reveal() if tool.header_values else {}
-        authorization = authorize(tool.credential, tool.settings["endpointUrl"], deadline)
-        self._secret_headers = {
-            name: value for name, value in custom_headers.items() if not header_value(authorization.headers, name)
-        } | authorization.headers
-        self._secret_query = authorization.query
-        self.secrets = [*secrets_in_headers(custom_headers), *authorization.secrets]
+        self._authorization = authorize(tool.credential, tool.settings["endpointUrl"], deadline)
+        self._secret_headers = _over(custom_headers, self._authorization.headers)
+        self.secrets = [*secrets_in_headers(custom_headers), *self._authorization.secrets]
 
-    def run(self, plan: Plan) -> Response:
+    def placeholder_secret(self) -> str:
+        if not self._authorization.placeholder:
+            raise CredentialError("The tool's credential is no longer of the kind that fills in its secret")
+        return self._authorization.placeholder
+
+    def run(self, plan: Plan, shown: Plan) -> Response:
+        """`shown` is `plan` with the mask for `{{secret}}`."""
         request = self._with_secrets(plan)
-        shown_headers = {
-            name: value if plan.headers.get(name) == value else MASK for name, value in request.headers.items()
-        }
-        # All that the secrets can add to the URL is one `name=value` pair.
-        shown_url = request.url if request.url == plan.url else f"{request.url.rpartition('=')[0]}={MASK}"
+        signed = [name for name in request.headers if name.startswith(SIGNATURE_HEADER)]
+        shown = _as_logged(self._tool, shown, signed)
         with within_allowance(self._tool, self._record):
-            record_sending(self._record, method=plan.method, url=shown_url, headers=shown_headers, body=plan.body or "")
+            record_sending(
+                self._record,
+                method=shown.method,
+                url=shown.url,
+                headers=shown.headers,
+                body=shown.body or "",
+                read_only=request.read_only,
+            )
         response = send(request, self._deadline)
         return self._follow(request, response) if self._tool.settings.get("followRedirects") else response
 
     def _with_secrets(self, plan: Plan) -> Request:
-        url = with_query(plan.url, self._secret_query)
+        url = with_query(plan.url, self._authorization.query)
         body = None if plan.body is None else plan.body.encode()
         signatures = signature_headers(self._tool, self._record, self._metadata, method=plan.method, url=url, body=body)
         self.secrets += signatures.values()
-        own = {name: value for name, value in plan.headers.items() if not header_value(self._secret_headers, name)}
-        return Request(plan.method, url, {**self._secret_headers, **own, **signatures}, body)
+        headers = _all_headers(plan, self._secret_headers, signatures)
+        return Request(plan.method, url, headers, body, read_only=not self._tool.writes)
 
     def _follow(self, request: Request, response: Response) -> Response:
         home, at_home = origin_of(request.url), True
@@ -132,8 +174,67 @@ class _Exchange:
             except CallRefused:
                 break
             except OutboundError as error:
+                # That there was a redirect at all could tell the model that someone else's record exists.
+                if "ownerCheck" in self._tool.settings:
+                    break
                 raise OutboundError(error.kind, f"After a redirect: {error.message}", maybe_delivered=True) from None
         return response
+
+
+def _without_credential_key(
+    arguments: Arguments, settings: Mapping[str, Any], credential: Credential | None
+) -> Arguments:
+    """An argument named as the credential's query key would take its place."""
+    if credential is None or credential.kind != CredentialKind.QUERY:
+        return arguments
+    if templates_of(settings) and credential.key_name not in settings.get("queryParameters", []):
+        return arguments
+    return {name: value for name, value in arguments.items() if name != credential.key_name}
+
+
+def _values(context: CallContext, idempotency_key: str) -> Values:
+    call = {
+        "idempotencyKey": idempotency_key,
+        "conversationId": context.conversation_id and str(context.conversation_id),
+        "now": f"{timezone.now():%Y-%m-%dT%H:%M:%SZ}",
+    }
+    return Values(contact=_contact_values(context.contact), call=call)
+
+
+def _contact_values(contact: Contact | None) -> dict[str, Any]:
+    return {**contact.values_by_codename(), "id": str(contact.pk)} if contact else {}
+
+
+def _owner(tool: Tool, values: Values, country: str) -> Owner | None:
+    if (check := tool.settings.get("ownerCheck")) is None:
+        return None
+    [name] = names_in(check["equals"], "contact")
+    return Owner(check["path"], name, plain_text(values.contact[name]), country)
+
+
+def _masked_plan(tool: Tool, arguments: Arguments, metadata: Mapping[str, Any], values: Values) -> Plan:
+    return build_plan(tool.settings, arguments, metadata, replace(values, secret=MASK))
+
+
+def _as_logged(tool: Tool, plan: Plan, signature_names: Iterable[str]) -> Plan:
+    """A masked plan, with a mask for each secret that is added to it. No secret is read to make it."""
+    credential, url, body = tool.credential, plan.url, plan.body
+    if uses_secret(tool.settings):
+        url, body = url.replace(quote(MASK), MASK), body and body.replace(quote(MASK), MASK)
+    if credential and credential.kind == CredentialKind.QUERY and credential.key_name not in own_query_keys(url):
+        url = with_query(url, {credential.key_name: ""}) + MASK
+    from_credential = {credential.header_name: MASK} if credential and credential.header_name else {}
+    secret_headers = _over(tool.settings.get("headers", {}), from_credential)
+    return Plan(plan.method, url, _all_headers(plan, secret_headers, dict.fromkeys(signature_names, MASK)), body)
+
+
+def _over(headers: Mapping[str, str], winners: Mapping[str, str]) -> dict[str, str]:
+    return {**{name: value for name, value in headers.items() if not header_value(winners, name)}, **winners}
+
+
+def _all_headers(plan: Plan, secret_headers: Mapping[str, str], signatures: Mapping[str, str]) -> dict[str, str]:
+    own = {name: value for name, value in plan.headers.items() if not header_value(secret_headers, name)}
+    return {**secret_headers, **own, **signatures}
 
 
 def _metadata(tool: Tool, context: CallContext) -> dict[str, Any]:

@@ -68,14 +68,16 @@ def start_timeout(record: ToolCall, timeout_ms: int) -> int:
     return timeout_ms
 
 
-def record_sending(record: ToolCall, *, method: str, url: str, headers: Mapping[str, str], body: str = "") -> None:
+def record_sending(
+    record: ToolCall, *, method: str, url: str, headers: Mapping[str, str], body: str = "", read_only: bool = False
+) -> None:
     """Store the masked request just before it is sent. Only one caller gets past this for a given call."""
     if timezone.now() >= record.deadline:
         raise too_late()
     request = {"method": method, "url": url, "request_headers": dict(headers), "request_body": storable(body)}
     if not _write(
         record,
-        {**request, "outcome": Outcome.SENDING, "sent": True, "deadline": record.deadline},
+        {**request, "read_only": read_only, "outcome": Outcome.SENDING, "sent": True, "deadline": record.deadline},
         only_if=record.outcome,
     ):
         raise AlreadyHandled
@@ -83,7 +85,10 @@ def record_sending(record: ToolCall, *, method: str, url: str, headers: Mapping[
 
 def record_result(record: ToolCall, result: Result, duration_ms: int) -> None:
     # A test keeps the whole body, so that a filter can be tried on it.
-    body = result.response_body if record.source == Source.TEST else cut(result.response_body)
+    body = result.response_body
+    if record.source != Source.TEST:
+        # Another customer's data is not filed under this contact, where erasing that customer would miss it.
+        body = "" if result.outcome == Outcome.NOT_OWNER else cut(body)
     values = {
         "outcome": result.outcome,
         "result": result.text,
@@ -105,7 +110,7 @@ def record_result(record: ToolCall, result: Result, duration_ms: int) -> None:
 def end_abandoned(record: ToolCall) -> None:
     """End a pending call whose worker is gone, without ever sending it again."""
     sending = record.outcome == Outcome.SENDING
-    result = result_of_interruption(sent=True, writes=record.method != "GET") if sending else too_late().result
+    result = result_of_interruption(sent=True, writes=record.writes) if sending else too_late().result
     elapsed = min(timezone.now(), record.deadline) - record.created_at
     values = {"outcome": result.outcome, "result": result.text, "draft": None}
     if _write(record, {**values, "duration_ms": max(0, elapsed // timedelta(milliseconds=1))}, only_if=record.outcome):

@@ -1,9 +1,11 @@
 """Wording what the model gets back, as pure functions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from tools.bounded_json import compact
-from tools.filters import FilterFailed, apply_filter
+from tools.calls.ownership import Owner
+from tools.filters import FilterFailed, NotJson, apply_filter, search
 from tools.limits import MAX_RESULT_CHARS
 from tools.masking import Masker
 from tools.models import Outcome
@@ -12,7 +14,10 @@ from workspaces.text import storable
 
 CUT_MARK = "\n[Response cut: it was too long to show in full]"
 MAY_HAVE_ARRIVED = "It may have been received and carried out, so do not repeat it without checking"
+NOT_FOUND = "Endpoint returned 404: not found"
 
+# With the 5xx, the statuses that speak of the service and not of the record that was asked for.
+_SERVICE_STATUSES = (401, 408, 429)
 _OUTCOME_OF_FAILURE = {
     Failure.BLOCKED: Outcome.BLOCKED,
     Failure.DNS: Outcome.DNS_ERROR,
@@ -51,13 +56,25 @@ def cut(text: str, *, already_cut: bool = False, limit: int = MAX_RESULT_CHARS) 
     return text[: limit - len(CUT_MARK)] + CUT_MARK
 
 
-def result_of_response(response: Response, masker: Masker, response_filter: str | None = None) -> Result:
+def result_of_response(
+    response: Response,
+    masker: Masker,
+    response_filter: str | None = None,
+    *,
+    error_when: str | None = None,
+    owner: Owner | None = None,
+) -> Result:
     body = masker.mask(response.text, was_cut=response.truncated)
     if not 200 <= response.status < 300:
         outcome, text = Outcome.HTTP_ERROR, _status_error(response, body)
     else:
-        outcome, text = _success(response, body, masker, response_filter)
-    return Result(outcome, text, sent=True, status_code=response.status, response_body=body)
+        outcome, text = _reported_error(response, body, masker, error_when) or _success(
+            response, body, masker, response_filter
+        )
+    result = Result(outcome, text, sent=True, status_code=response.status, response_body=body)
+    if owner and (outcome == Outcome.HTTP_ERROR or response.truncated or not owner.owns(body)):
+        return _withheld(result, response.status)
+    return result
 
 
 def result_of_failure(error: OutboundError, *, writes: bool, timeout_ms: int) -> Result:
@@ -74,6 +91,48 @@ def result_of_interruption(*, sent: bool, writes: bool) -> Result:
     if sent and writes:
         return Result(Outcome.UNKNOWN, error_text(f"The call was interrupted. {MAY_HAVE_ARRIVED}"), sent=True)
     return Result(Outcome.INTERNAL_ERROR, error_text("The call was interrupted by an internal error"), sent=sent)
+
+
+def _withheld(result: Result, status: int) -> Result:
+    """The model learns nothing of a record that is not the customer's, not even whether it exists."""
+    if status in _SERVICE_STATUSES or status >= 500:
+        return replace(result, text=error_text(f"Endpoint returned {status}: the service is not available"))
+    endpoint_failed = result.outcome in (Outcome.HTTP_ERROR, Outcome.API_ERROR)
+    return replace(result, outcome=result.outcome if endpoint_failed else Outcome.NOT_OWNER, text=error_text(NOT_FOUND))
+
+
+def _reported_error(
+    response: Response, body: str, masker: Masker, error_when: str | None
+) -> tuple[Outcome, str] | None:
+    """The failure that a 2xx body tells of, if any."""
+    if not error_when or not body.strip():
+        return None
+    try:
+        if response.truncated:
+            raise FilterFailed("the response is too large")
+        found = search(error_when, body)
+    except NotJson:
+        # An API that answers in JSON sends a page like this when it crashes.
+        found = True
+    except FilterFailed as failure:
+        sentence = f"The endpoint answered with status {response.status}, but the check for errors failed: {failure}"
+        return Outcome.FILTER_ERROR, error_text(sentence)
+    if not _is_something(found):
+        return None
+    # A comparison such as `ok == false` finds only `true`, which explains nothing.
+    reason = body if found is True else masker.mask(found if isinstance(found, str) else compact(found))
+    return Outcome.API_ERROR, _status_error(response, reason)
+
+
+def _is_something(found: Any) -> bool:
+    """`[errors, data.*.userErrors]` gives `[null, [[]]]` when all is well."""
+    pending = [found]
+    while pending:
+        if isinstance(value := pending.pop(), list):
+            pending += value
+        elif value:
+            return True
+    return False
 
 
 def _success(response: Response, body: str, masker: Masker, response_filter: str | None) -> tuple[Outcome, str]:

@@ -48,6 +48,8 @@ class Authorization:
     headers: dict[str, str] = field(default_factory=dict)
     query: dict[str, str] = field(default_factory=dict)
     secrets: tuple[str, ...] = ()
+    placeholder: str = ""
+    """What `{{secret}}` stands for."""
 
 
 def authorize(credential: Credential | None, url: str, deadline: float) -> Authorization:
@@ -57,6 +59,8 @@ def authorize(credential: Credential | None, url: str, deadline: float) -> Autho
         raise CredentialError("The tool's credential is not allowed for this host")
     secret: str = credential.secret.reveal()
     match credential.kind:
+        case CredentialKind.PLACEHOLDER:
+            return Authorization(placeholder=secret, secrets=(secret,))
         case CredentialKind.QUERY:
             return Authorization(query={credential.key_name: secret}, secrets=(secret,))
         case CredentialKind.HEADER:

@@ -30,6 +30,7 @@ FIELDS_BY_KIND: dict[str, tuple[str, ...]] = {
     CredentialKind.HEADER: ("key_name",),
     CredentialKind.QUERY: ("key_name",),
     CredentialKind.OAUTH2: ("username", "token_url", "scope"),
+    CredentialKind.PLACEHOLDER: (),
 }
 _KIND_FIELDS = ("username", "key_name", "token_url", "scope")
 
@@ -113,6 +114,6 @@ def _apply_secret(credential: Credential, typed: Any, goes_somewhere_new: bool) 
         return
     if credential.kind == CredentialKind.BEARER and secret.lower().startswith("bearer "):
         secret = secret[len("bearer ") :]
-    # Basic and OAuth2 encode the secret, so theirs may hold any character.
-    encoded = credential.kind in (CredentialKind.BASIC, CredentialKind.OAUTH2)
+    # These kinds encode the secret, so theirs may hold any character.
+    encoded = credential.kind in (CredentialKind.BASIC, CredentialKind.OAUTH2, CredentialKind.PLACEHOLDER)
     credential.secret = Secret.seal(secret if encoded and MASK not in secret else clean_header_value(secret))

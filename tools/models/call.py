@@ -20,6 +20,8 @@ class Outcome(models.TextChoices):
     SENDING = "sending", _("En curso")
     SUCCESS = "success", _("Correcta")
     HTTP_ERROR = "http_error", _("Error del endpoint")
+    API_ERROR = "api_error", _("Error en la respuesta")
+    NOT_OWNER = "not_owner", _("No es de este contacto")
     TIMEOUT = "timeout", _("Tiempo agotado")
     UNKNOWN = "unknown", _("Resultado desconocido")
     CONNECTION_ERROR = "connection_error", _("Error de conexión")
@@ -72,6 +74,8 @@ class ToolCall(WorkspaceOwned):
     url = models.TextField(_("URL"), blank=True)
     request_headers = VerbatimJSONField(_("headers enviados"), default=dict, blank=True)
     request_body = models.TextField(_("cuerpo enviado"), blank=True)
+    # A POST that its tool said only reads, when it was sent.
+    read_only = models.BooleanField(_("solo lectura"), default=False, db_default=False)
     # The request left, or may have.
     sent = models.BooleanField(_("enviada"), default=False)
 
@@ -115,6 +119,10 @@ class ToolCall(WorkspaceOwned):
     @property
     def failed(self) -> bool:
         return not self.is_pending and self.outcome != Outcome.SUCCESS
+
+    @property
+    def writes(self) -> bool:
+        return self.method != "GET" and not self.read_only
 
     @property
     def is_test(self) -> bool:

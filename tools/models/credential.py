@@ -13,13 +13,14 @@ class CredentialKind(models.TextChoices):
     HEADER = "header", _("Clave de API en un header")
     QUERY = "query", _("Clave de API en la URL")
     OAUTH2 = "oauth2", _("OAuth2 (client credentials)")
+    PLACEHOLDER = "placeholder", _("Secreto en la ruta o en el cuerpo")
 
 
 class Credential(WorkspaceOwned):
     """A secret that a workspace's tools share, and the only hosts that it may be sent to."""
 
     name = models.CharField(_("nombre"), max_length=100)
-    kind = models.CharField(_("tipo"), max_length=10, choices=CredentialKind)
+    kind = models.CharField(_("tipo"), max_length=30, choices=CredentialKind)
     hosts = models.JSONField(_("dominios permitidos"), default=list, blank=True)
     # The user of Basic, or the client id of OAuth2.
     username = models.CharField(_("usuario"), max_length=300, blank=True)
@@ -46,6 +47,6 @@ class Credential(WorkspaceOwned):
 
     @property
     def header_name(self) -> str | None:
-        if self.kind == CredentialKind.QUERY:
+        if self.kind in (CredentialKind.QUERY, CredentialKind.PLACEHOLDER):
             return None
         return self.key_name if self.kind == CredentialKind.HEADER else "Authorization"

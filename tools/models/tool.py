@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 
 from tools.limits import DEFAULT_TIMEOUT_MS, MAX_DESCRIPTION_CHARS, MIN_DESCRIPTION_CHARS
 from tools.models.credential import Credential
+from tools.parameter_schema import writes
 from tools.rules.names import validate_function_name
 from workspaces.encryption import SecretField
 from workspaces.fields import VerbatimJSONField
@@ -76,4 +77,4 @@ class Tool(WorkspaceOwned):
 
     @property
     def writes(self) -> bool:
-        return self.settings["method"] != "GET"
+        return writes(self.settings)

@@ -34,14 +34,14 @@ class Client:
         """Return the endpoint's answer, whatever its status, or raise OutboundError by `deadline` (monotonic)."""
         destination = parse_destination(request.url)
         prepared = prepare(request, destination)
-        is_get = prepared.method == "GET"
+        only_reads = prepared.method == "GET" or request.read_only
         attempt = Attempt(
             host=destination.host,
             port=destination.port,
             target=destination.target,
             addresses=self._checked_addresses(destination, deadline),
             deadline=deadline,
-            max_idle_seconds=MAX_IDLE_SECONDS_FOR_GET if is_get else MAX_IDLE_SECONDS_FOR_WRITE,
+            max_idle_seconds=MAX_IDLE_SECONDS_FOR_GET if only_reads else MAX_IDLE_SECONDS_FOR_WRITE,
         )
         try:
             return self._exchange(prepared, attempt)
@@ -49,7 +49,7 @@ class Client:
             reused_connection_died = error.kind is Failure.CONNECTION and not (
                 attempt.dialled or attempt.received_bytes
             )
-            if not (is_get and reused_connection_died):
+            if not (only_reads and reused_connection_died):
                 raise
         try:
             return self._exchange(prepared, replace(attempt, max_idle_seconds=0, sent=False, peer_closed=False))

@@ -21,6 +21,8 @@ class Request:
     url: str = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
     body: bytes | None = field(default=None, repr=False)
+    read_only: bool = False
+    """As safe to send again as a GET."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from tools.limits import MAX_DESCRIPTION_CHARS, MAX_PARAMETERS, MAX_URL_CHARS
+from tools.limits import MAX_DESCRIPTION_CHARS, MAX_PARAMETERS, MAX_PATTERN_CHARS, MAX_URL_CHARS
 from tools.rules.basics import (
     clean_boolean,
     clean_choice,
@@ -19,6 +19,7 @@ from tools.rules.basics import (
     shorten,
 )
 from tools.rules.names import METADATA_KEY, validate_parameter_name
+from tools.schema_validation import compile_pattern
 from workspaces.contacts.placeholders import PLACEHOLDER
 from workspaces.contacts.values import parse_value
 from workspaces.validation import Problems
@@ -34,7 +35,7 @@ _BOUND_NAME = re.compile(r"[^\s{}/?&=#]+")
 
 
 def clean_parameters(value: Any, path: str, problems: Problems) -> list[Row]:
-    keys = ("name", "type", "description", "required", "itemType", "enum")
+    keys = ("name", "type", "description", "required", "itemType", "enum", "pattern", "minimum", "maximum")
     return _clean_rows(value, keys, _clean_parameter, path, problems)
 
 
@@ -79,12 +80,40 @@ def _clean_parameter(typed: Mapping[str, Any], path: str, problems: Problems) ->
             if row.get("type", "array") != "array":
                 raise ValidationError(_("Solo un parámetro array lleva tipo de elementos."), code="invalid")
             row["itemType"] = clean_choice(typed["itemType"], ITEM_TYPES)
-    if typed.get("enum", []) != [] and "type" in row:
+    if "type" not in row:
+        return row
+    value_type = row.get("itemType", "string") if row["type"] == "array" else row["type"]
+    if typed.get("enum", []) != []:
         with problems.at(f"{path}.enum"):
-            row["enum"] = _clean_enum(
-                typed["enum"], row.get("itemType", "string") if row["type"] == "array" else row["type"]
-            )
+            row["enum"] = _clean_enum(typed["enum"], value_type)
+    with problems.at(f"{path}.pattern"):
+        if pattern := _clean_pattern(typed.get("pattern", ""), value_type):
+            row["pattern"] = pattern
+    for name in ("minimum", "maximum"):
+        if typed.get(name, "") != "":
+            with problems.at(f"{path}.{name}"):
+                row[name] = _clean_limit(typed[name], value_type)
+    if row.get("minimum", -math.inf) > row.get("maximum", math.inf):
+        problems.add(f"{path}.maximum", "out_of_range", _("El máximo no puede ser menor que el mínimo."))
     return row
+
+
+def _clean_pattern(typed: Any, value_type: str) -> str:
+    pattern = clean_text(typed, MAX_PATTERN_CHARS)
+    if pattern and value_type != "string":
+        raise ValidationError(_("Solo el tipo string admite un patrón."), code="invalid")
+    if pattern and None in (compile_pattern(pattern), compile_pattern(f"^(?:{pattern})$")):
+        message = _("No se admite esta expresión regular. Usa sintaxis RE2, como [A-Z0-9-]{1,20}.")
+        raise ValidationError(message, code="invalid_pattern")
+    return pattern
+
+
+def _clean_limit(typed: Any, value_type: str) -> Any:
+    if value_type != "number":
+        raise ValidationError(_("Solo el tipo number admite un mínimo o un máximo."), code="invalid")
+    if (number := parse_value("number", typed)) is None:
+        raise ValidationError(_("Debe ser un número."), code="invalid")
+    return number
 
 
 def _clean_enum(typed: Any, value_type: str) -> list[Any]:

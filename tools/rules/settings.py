@@ -8,9 +8,10 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from tools.filters import clean_filter
+from tools.filters import clean_filter, clean_rule
 from tools.limits import MAX_CALLS_PER_CONTACT_PER_HOUR, MAX_PARAMETERS, MAX_TIMEOUT_MS, MIN_TIMEOUT_MS
-from tools.parameter_schema import body_format, declared_schema, model_schema
+from tools.parameter_schema import body_format, declared_schema, model_schema, parameter_names
+from tools.rules import templates
 from tools.rules.basics import (
     clean_boolean,
     clean_choice,
@@ -25,11 +26,13 @@ from tools.rules.headers import clean_headers, header_value
 from tools.rules.json_schema import clean_json_schema, within_limits
 from tools.rules.parameters import clean_bound_parameters, clean_parameters
 from tools.rules.urls import clean_url, colon_segments, origin_of, own_query_keys, path_parameter_names
+from tools.templating.encoding import LIST_STYLES
+from tools.templating.placeholders import templates_of
 from workspaces.encryption import MASK, Secret
 from workspaces.validation import Problems
 
 METHODS = ("POST", "GET", "PUT", "PATCH", "DELETE")
-BODY_FORMATS = ("json", "form")
+BODY_FORMATS = ("json", "form", "none")
 SETTING_NAMES = (
     "endpointUrl",
     "method",
@@ -46,6 +49,14 @@ SETTING_NAMES = (
     "followRedirects",
     "sign",
     "maxCallsPerContactPerHour",
+    "bodyTemplate",
+    "queryTemplate",
+    "listStyle",
+    "idempotencyHeader",
+    "readOnly",
+    "errorWhen",
+    "expectedStatuses",
+    "ownerCheck",
 )
 
 
@@ -73,6 +84,7 @@ def clean_settings(
             with problems.at(f"settings.{name}"):
                 settings[name] = clean(merged[name])
 
+    settings = {name: value for name, value in settings.items() if value != ""}
     old_url, url = stored.get("endpointUrl"), settings.get("endpointUrl")
     headers = clean_headers(
         merged.get("headers", {}),
@@ -87,8 +99,12 @@ def clean_settings(
         _check_parameter_uses(settings, problems)
         if settings.get("boundParameters") and {"endpointUrl", "method"} <= settings.keys():
             _check_bound_parameters(settings, problems)
+        if "endpointUrl" in settings:
+            templates.check_arguments_placed(settings, problems)
+    if {"endpointUrl", "method"} <= settings.keys():
+        templates.check_together(settings, headers, problems)
     _check_content_type(settings, headers, problems)
-    public = {name: settings[name] for name in SETTING_NAMES if settings.get(name, "") != ""}
+    public = {name: settings[name] for name in SETTING_NAMES if name in settings}
     return CleanSettings(public, headers)
 
 
@@ -108,6 +124,14 @@ def _cleaners(allow: Iterable[str], problems: Problems) -> dict[str, Callable[[A
         "followRedirects": clean_boolean,
         "sign": clean_boolean,
         "maxCallsPerContactPerHour": lambda value: clean_integer(value, 1, MAX_CALLS_PER_CONTACT_PER_HOUR),
+        "bodyTemplate": templates.clean_template,
+        "queryTemplate": templates.clean_query_template,
+        "listStyle": lambda value: clean_choice(value, LIST_STYLES),
+        "idempotencyHeader": templates.clean_idempotency_header,
+        "readOnly": clean_boolean,
+        "errorWhen": clean_rule,
+        "expectedStatuses": templates.clean_expected_statuses,
+        "ownerCheck": lambda value: templates.clean_owner_check(value, "settings.ownerCheck", problems),
     }
 
 
@@ -136,7 +160,7 @@ def _check_parameter_uses(settings: Mapping[str, Any], problems: Problems) -> No
     if "jsonSchema" not in settings:
         with problems.at("settings.parameters"):
             within_limits(schema)
-    known = {*schema.get("properties", {}), *(row["name"] for row in settings.get("boundParameters", []))}
+    known = set(parameter_names(settings))
     for name in known.intersection(colon_segments(settings.get("endpointUrl", ""))):
         message = _("«:%(name)s» se enviaría tal cual. Para poner ahí el parámetro, escribe {%(name)s}.")
         problems.add("settings.endpointUrl", "misplaced_parameter", message % {"name": name})
@@ -153,7 +177,8 @@ def _check_parameter_uses(settings: Mapping[str, Any], problems: Problems) -> No
 
 def _check_bound_parameters(settings: Mapping[str, Any], problems: Problems) -> None:
     url, bound = settings["endpointUrl"], {row["name"] for row in settings["boundParameters"]}
-    in_query = bound & set(settings.get("queryParameters", [])) if body_format(settings) else bound
+    all_in_query = not (body_format(settings) or templates_of(settings))
+    in_query = bound if all_in_query else bound & set(settings.get("queryParameters", []))
     # The URL's own value would win, and every customer would be asking as the same person.
     for name in sorted(in_query.intersection(own_query_keys(url)).difference(path_parameter_names(url))):
         message = _("«%(name)s» es un parámetro fijo y también está escrito en la URL. Quítalo de la URL.")

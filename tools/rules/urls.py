@@ -9,9 +9,10 @@ from django.utils.translation import gettext as _
 from tools.limits import MAX_URL_CHARS
 from tools.outbound import host_is_refused
 from tools.rules.basics import clean_text
+from tools.templating.placeholders import SECRET
 from workspaces.text import tidy
 
-PATH_PARAMETER = re.compile(r"\{([^{}/?]+)\}")
+PATH_PARAMETER = re.compile(r"(?<!\{)\{([^{}/?]+)\}")
 
 _DOUBLE_BRACES = re.compile(r"\{\{|%7B%7B", re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\\]")
@@ -23,7 +24,10 @@ def clean_url(value: object, allow: Iterable[str], *, path_parameters: bool = Fa
     text = clean_text(value, MAX_URL_CHARS)
     if not text:
         raise ValidationError(_("Escribe la URL."), code="required")
-    if _DOUBLE_BRACES.search(text):
+    if path_parameters and SECRET in text.partition("?")[2]:
+        message = _("{{secret}} solo puede ir en la ruta. Para enviarlo tras el «?», usa la plantilla de la consulta.")
+        raise ValidationError(message, code="placeholder")
+    if _DOUBLE_BRACES.search(_without_secret(text) if path_parameters else text):
         message = _("Los marcadores como {{contact.email}} solo se completan en los argumentos, nunca en la URL.")
         if path_parameters:
             message += " " + _("Un parámetro de la ruta lleva una sola llave, como /pedidos/{numero}.")
@@ -34,7 +38,7 @@ def clean_url(value: object, allow: Iterable[str], *, path_parameters: bool = Fa
         message = _("Lo que sigue a # nunca llega al servidor. Quítalo, o escribe %23 si es parte de un valor.")
         raise ValidationError(message, code="fragment")
     authority, path, query = _split(text, allow)
-    fixed_path = PATH_PARAMETER.sub("", path) if path_parameters else path
+    fixed_path = PATH_PARAMETER.sub("", path.replace(SECRET, "x")) if path_parameters else path
     if re.search("[{}]", fixed_path) or re.search(r"\{\w+\}", query):
         message = _("Un parámetro entre llaves solo puede ir en la ruta de una herramienta, como /pedidos/{numero}.")
         raise ValidationError(message, code="misplaced_parameter")
@@ -66,6 +70,12 @@ def own_query_keys(url: str) -> set[str]:
 def encode_url(url: str) -> str:
     """Percent-encode what was typed as plain text, leaving what is already encoded."""
     return quote(_STRAY_PERCENT.sub("%25", url), safe="%/:?@!$&'()*+,;=[]")
+
+
+def _without_secret(url: str) -> str:
+    """`{{secret}}` may stand in the path, and nowhere before it."""
+    *start, path = url.split("/", 3)
+    return "/".join([*start, path.replace(SECRET, "x")]) if len(start) == 3 else url
 
 
 def _split(text: str, allow: Iterable[str]) -> tuple[str, str, str]:

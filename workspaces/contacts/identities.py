@@ -8,6 +8,9 @@ from django.utils.translation import gettext as _
 
 # WhatsApp still reports Mexican mobiles with the 1 that left the numbering plan in 2019.
 _OLD_MEXICAN_MOBILE = re.compile(r"^521(\d{10})$")
+# Argentines often leave out the 9 of a mobile, and older Brazilian accounts lack the ninth digit.
+_MOBILE_WITHOUT_ITS_NINE = re.compile(r"^\+(54(?=[1-8]\d{9}$)|55\d\d(?=[6-9]\d{7}$))")
+_MAX_IDENTITY_CHARS = 320
 _INSTAGRAM = re.compile(r"(?:(?:https?://)?(?:www\.)?instagram\.com/|@)?([a-z0-9._]{1,30})/?(?:\?.*)?")
 
 
@@ -20,6 +23,28 @@ def normalize_identity(field: str, text: str, country: str) -> str:
     if field == "instagram_username":
         return _instagram(text)
     return text.lower() if field == "email" else text
+
+
+def same_identity(field: str, stored: str, other: str, country: str) -> bool:
+    """Whether `other`, as some other system writes it, names the same person as a contact's `stored` value.
+
+    A value of any other field than a phone, an e-mail or Instagram must be equal, unless it is plainly a phone
+    or an e-mail itself.
+    """
+    stored, other = stored.strip(), other.strip()
+    if not stored or stored == other:
+        return bool(stored)
+    if len(other) > _MAX_IDENTITY_CHARS:
+        return False
+    if not field:
+        field = "email" if "@" in stored else "phone_number" if stored.startswith("+") else ""
+    try:
+        first, second = (normalize_identity(field, text, country) for text in (stored, other))
+    except ValidationError:
+        return False
+    if field in ("whatsapp_number", "phone_number"):
+        first, second = (_MOBILE_WITHOUT_ITS_NINE.sub(r"+\g<1>9", number) for number in (first, second))
+    return first == second
 
 
 def _phone(text: str, country: str) -> str:

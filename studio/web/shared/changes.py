@@ -41,6 +41,14 @@ _SETTING_LABELS = {
     "followRedirects": _("Seguir redirecciones"),
     "sign": _("Firmar las solicitudes"),
     "maxCallsPerContactPerHour": _("Máximo de llamadas por contacto y hora"),
+    "bodyTemplate": _("Plantilla del cuerpo"),
+    "queryTemplate": _("Plantilla de la consulta"),
+    "listStyle": _("Formato de las listas"),
+    "idempotencyHeader": _("Header de idempotencia"),
+    "readOnly": _("Solo lectura"),
+    "errorWhen": _("Regla de error"),
+    "expectedStatuses": _("Códigos esperados"),
+    "ownerCheck": _("Comprobación de propietario"),
 }
 _SECRET_NOTES = {
     "header_values_changed_at": (_("Valores de los headers"), _("Cambiaron. El historial no los guarda.")),

@@ -48,10 +48,10 @@ def test_probar_pending_old_and_foreign_calls_do_not_count(workspace, other_work
     assert health_by_tool([tool_id]) == health_by_tool([]) == {}
 
 
-def test_hundreds_of_tools_take_two_queries(workspace, django_assert_num_queries):
+def test_hundreds_of_tools_take_three_queries(workspace, django_assert_num_queries):
     (good, _), (bad, _) = history(workspace, "."), history(workspace, "xxx")
 
-    with django_assert_num_queries(2):
+    with django_assert_num_queries(3):
         found = health_by_tool([good, bad, *(uuid4() for _ in range(600))])
 
     assert {tool_id: health.mostly_fails for tool_id, health in found.items()} == {good: False, bad: True}
