@@ -12,8 +12,8 @@ from tools.calls.mending import WrittenFloat, mend
 from tools.calls.results import CallRefused
 from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH
 from tools.models import Outcome
-from tools.parameter_schema import Schema, declared_schema, model_schema
 from tools.rules.names import METADATA_KEY
+from tools.rules.parameter_schema import Schema, declared_schema, model_schema
 from tools.rules.urls import own_query_keys
 from tools.schema_validation import TooCostly, bounded_validator
 from workspaces.contacts.placeholders import PLACEHOLDER, fill

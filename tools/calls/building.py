@@ -11,8 +11,8 @@ from tools.bounded_json import compact
 from tools.calls.results import CallRefused
 from tools.limits import MAX_URL_CHARS
 from tools.models import Outcome
-from tools.parameter_schema import body_format
 from tools.rules.names import METADATA_KEY
+from tools.rules.parameter_schema import body_format
 from tools.rules.urls import PATH_PARAMETER, encode_url, own_query_keys, path_parameter_names
 
 METADATA_HEADER = "X-Tool-Metadata"

@@ -20,8 +20,8 @@ from tools.limits import MAX_REDIRECTS
 from tools.masking import Masker, secrets_in_headers
 from tools.models import CredentialKind, Tool, ToolCall
 from tools.outbound import OutboundError, Request, Response
-from tools.parameter_schema import model_schema
 from tools.rules.headers import header_value
+from tools.rules.parameter_schema import model_schema
 from tools.rules.urls import origin_of
 from workspaces.contacts.placeholders import placeholder_values
 from workspaces.encryption import MASK

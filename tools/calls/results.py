@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from tools.bounded_json import compact
-from tools.filters import FilterFailed, apply_filter
 from tools.limits import MAX_RESULT_CHARS
 from tools.masking import Masker
 from tools.models import Outcome
 from tools.outbound import Failure, OutboundError, Response
+from tools.rules.response_filter import FilterFailed, apply_filter
 from workspaces.text import storable
 
 CUT_MARK = "\n[Response cut: it was too long to show in full]"

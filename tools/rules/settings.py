@@ -8,9 +8,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from tools.filters import clean_filter
 from tools.limits import MAX_CALLS_PER_CONTACT_PER_HOUR, MAX_PARAMETERS, MAX_TIMEOUT_MS, MIN_TIMEOUT_MS
-from tools.parameter_schema import body_format, declared_schema, model_schema
 from tools.rules.basics import (
     clean_boolean,
     clean_choice,
@@ -23,7 +21,9 @@ from tools.rules.basics import (
 )
 from tools.rules.headers import clean_headers, header_value
 from tools.rules.json_schema import clean_json_schema, within_limits
+from tools.rules.parameter_schema import body_format, declared_schema, model_schema
 from tools.rules.parameters import clean_bound_parameters, clean_parameters
+from tools.rules.response_filter import clean_filter
 from tools.rules.urls import clean_url, colon_segments, origin_of, own_query_keys, path_parameter_names
 from workspaces.encryption import MASK, Secret
 from workspaces.validation import Problems

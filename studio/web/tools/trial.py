@@ -20,9 +20,9 @@ from studio.web.shared.forms import add_service_errors, query_id
 from tools.calls.custom_http import CustomFunction
 from tools.calls.results import cut
 from tools.direct_calls import run_start, run_wait
-from tools.filters import FilterFailed, apply_filter, clean_filter
 from tools.models import Source, Tool, ToolCall
 from tools.rules.json_schema import parse_typed_json
+from tools.rules.response_filter import FilterFailed, apply_filter, clean_filter
 from workspaces.text import storable
 
 

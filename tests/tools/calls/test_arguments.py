@@ -14,7 +14,7 @@ from tests.tools.helpers import (
     rows,
     schema_of,
 )
-from tools.parameter_schema import model_schema
+from tools.rules.parameter_schema import model_schema
 from workspaces.actors import SYSTEM
 from workspaces.contacts.services import property_definition_create
 

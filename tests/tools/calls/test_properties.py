@@ -12,8 +12,8 @@ from tools.calls.arguments import tool_arguments
 from tools.calls.building import build_plan
 from tools.calls.results import CallRefused
 from tools.outbound.wire import parse_destination
-from tools.parameter_schema import model_schema
 from tools.rules.json_schema import clean_json_schema
+from tools.rules.parameter_schema import model_schema
 from tools.rules.settings import METHODS, SETTING_NAMES, clean_settings
 from workspaces.encryption import Secret
 from workspaces.validation import Problems

@@ -10,7 +10,7 @@ from django.core.exceptions import ValidationError
 from tests.tools.importers.helpers import SERVER, assert_passes_the_rules, plan_for
 from tests.tools.importers.source_check import check_request, sample
 from tools.importers import import_text
-from tools.parameter_schema import model_schema
+from tools.rules.parameter_schema import model_schema
 from tools.services import tool_draft
 from workspaces.actors import SYSTEM
 

@@ -8,7 +8,7 @@ from tools.calls.arguments import tool_arguments
 from tools.calls.building import build_plan
 from tools.importers import import_text
 from tools.importers.limits import MAX_DOCUMENT_BYTES
-from tools.parameter_schema import model_schema
+from tools.rules.parameter_schema import model_schema
 
 URL = "https://api.example.com/pedidos"
 BODY = '{"numero":"00123","cantidad":2}'

@@ -5,7 +5,7 @@ import pytest
 from tests.support.builders import make_tool
 from tests.tools.helpers import URL, change, codes, refused, rows, schema_of
 from tools.models import Tool
-from tools.parameter_schema import model_schema
+from tools.rules.parameter_schema import model_schema
 from tools.services import tool_update
 from workspaces.actors import SYSTEM
 from workspaces.scoping import in_workspace

@@ -15,8 +15,8 @@ from django.utils.translation import gettext as _
 from tools import bounded_json
 from tools.importers.drafts import models_accept
 from tools.importers.keys import is_opaque, names_something_private
-from tools.parameter_schema import Schema
 from tools.rules.basics import shorten
+from tools.rules.parameter_schema import Schema
 from workspaces.contacts.placeholders import PLACEHOLDER
 from workspaces.text import snake_case
 

@@ -20,9 +20,9 @@ from tools.importers.openapi.document import Document, Node, is_true, malformed,
 from tools.importers.openapi.keywords import describe, example_of, unchecked_rule_note
 from tools.importers.openapi.schemas import Schemas, leave_out, refused_name, types_of
 from tools.models import CredentialKind
-from tools.parameter_schema import Schema
 from tools.rules.basics import shorten
 from tools.rules.headers import OWNED_HEADERS, clean_header_name, clean_header_value
+from tools.rules.parameter_schema import Schema
 from tools.rules.urls import PATH_PARAMETER
 from workspaces.text import is_storable, snake_case
 

@@ -11,8 +11,8 @@ from tools.importers.keys import is_opaque
 from tools.importers.openapi.document import Document, Node, is_true, malformed, scalar_text
 from tools.importers.openapi.parsing import plain_scalar
 from tools.limits import MAX_DESCRIPTION_CHARS, MAX_JSON_BYTES
-from tools.parameter_schema import Schema
 from tools.rules.basics import shorten
+from tools.rules.parameter_schema import Schema
 from tools.schema_validation import compile_pattern
 from workspaces.text import is_storable
 

@@ -11,8 +11,8 @@ from tools.importers.limits import MAX_REFERENCE_CHAIN
 from tools.importers.openapi.document import Document, is_true, malformed, self_reference
 from tools.importers.openapi.keywords import plain_keywords, unchecked_rule_note
 from tools.limits import MAX_JSON_DEPTH
-from tools.parameter_schema import Schema
 from tools.rules.basics import shorten
+from tools.rules.parameter_schema import Schema
 
 # Each level of fields takes two of JSON, and the tool's own schema wraps them.
 _MAX_DEPTH = MAX_JSON_DEPTH // 2 - 2
