@@ -1,6 +1,4 @@
-import os
 import signal
-from pathlib import Path
 
 import hypothesis
 import pytest
@@ -71,12 +69,3 @@ def model_server(_shared_model_server, settings):
     settings.DEFAULT_MODEL = "compatible:test"
     yield server
     server.reset()
-
-
-@pytest.fixture(scope="session")
-def conformance_data():
-    if not (folder := os.environ.get("STUDIO_CONFORMANCE_DATA")):
-        pytest.skip("STUDIO_CONFORMANCE_DATA names no folder of conformance data")
-    if not Path(folder).is_dir():
-        pytest.fail(f"STUDIO_CONFORMANCE_DATA is {folder}, which is not a folder")
-    return Path(folder)
