@@ -3,16 +3,6 @@ import pytest
 from tests.faults.deployment import deploy
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "slow: waits out a real lease, and runs only when -m names it")
-
-
-def pytest_collection_modifyitems(config, items):
-    if "slow" not in config.getoption("markexpr"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
-
-
 @pytest.fixture(scope="package")
 def _shared():
     with deploy() as deployment:

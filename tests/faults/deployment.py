@@ -12,6 +12,9 @@ from tests.support.model_server import ModelServer
 from tests.support.stack import Stack, env_for
 
 CONCURRENCY = 6
+# Short enough to wait out, and long enough for a live worker on a busy machine to renew.
+LEASE_SECONDS = 12
+SHORT_LEASE = {"STUDIO_TURN_LEASE_SECONDS": str(LEASE_SECONDS)}
 
 
 class Deployment:
@@ -37,10 +40,6 @@ class Deployment:
     def sql(self, statement, *values):
         with psycopg.connect(self._database_url) as connection:
             return connection.execute(statement, values).fetchall()
-
-    def expire_lease(self, booking):
-        """Spare a quick test the 30 seconds."""
-        assert self.sql("UPDATE conversations_turn SET recover_at = now() WHERE id = %s RETURNING id", booking.turn_id)
 
     def stop_postgresql(self, mode):
         self.postgresql.send_signal({"fast": signal.SIGINT, "immediate": signal.SIGQUIT}[mode])
@@ -81,7 +80,7 @@ def outside_world():
 def deploy():
     with (
         outside_world() as (outside, env),
-        Stack(serve=False, workers=0, durable=True, env=env) as stack,
+        Stack(serve=False, workers=0, durable=True, env=env | SHORT_LEASE) as stack,
         Relay(stack.postgresql.port) as relay,
     ):
         yield Deployment(stack, relay, outside)

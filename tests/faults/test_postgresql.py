@@ -6,12 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.faults.clinic import new_reference
-from tests.faults.deployment import frozen
+from tests.faults.deployment import LEASE_SECONDS, frozen
 
 pytestmark = pytest.mark.stack
 
-LEASE_SECONDS = 30
-SWEEP_SECONDS = 5
+# How long a request waits for a connection before it is refused.
+POOL_SECONDS = 30
+SWEEP_SECONDS = LEASE_SECONDS // 6
 
 
 @pytest.mark.parametrize("mode", ["fast", "immediate"])
@@ -94,7 +95,7 @@ def test_a_write_that_the_database_did_not_take_is_a_503(deployment, clinic):
 def test_an_outage_longer_than_the_lease_fails_no_live_turn(deployment, clinic, outside):
     booking = clinic.book_until("endpoint")
     with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(clinic.turn, booking, wait=2 * LEASE_SECONDS)
+        waiting = pool.submit(clinic.turn, booking, wait=2 * POOL_SECONDS)
         time.sleep(1)
         deployment.stop_postgresql("immediate")
         message = {"text": "Hola", "externalId": "refused"}
@@ -106,7 +107,7 @@ def test_an_outage_longer_than_the_lease_fails_no_live_turn(deployment, clinic, 
     with frozen(deployment.worker_of(booking)):
         deployment.postgresql.start()
         assert deployment.sql("SELECT recover_at < now() FROM conversations_turn WHERE id = %s", booking.turn_id)[0][0]
-        assert clinic.turn(booking, wait=SWEEP_SECONDS + 3)["status"] == "running"
+        assert clinic.turn(booking, wait=SWEEP_SECONDS + 1)["status"] == "running"
     outside.release_all()
     assert clinic.ending(booking) == "done"
     clinic.check_promises()

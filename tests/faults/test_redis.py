@@ -35,7 +35,6 @@ def test_a_lost_turn_is_failed_while_redis_is_down(deployment, clinic):
     posting = clinic.book_until("endpoint")
     deployment.redis.kill()
     deployment.worker_of(posting).kill()
-    deployment.expire_lease(posting)
     assert clinic.turn(posting, wait=60)["status"] == "failed"
     deployment.redis.start()
     clinic.check_promises()

@@ -1,19 +1,15 @@
 """A worker that is killed, told to stop, or frozen."""
 
 import signal
-import sqlite3
-from contextlib import closing
 
 import pytest
 
 from tests.faults.clinic import Clinic
-from tests.faults.deployment import CONCURRENCY, frozen, outside_world
+from tests.faults.deployment import CONCURRENCY, SHORT_LEASE, frozen, outside_world
 from tests.support.processes import wait_until
 from tests.support.stack import Stack
 
 pytestmark = pytest.mark.stack
-
-LEASES = pytest.mark.parametrize("lease", ["shortened", pytest.param("real", marks=pytest.mark.slow)])
 
 
 def book_on_one_worker(deployment):
@@ -28,19 +24,10 @@ def book_on_one_worker(deployment):
     pytest.fail("One worker takes every turn")
 
 
-def lose_leases(deployment, lease, worker):
-    if lease == "shortened":
-        for booking in deployment.clinic.accepted:
-            if booking.reference in deployment.outside.model_keys and deployment.worker_of(booking) is worker:
-                deployment.expire_lease(booking)
-
-
-@LEASES
-def test_kill_9_during_a_model_call_and_a_post(deployment, clinic, outside, lease):
+def test_kill_9_during_a_model_call_and_a_post(deployment, clinic, outside):
     worker, thinking, posting = book_on_one_worker(deployment)
     behind = clinic.book(conversation_id=posting.conversation_id)
     worker.kill()
-    lose_leases(deployment, lease, worker)
 
     assert (clinic.ending(thinking), clinic.outcomes(thinking)) == ("worker_lost", [])
     assert (clinic.ending(posting), clinic.ending(behind)) == ("worker_lost", "done")
@@ -50,11 +37,9 @@ def test_kill_9_during_a_model_call_and_a_post(deployment, clinic, outside, leas
     assert (outside.posts()[thinking.reference], outside.posts()[posting.reference]) == (0, 1)
 
 
-@LEASES
-def test_a_worker_given_up_for_lost_sends_nothing_more_when_it_wakes(deployment, clinic, outside, lease):
+def test_a_worker_given_up_for_lost_sends_nothing_more_when_it_wakes(deployment, clinic, outside):
     worker, thinking, posting = book_on_one_worker(deployment)
     with frozen(worker):
-        lose_leases(deployment, lease, worker)
         assert [clinic.ending(thinking), clinic.ending(posting)] == ["worker_lost"] * 2
         outside.release_all()
     for booking in (thinking, posting):
@@ -89,7 +74,6 @@ def test_sigterm_finishes_running_turns_and_loses_none_that_waited(deployment, c
     clinic.check_promises()
 
 
-@pytest.mark.slow
 def test_turns_that_a_killed_worker_had_taken_from_redis_are_not_lost(deployment, clinic, outside):
     # A frozen worker's open request to Redis is still answered, so it takes a message that it never starts.
     worker = deployment.workers[0]
@@ -100,17 +84,14 @@ def test_turns_that_a_killed_worker_had_taken_from_redis_are_not_lost(deployment
     clinic.check_promises()
 
 
-@LEASES
-def test_the_embedded_server_killed_with_turns_queued(lease):
-    with outside_world() as (outside, env), Stack(embedded=True, env=env | {"STUDIO_WORKER_CONCURRENCY": "1"}) as stack:
+def test_the_embedded_server_killed_with_turns_queued():
+    one_at_a_time = SHORT_LEASE | {"STUDIO_WORKER_CONCURRENCY": "1"}
+    with outside_world() as (outside, env), Stack(embedded=True, env=env | one_at_a_time) as stack:
         clinic = Clinic(stack, outside)
         posting = clinic.book_until("endpoint")
         queued = [clinic.book(), clinic.book(), clinic.book(conversation_id=posting.conversation_id)]
         assert {clinic.turn(booking)["status"] for booking in queued} == {"queued"}
         stack.server.kill()
-        if lease == "shortened":
-            with closing(sqlite3.connect(stack.folder / "data" / "studio.sqlite3")) as database, database:
-                database.execute("UPDATE conversations_turn SET recover_at = created_at")
         stack.server.start()
 
         assert {clinic.ending(booking) for booking in queued} == {"done"}
