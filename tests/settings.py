@@ -29,3 +29,5 @@ if TEST_DATABASE == "sqlite":
 
 MIDDLEWARE = ["tests.support.scopes.without_inherited_scope", *MIDDLEWARE]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Find a static file when it is asked for. Otherwise every new test client would first list them all.
+SERVESTATIC_AUTOREFRESH = True

@@ -11,6 +11,12 @@ from tests.support.processes import find_program
 TIMEOUT_MS = 20_000
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "Google Chrome")
 _FOLDERS = ["/Applications/Google Chrome.app/Contents/MacOS"]
+# Even without a window, Chromium would start processes to draw its own toolbar for every test.
+_UNUSED_FEATURES = (
+    "InitialWebUI,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,"
+    "WebUIOmniboxPopup,WebUIReloadButton"
+)
+_ARGUMENTS = ["--disable-gpu", "--disable-software-rasterizer", f"--disable-features={_UNUSED_FEATURES}"]
 _REPORT_CSP = """document.addEventListener("securitypolicyviolation", (event) =>
     console.error(`CSP: ${event.violatedDirective} blocked ${event.blockedURI}`))"""
 
@@ -23,7 +29,7 @@ def browser():
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         # Django takes that loop for a sign of async code, and gives it database connections of its own.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
-        chromium = playwright.chromium.launch(executable_path=program)
+        chromium = playwright.chromium.launch(executable_path=program, args=_ARGUMENTS)
         yield chromium
         chromium.close()
         connections.close_all()

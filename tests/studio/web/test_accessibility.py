@@ -10,6 +10,7 @@ from tests.support.populated import page_addresses, populate
 from tests.support.services import *  # noqa: F403
 
 LOOKS = {"wide and light": (1280, "light"), "narrow and dark": (375, "dark")}
+VIOLATIONS = "axe.run({resultTypes: ['violations']}).then((results) => results.violations)"
 
 
 @pytest.fixture
@@ -26,13 +27,14 @@ def addresses(ids, studio):
 def faults_of(page):
     """In both looks: serious violations, and anything that makes the page scroll sideways."""
     faults = []
+    page.evaluate(Axe().axe_script)
     for look, (width, scheme) in LOOKS.items():
         page.set_viewport_size({"width": width, "height": 900})
         # Contrast is judged on the final colours, not halfway through a transition.
         page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
         faults += [
             f"{look}: {violation['id']} at {[node['target'] for node in violation['nodes']]}"
-            for violation in Axe().run(page).response["violations"]
+            for violation in page.evaluate(VIOLATIONS)
             if violation["impact"] in ("serious", "critical")
         ]
         if page.evaluate("document.documentElement.scrollWidth") > width:
@@ -49,8 +51,6 @@ def test_the_check_finds_a_fault(page):
     ]
 
 
-# The database makes no difference to a page's markup, so CI runs this once.
-@pytest.mark.stack
 def test_every_page(addresses, page, site, owner):
     (public, signed_in), faults = addresses, {}
 
@@ -68,7 +68,6 @@ def test_every_page(addresses, page, site, owner):
     assert {name: found for name, found in faults.items() if found} == {}
 
 
-@pytest.mark.stack
 def test_pages_that_only_a_submission_shows(ids, page, site, workspace, owner):
     site.sign_in(page, owner)
 

@@ -34,7 +34,8 @@ def sql(stack, statement):
 def test_a_delivery_survives_a_lost_message_and_a_process_killed_mid_send(endpoint):
     values = json.dumps({"name": "CRM", "codename": "firstName", "url": endpoint.url()})
     endpoint.handler = hang
-    with Stack(embedded=True, env=env_for(endpoint=endpoint)) as stack:
+    env = env_for(endpoint=endpoint) | {"DJANGO_SETTINGS_MODULE": "tests.support.hurried_settings"}
+    with Stack(embedded=True, env=env) as stack:
         # The shell's queue dies with it, so only the database tells the server about the delivery.
         secret = stack.python(SET_UP.format(values=values))
         endpoint.wait_for(1, timeout=60)
