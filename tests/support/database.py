@@ -15,6 +15,19 @@ def pytest_report_header():
     return f"database: {settings.TEST_DATABASE}"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test commits so that other threads see its rows, and the two databases make threads wait in different ways."""
+    for item in items:
+        if _commits(item) and "browser" not in item.fixturenames:
+            item.add_marker("both_databases")
+
+
+def _commits(item):
+    marker = item.get_closest_marker("django_db")
+    return "transactional_db" in item.fixturenames or (marker and marker.kwargs.get("transaction"))
+
+
 @pytest.fixture(scope="session")
 def postgresql():
     with PostgreSQL() as server:

@@ -1,6 +1,7 @@
 """The fixtures that other tests lean on to catch faults."""
 
 import os
+import re
 import subprocess
 import sys
 
@@ -17,6 +18,7 @@ from workspaces.models import Membership
 urlpatterns = [path("forgetful/", lambda request: HttpResponse(Membership.objects.count())), *urls.urlpatterns]
 
 
+@pytest.mark.both_databases
 def test_the_suite_runs_on_the_database_asked_for(db, settings):
     connection.ensure_connection()
     assert connection.vendor == settings.TEST_DATABASE
@@ -33,16 +35,41 @@ def test_a_view_that_opens_no_scope_fails(studio, settings):
     assert Membership.objects.count() == 1
 
 
+SKIPPING_TESTS = """
+import pytest
+from tests.support.servers import Redis
+from tests.support.skips import NO_CONFORMANCE_DATA
+
+def test_program():
+    Redis()
+
+def test_conformance(conformance_data):
+    assert conformance_data.is_dir()
+
+def test_excuse():
+    pytest.skip(NO_CONFORMANCE_DATA)
+"""
+
+
 @pytest.mark.stack
-@pytest.mark.parametrize(("options", "exit_code"), [([], 0), (["--no-skips"], 1)])
-def test_a_missing_program_skips_unless_skips_are_forbidden(options, exit_code):
-    needs_redis = "tests/studio/management/test_worker.py::test_publishing_gives_up_on_a_frozen_redis"
+@pytest.mark.parametrize(
+    ("options", "names_the_folder", "exit_code", "outcomes"),
+    [
+        ([], False, 0, {"program": "SKIPPED", "conformance": "SKIPPED", "excuse": "SKIPPED"}),
+        (["--no-skips"], False, 1, {"program": "FAILED", "conformance": "SKIPPED", "excuse": "SKIPPED"}),
+        (["--no-skips"], True, 1, {"program": "FAILED", "conformance": "PASSED", "excuse": "FAILED"}),
+    ],
+)
+def test_no_skips_allows_only_the_want_of_conformance_data(tmp_path, options, names_the_folder, exit_code, outcomes):
+    (tests := tmp_path / "test_skipping.py").write_text(SKIPPING_TESTS)
+    harness = ["-c", "pyproject.toml", "-p", "tests.support.skips", "-p", "no:cacheprovider", "-p", "no:schemathesis"]
     done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", needs_redis, *options],
-        env=os.environ | {"PATH": ""},
+        [sys.executable, "-m", "pytest", "-v", *harness, tests, *options],
+        env=os.environ | {"PATH": "", "STUDIO_CONFORMANCE_DATA": str(tmp_path) if names_the_folder else ""},
         cwd=ROOT,
         capture_output=True,
         text=True,
     )
+    assert dict(re.findall(r"::test_(\w+) ([A-Z]+)", done.stdout)) == outcomes
     assert done.returncode == exit_code
     assert "redis-server is not installed" in done.stdout

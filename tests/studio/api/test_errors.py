@@ -13,6 +13,8 @@ from workspaces.actors import SYSTEM
 from workspaces.api_keys import api_key_revoke
 from workspaces.models import ApiKey
 
+pytestmark = pytest.mark.both_databases
+
 
 def error_of(response):
     jsonschema.validate(

@@ -12,6 +12,8 @@ from tools.models import ToolCall
 from workspaces.actors import SYSTEM
 from workspaces.contacts.services import property_definition_create
 
+pytestmark = pytest.mark.both_databases
+
 LISTS = ["agents", "tools", "contacts", "property-definitions", "credentials", "conversations", "tool-calls"]
 
 

@@ -8,6 +8,8 @@ from tests.support.builders import make_agent, make_contact, make_tool, run
 from tools.models import Tool
 from tools.rules.settings import SETTING_NAMES
 
+pytestmark = pytest.mark.both_databases
+
 URL = "https://api.example.com/pedidos"
 BODY = {
     "name": "Pedidos",

@@ -12,6 +12,8 @@ from tools.models import Tool
 from workspaces.actors import SYSTEM
 from workspaces.encryption import Secret
 
+pytestmark = pytest.mark.both_databases
+
 ROWS = Tool._base_manager
 
 

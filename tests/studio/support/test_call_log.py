@@ -1,3 +1,4 @@
+import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -5,6 +6,8 @@ from studio.support import calls
 from tests.studio.support.pages import log_call, url
 from tools.models import ToolCall
 from workspaces.scoping import across_workspaces
+
+pytestmark = pytest.mark.both_databases
 
 
 def listed(client, **query):

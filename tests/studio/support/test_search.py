@@ -4,6 +4,8 @@ from tests.studio.support.pages import url
 from tests.support.builders import make_agent, make_contact
 from workspaces.services import workspace_update
 
+pytestmark = pytest.mark.both_databases
+
 
 def found(client, model, **query):
     return list(client.get(url(model), query).context["cl"].result_list)

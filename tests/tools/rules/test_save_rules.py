@@ -10,6 +10,8 @@ from tools.services import tool_update
 from workspaces.actors import SYSTEM
 from workspaces.scoping import in_workspace
 
+pytestmark = pytest.mark.both_databases
+
 
 def nested(levels):
     schema = {}

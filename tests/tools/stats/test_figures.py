@@ -18,6 +18,8 @@ from tools.stats.periods import day_edges, hour_edges
 from tools.stats.rollup import roll_up_batch
 from tools.stats.tasks import roll_up
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.fixture
 def clock(monkeypatch):

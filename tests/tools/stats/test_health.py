@@ -6,6 +6,8 @@ from django.template.loader import render_to_string
 from tests.support.call_rows import ago, log_call
 from tools.stats.health import health_by_tool
 
+pytestmark = pytest.mark.both_databases
+
 
 def history(workspace, newest_first):
     tool_id = uuid4()

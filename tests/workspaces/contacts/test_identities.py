@@ -3,6 +3,8 @@ from django.core.exceptions import ValidationError
 
 from workspaces.contacts.identities import normalize_identity
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.mark.parametrize(
     ("typed", "country", "stored"),

@@ -4,6 +4,8 @@ from workspaces.contacts.models import Contact
 from workspaces.contacts.search import search_contacts
 from workspaces.contacts.services import contact_create
 
+pytestmark = pytest.mark.both_databases
+
 
 @pytest.mark.parametrize(
     "query", ["maria", "NUNEZ maría", "+54 9 11 5555-0100", "5555-0100", "011 5555 0100", "@mari.n", "0042", "98765"]

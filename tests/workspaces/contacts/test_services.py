@@ -16,6 +16,8 @@ from workspaces.contacts.services import (
 )
 from workspaces.scoping import in_workspace
 
+pytestmark = pytest.mark.both_databases
+
 
 @contextmanager
 def refused_with(codes):

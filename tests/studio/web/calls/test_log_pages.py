@@ -12,6 +12,8 @@ from tests.support.builders import make_agent, make_contact, make_tool, start_ch
 from tests.support.call_rows import ago, log_call, log_turn, url
 from tools.models import ToolCall
 
+pytestmark = pytest.mark.both_databases
+
 
 def listed(studio, workspace, name="call-list", **query):
     return studio.get(url(name, workspace), query).context["page"].rows

@@ -49,6 +49,7 @@ def tables_holding(text):
     return found
 
 
+@pytest.mark.both_databases
 def test_old_turns_calls_and_emptied_conversations_go_in_batches(workspace, other_workspace, monkeypatch):
     monkeypatch.setattr(retention, "BATCH_ROWS", 2)
     keep_for(workspace, 30)
@@ -70,6 +71,7 @@ def test_old_turns_calls_and_emptied_conversations_go_in_batches(workspace, othe
         assert ToolCall.objects.count() == 1
 
 
+@pytest.mark.both_databases
 def test_a_call_stays_while_its_turn_does(workspace):
     keep_for(workspace, 1)
     agent = make_agent(workspace)
@@ -81,6 +83,7 @@ def test_a_call_stays_while_its_turn_does(workspace):
     assert (Conversation.objects.count(), Turn.objects.count(), ToolCall.objects.count()) == (2, 2, 2)
 
 
+@pytest.mark.both_databases
 def test_old_deliveries_go_too(workspace):
     keep_for(workspace, 30)
     announce_emails(workspace, "https://crm.example.com/")

@@ -7,6 +7,8 @@ from studio.web.shared.forms import PAGE_SIZE
 from workspaces.contacts.models import Contact
 from workspaces.contacts.services import contact_create, contact_update, property_definition_create
 
+pytestmark = pytest.mark.both_databases
+
 
 class Controls(HTMLParser):
     """What a browser would submit from a page, with its handling of line breaks."""
