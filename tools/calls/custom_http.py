@@ -25,8 +25,8 @@ from tools.limits import MAX_REDIRECTS
 from tools.masking import Masker, secrets_in_headers
 from tools.models import Credential, CredentialKind, Source, Tool, ToolCall
 from tools.outbound import OutboundError, Request, Response
-from tools.parameter_schema import model_schema
 from tools.rules.headers import header_value
+from tools.rules.parameter_schema import model_schema
 from tools.rules.urls import origin_of, own_query_keys
 from tools.templating.placeholders import Values, names_in, templates_of, uses_secret
 from workspaces.contacts.models import Contact

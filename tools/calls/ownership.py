@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from tools.filters import FilterFailed, search_keeping_gaps
+from tools.rules.response_filter import FilterFailed, search_keeping_gaps
 from workspaces.contacts.identities import same_identity
 from workspaces.contacts.models import BUILT_IN_FIELDS
 from workspaces.contacts.values import plain_text

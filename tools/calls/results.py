@@ -5,11 +5,11 @@ from typing import Any
 
 from tools.bounded_json import compact
 from tools.calls.ownership import Owner
-from tools.filters import FilterFailed, NotJson, apply_filter, search
 from tools.limits import MAX_RESULT_CHARS
 from tools.masking import Masker
 from tools.models import Outcome
 from tools.outbound import Failure, OutboundError, Response
+from tools.rules.response_filter import FilterFailed, NotJson, apply_filter, search
 from workspaces.text import storable
 
 CUT_MARK = "\n[Response cut: it was too long to show in full]"

@@ -5,8 +5,8 @@ from django.utils.translation import gettext_lazy as _
 
 from tools.limits import DEFAULT_TIMEOUT_MS, MAX_DESCRIPTION_CHARS, MIN_DESCRIPTION_CHARS
 from tools.models.credential import Credential
-from tools.parameter_schema import writes
 from tools.rules.names import validate_function_name
+from tools.rules.parameter_schema import writes
 from workspaces.encryption import SecretField
 from workspaces.fields import VerbatimJSONField
 from workspaces.history import attributed_history

@@ -8,12 +8,12 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from tools.bounded_json import compact
-from tools.filters import clean_rule
 from tools.limits import MAX_EXPECTED_STATUSES, MAX_TEMPLATE_BYTES
-from tools.parameter_schema import body_format, parameter_names, writes
 from tools.rules.basics import clean_integer, clean_list, clean_object, clean_text, refuse_unknown_keys, shorten
 from tools.rules.headers import clean_header_name, header_value
 from tools.rules.json_schema import parse_typed_json, within_limits
+from tools.rules.parameter_schema import body_format, parameter_names, writes
+from tools.rules.response_filter import clean_rule
 from tools.rules.urls import own_query_keys, path_parameter_names
 from tools.templating.placeholders import (
     CALL_NAMES,
