@@ -4,14 +4,14 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db.models import Prefetch, QuerySet
-from rest_framework import decorators, serializers
+from rest_framework import serializers
+from rest_framework.decorators import action
 from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from studio.api.base import ModelResource, Operation, Resource
+from studio.api.base import ModelResource, Operation, Resource, Services
 from studio.api.tools import SigningSecretSerializer
-from studio.errors import Json
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, SchemaField, Text
 from studio.serializers.contacts import PROPERTY_VALUE
@@ -46,24 +46,16 @@ class PropertyActionFilters(FilterSet):
 
 class PropertyActionViewSet(ModelResource):
     model = PropertyAction
+    services = Services("action", action_create, action_update, action_delete)
     serializer_class = PropertyActionSerializer
     filterset_class = PropertyActionFilters
+    descriptions = {"destroy": "Its deliveries are deleted with it."}
     examples = {
         "create": {"name": "Avisar al CRM", "codename": "email", "url": "https://crm.example.com/avisos"},
         "partial_update": {"enabled": True},
     }
 
-    def perform_create(self, values: Json) -> PropertyAction:
-        return action_create(workspace=self.workspace, values=values, actor=self.actor)
-
-    def perform_update(self, action: PropertyAction, changes: Json) -> PropertyAction:
-        return action_update(action=action, changes=changes, actor=self.actor)
-
-    def perform_destroy(self, action: PropertyAction) -> None:
-        """Its deliveries are deleted with it."""
-        action_delete(action=action, actor=self.actor)
-
-    @decorators.action(["post"], detail=True, url_path="signing-secret")
+    @action(["post"], detail=True, url_path="signing-secret")
     @Operation("rotateActionSigningSecret", "Make a new signing secret", {200: SigningSecretSerializer})
     def signing_secret(self, request: Request, pk: UUID) -> Response:
         """For a Standard Webhooks verifier. A secret shown earlier keeps signing beside it for 24 hours."""
@@ -122,7 +114,7 @@ class DeliveryViewSet(RetrieveModelMixin, Resource):
     def get_queryset(self) -> QuerySet[Delivery]:
         return Delivery.objects.prefetch_related(Prefetch("attempts", Attempt.objects.order_by("number")))
 
-    @decorators.action(["post"], detail=True)
+    @action(["post"], detail=True)
     @Operation("resendDelivery", "Send a delivery again", {202: DeliverySerializer})
     def resend(self, request: Request, pk: UUID) -> Response:
         """Queues the same body under the same `webhook-id`, to the action's present URL."""

@@ -9,8 +9,8 @@ from rest_framework.response import Response
 from agents.models import Agent
 from agents.moving import agent_move, tools_lost_by_moving
 from agents.services import agent_create, agent_delete, agent_update
-from studio.api.base import ModelResource, Operation
-from studio.errors import Json, renaming
+from studio.api.base import ModelResource, Operation, Services
+from studio.errors import renaming
 from studio.serializers import strict
 from studio.serializers.agents import AgentFilters, AgentSerializer, AgentToolsSerializer, DiagnosticsSerializer
 from studio.serializers.base import Serializer, Text
@@ -43,22 +43,14 @@ class MovedAgentSerializer(MoveLossesSerializer):
 
 class AgentViewSet(ModelResource):
     model = Agent
+    services = Services("agent", agent_create, agent_update, agent_delete)
     serializer_class = AgentSerializer
     filterset_class = AgentFilters
+    descriptions = {"destroy": "Its tools and conversations stay."}
     examples = {
         "create": {"name": "Ventas", "prompt": "Atiendes a los clientes de la tienda."},
         "partial_update": {"model": "simulator"},
     }
-
-    def perform_create(self, values: Json) -> Agent:
-        return agent_create(workspace=self.workspace, values=values, actor=self.actor)
-
-    def perform_update(self, agent: Agent, changes: Json) -> Agent:
-        return agent_update(agent=agent, changes=changes, actor=self.actor)
-
-    def perform_destroy(self, agent: Agent) -> None:
-        """Its tools and conversations stay."""
-        agent_delete(agent=agent, actor=self.actor)
 
     @action(detail=True)
     @Operation("listAgentTools", "List an agent's tools", {200: AgentToolsSerializer})

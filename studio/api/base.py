@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponseBase
@@ -43,15 +43,23 @@ class Operation:
         return handler
 
 
+class Services(NamedTuple):
+    """The services that write a resource, and the name of the argument by which they take a row."""
+
+    row: str
+    create: Callable[..., Any] | None = None
+    update: Callable[..., Any] | None = None
+    delete: Callable[..., None] | None = None
+
+
 class AlwaysJson(BaseContentNegotiation):
     def select_renderer(self, request: Request, renderers: Any, format_suffix: str | None = None) -> tuple[Any, str]:
         return renderers[0], renderers[0].media_type
 
 
 class Resource(GenericViewSet):
-    """A handler runs in its key's workspace, with the query string read into `self.query` and the body into
-    `self.values`. Another workspace's row does not exist for it."""
-
+    # A handler runs in its key's workspace, where another workspace's rows do not exist. The query string is already
+    # in `self.query` and the body in `self.values`.
     content_negotiation_class = AlwaysJson
     pagination_class = CursorPagination
     http_method_names = ["get", "head", "post", "patch", "delete"]
@@ -60,13 +68,15 @@ class Resource(GenericViewSet):
 
     # In place of DRF's `queryset`, which would be made before any workspace is open.
     model: Any
+    services: Services
     serializer_class: type[Serializer]
     # Where a body is not `serializer_class`.
     create_serializer_class: type[Serializer] | None = None
     update_serializer_class: type[Serializer] | None = None
-    filterset_class: type[FilterSet] = FilterSet
+    filterset_class: Any = FilterSet
     ordering = NEWEST_FIRST
-    # A body for the reference, by action.
+    # For the reference, by action. An action of a resource's own is described by its docstring.
+    descriptions: Mapping[str, str] = {}
     examples: Mapping[str, Json] = {}
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
@@ -98,7 +108,7 @@ class Resource(GenericViewSet):
         """The one that marks the action, or else the standard one, named after the model."""
         if operation := getattr(getattr(self, self.action), "operation", None):
             return operation
-        name, shown = self.model.__name__, self.get_serializer_class()
+        name, shown = self.model.__name__, cast(type[Serializer], self.get_serializer_class())
         if self.action == "list":
             plural = f"{name[:-1]}ies" if name.endswith("y") else f"{name}s"
             summary = f"List {camel_case_to_spaces(plural)}"
@@ -112,9 +122,6 @@ class Resource(GenericViewSet):
             "destroy": Operation(f"delete{name}", f"Delete {one}", {204: None}),
         }[self.action]
 
-    def get_serializer_class(self) -> type[Serializer]:
-        return self.serializer_class
-
     def get_queryset(self) -> QuerySet[Any]:
         return self.model.objects.all()
 
@@ -125,7 +132,7 @@ class Resource(GenericViewSet):
         return self.filterset_class(self.query, queryset, self.workspace).qs
 
     @cached_property
-    def paginator(self) -> CursorPagination:  # type: ignore[override]
+    def paginator(self) -> CursorPagination:
         return CursorPagination(self.query, self.ordering)
 
     def answer(self, row: Any, status: int = 200) -> Response:
@@ -133,20 +140,25 @@ class Resource(GenericViewSet):
 
 
 class CreateMixin:
-    """`perform_create(values)` calls the service and returns the new row."""
-
     def create(self: Any, request: Request) -> Response:
         return self.answer(self.perform_create(self.values), 201)
 
+    def perform_create(self: Any, values: Json) -> Any:
+        return self.services.create(workspace=self.workspace, values=values, actor=self.actor)
+
 
 class UpdateMixin:
-    """`perform_update(row, changes)` calls the service and returns the row as saved."""
-
     def partial_update(self: Any, request: Request, pk: Any) -> Response:
         return self.answer(self.perform_update(self.get_object(), self.values))
 
+    def perform_update(self: Any, row: Any, changes: Json) -> Any:
+        return self.services.update(**{self.services.row: row}, changes=changes, actor=self.actor)
 
-class ModelResource(ListModelMixin, CreateMixin, RetrieveModelMixin, UpdateMixin, DestroyModelMixin, Resource):
-    def perform_destroy(self, row: Any) -> None:
-        # DRF's would delete the row without its service.
-        raise NotImplementedError
+
+class DestroyMixin(DestroyModelMixin):
+    def perform_destroy(self: Any, row: Any) -> None:
+        self.services.delete(**{self.services.row: row}, actor=self.actor)
+
+
+class ModelResource(ListModelMixin, CreateMixin, RetrieveModelMixin, UpdateMixin, DestroyMixin, Resource):
+    pass

@@ -5,8 +5,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from studio.api.base import ModelResource, Operation
-from studio.errors import Json
+from studio.api.base import ModelResource, Operation, Services
 from studio.serializers import strict
 from studio.serializers.base import SchemaField, Serializer, Text
 from studio.serializers.connections import ConnectionSerializer
@@ -41,26 +40,20 @@ class ConnectionFilters(FilterSet):
 
 class ConnectionViewSet(ModelResource):
     model = Connection
+    services = Services("connection", connection_create, connection_update, connection_delete)
     serializer_class = ConnectionSerializer
     create_serializer_class = NewConnectionSerializer
     update_serializer_class = ConnectionChangesSerializer
     filterset_class = ConnectionFilters
+    descriptions = {
+        "create": "Replaces any connection to that provider. Connecting the same account again keeps its id and choices.",
+        "partial_update": "Chooses GoHighLevel's calendars and allows booking. To change a token, connect again.",
+        "destroy": "Every agent loses its tools. Nothing changes in the service itself.",
+    }
     examples = {
         "create": {"provider": "tiendanube", "storeId": "1234567", "accessToken": "your-token"},
         "partial_update": {"allowChatBooking": True},
     }
-
-    def perform_create(self, values: Json) -> Connection:
-        """Replaces any connection to that provider. Connecting the same account again keeps its id and choices."""
-        return connection_create(workspace=self.workspace, values=values, actor=self.actor)
-
-    def perform_update(self, connection: Connection, changes: Json) -> Connection:
-        """Chooses GoHighLevel's calendars and allows booking. To change a token, connect again."""
-        return connection_update(connection=connection, changes=changes, actor=self.actor)
-
-    def perform_destroy(self, connection: Connection) -> None:
-        """Every agent loses its tools. Nothing changes in the service itself."""
-        connection_delete(connection=connection, actor=self.actor)
 
     @action(["post"], detail=True)
     @Operation("testConnection", "Check the token and read the account again", {200: ConnectionSerializer})

@@ -5,8 +5,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from studio.api.base import ModelResource, Operation
-from studio.errors import Json
+from studio.api.base import ModelResource, Operation, Services
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer
 from studio.serializers.contacts import ContactFilters, ContactSerializer
@@ -22,20 +21,12 @@ class ContactValuesSerializer(ContactSerializer):
 
 class ContactViewSet(ModelResource):
     model = Contact
+    services = Services("contact", services.contact_create, services.contact_update, services.contact_delete)
     serializer_class = ContactSerializer
     create_serializer_class = update_serializer_class = ContactValuesSerializer
     filterset_class = ContactFilters
+    descriptions = {"destroy": "Its conversations and logged calls are deleted with it."}
     examples = {"create": {"firstName": "Ana", "email": "ana@example.com"}, "partial_update": {"lastName": "Paz"}}
-
-    def perform_create(self, values: Json) -> Contact:
-        return services.contact_create(workspace=self.workspace, values=values, actor=self.actor)
-
-    def perform_update(self, contact: Contact, changes: Json) -> Contact:
-        return services.contact_update(contact=contact, changes=changes, actor=self.actor)
-
-    def perform_destroy(self, contact: Contact) -> None:
-        """Its conversations and logged calls are deleted with it."""
-        services.contact_delete(contact=contact, actor=self.actor)
 
     @action(["post"], detail=False, url_path="find-or-create")
     @Operation(
@@ -70,17 +61,16 @@ class PropertyDefinitionFilters(FilterSet):
 
 class PropertyDefinitionViewSet(ModelResource):
     model = PropertyDefinition
+    services = Services(
+        "definition",
+        services.property_definition_create,
+        services.property_definition_update,
+        services.property_definition_delete,
+    )
     serializer_class = PropertyDefinitionSerializer
     filterset_class = PropertyDefinitionFilters
+    descriptions = {
+        "partial_update": "The type can change only while no contact has a value.",
+        "destroy": "Every contact loses its value.",
+    }
     examples = {"create": {"codename": "dni", "label": "DNI"}, "partial_update": {"label": "Documento"}}
-
-    def perform_create(self, values: Json) -> PropertyDefinition:
-        return services.property_definition_create(workspace=self.workspace, values=values, actor=self.actor)
-
-    def perform_update(self, definition: PropertyDefinition, changes: Json) -> PropertyDefinition:
-        """The type can change only while no contact has a value."""
-        return services.property_definition_update(definition=definition, changes=changes, actor=self.actor)
-
-    def perform_destroy(self, definition: PropertyDefinition) -> None:
-        """Every contact loses its value."""
-        services.property_definition_delete(definition=definition, actor=self.actor)

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from rest_framework import serializers
-from rest_framework.mixins import DestroyModelMixin, ListModelMixin, RetrieveModelMixin
+from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -12,7 +12,7 @@ from agents.conversations.models import Author, Conversation, Message, Turn, Tur
 from agents.conversations.services import conversation_delete, conversation_start, message_post, turn_wait
 from agents.conversations.transcripts import lines_of
 from agents.models import Agent
-from studio.api.base import CreateMixin, Operation, Resource
+from studio.api.base import CreateMixin, DestroyMixin, Operation, Resource, Services
 from studio.errors import Json
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, Serializer, Text, referenced
@@ -60,13 +60,16 @@ class ConversationFilters(CreatedFilterSet):
     is_test = Filter(strict.BooleanField(help_text="A test chat, made in Studio or through MCP."))
 
 
-class ConversationViewSet(ListModelMixin, CreateMixin, RetrieveModelMixin, DestroyModelMixin, Resource):
-    """The one with the latest message comes first."""
-
+class ConversationViewSet(ListModelMixin, CreateMixin, RetrieveModelMixin, DestroyMixin, Resource):
     model = Conversation
+    services = Services("conversation", delete=conversation_delete)
     serializer_class = ConversationSerializer
     create_serializer_class = NewConversationSerializer
     filterset_class = ConversationFilters
+    descriptions = {
+        "list": "The one with the latest message comes first.",
+        "destroy": "Its messages and logged calls are deleted with it.",
+    }
     ordering = ("-last_message_at", "-id")
 
     def perform_create(self, values: Json) -> Conversation:
@@ -75,10 +78,6 @@ class ConversationViewSet(ListModelMixin, CreateMixin, RetrieveModelMixin, Destr
             contact=referenced(Contact, values["contact_id"], "contact_id") if "contact_id" in values else None,
             actor=self.actor,
         )
-
-    def perform_destroy(self, conversation: Conversation) -> None:
-        """Its messages and logged calls are deleted with it."""
-        conversation_delete(conversation=conversation, actor=self.actor)
 
 
 class WaitSerializer(Serializer):
@@ -110,17 +109,16 @@ class MessageFilters(FilterSet):
 
 
 class MessageViewSet(Resource):
-    """Oldest first, each reply after the message that it answers."""
-
     model = Message
     serializer_class = MessageSerializer
     filterset_class = MessageFilters
+    descriptions = {"list": "Oldest first, each reply after the message that it answers."}
     examples = {"create": {"text": "¿Dónde está mi pedido 1042?"}}
 
     def list(self, request: Request, pk: UUID) -> Response:
         # These come from two tables, so there is no queryset for the filters and the paginator to work on.
         conversation, size = Conversation.objects.get(pk=pk), self.query["limit"]
-        filters = {name: self.query.get(name) for name in MessageFilters.base_filters}
+        filters: Json = {name: self.query.get(name) for name in MessageFilters.base_filters}
         lines = lines_of(conversation, limit=size + 1, after=read_cursor(Message, self.query), **filters)
         cursor = make_cursor(Message, lines[size - 1].place) if len(lines) > size else None
         return page_response(request, MessageSerializer(lines[:size], many=True).data, cursor)
@@ -144,11 +142,10 @@ class TurnFilters(FilterSet):
 
 
 class ConversationTurnViewSet(ListModelMixin, Resource):
-    """Oldest first."""
-
     model = Turn
     serializer_class = TurnSerializer
     filterset_class = TurnFilters
+    descriptions = {"list": "Oldest first."}
     ordering = ("sequence", "id")
 
     def get_queryset(self) -> QuerySet[Turn]:

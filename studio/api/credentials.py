@@ -1,7 +1,6 @@
 from rest_framework import serializers
 
-from studio.api.base import ModelResource
-from studio.errors import Json
+from studio.api.base import ModelResource, Services
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, Text
 from studio.serializers.lists import Filter, FilterSet
@@ -44,20 +43,14 @@ class CredentialFilters(FilterSet):
 
 class CredentialViewSet(ModelResource):
     model = Credential
+    services = Services("credential", credential_create, credential_update, credential_delete)
     serializer_class = CredentialSerializer
     filterset_class = CredentialFilters
+    descriptions = {
+        "partial_update": "A new host, kind or token URL needs the secret again.",
+        "destroy": "Refused while a tool uses it.",
+    }
     examples = {
         "create": {"name": "Tienda", "kind": "bearer", "hosts": ["api.example.com"], "secret": "your-token"},
         "partial_update": {"secret": "your-new-token"},
     }
-
-    def perform_create(self, values: Json) -> Credential:
-        return credential_create(workspace=self.workspace, values=values, actor=self.actor)
-
-    def perform_update(self, credential: Credential, changes: Json) -> Credential:
-        """A new host, kind or token URL needs the secret again."""
-        return credential_update(credential=credential, changes=changes, actor=self.actor)
-
-    def perform_destroy(self, credential: Credential) -> None:
-        """Refused while a tool uses it."""
-        credential_delete(credential=credential, actor=self.actor)

@@ -2,7 +2,6 @@
 
 from functools import cache
 from http import HTTPStatus
-from inspect import cleandoc
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -25,8 +24,6 @@ _ERRORS = {
     429: "The key is over its rate limit.",
 }
 _RETRY_AFTER = OpenApiParameter("Retry-After", int, "header", True, "Seconds to wait.", response=[429])
-# A standard action is described by the docstring of the method that calls its service.
-_DESCRIBED_BY = {"create": "perform_create", "partial_update": "perform_update", "destroy": "perform_destroy"}
 
 
 class FieldErrorSerializer(Serializer):
@@ -57,9 +54,7 @@ class ResourceSchema(AutoSchema):
         return self.view.get_operation().summary
 
     def get_description(self) -> str:
-        action = self.view.action
-        described = self.view if action == "list" else getattr(self.view, _DESCRIBED_BY.get(action, action), None)
-        return cleandoc((described and described.__doc__) or getattr(self.view, action).__doc__ or "")
+        return self.view.descriptions.get(self.view.action) or super().get_description()
 
     def get_override_parameters(self) -> list[Any]:
         return list(filter(None, [self.view.get_operation().query, _RETRY_AFTER]))

@@ -1,4 +1,4 @@
-"""Tools: editing, running and importing them."""
+"""Tools: editing, running and importing them, and the log of their calls."""
 
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -8,23 +8,23 @@ from uuid import UUID
 from django.db.models import QuerySet
 from rest_framework import serializers
 from rest_framework.decorators import action
+from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.links import tool_create_linked, tool_set_agents
-from studio.api.base import ModelResource, Operation
+from studio.api.base import ModelResource, Operation, Resource, Services
 from studio.api.parsing import MAX_BODY_BYTES, members_as_written
 from studio.errors import Json, to_camel
-from studio.serializers import strict
+from studio.serializers import calls, strict
 from studio.serializers.base import SchemaField, Serializer, Text, referenced
-from studio.serializers.calls import CallResultSerializer
 from studio.serializers.schemas import REF
 from studio.serializers.tools import ToolChangesSerializer, ToolFilters, ToolSerializer
 from tools.direct_calls import run_start, run_wait
 from tools.importers import FORMATS, import_text
 from tools.importers.drafts import UniqueNames
 from tools.importers.limits import MAX_DOCUMENT_BYTES
-from tools.models import Source, Tool
+from tools.models import Source, Tool, ToolCall
 from tools.services import tool_delete, tool_rotate_signing_secret, tool_update
 from workspaces.background.database import release_connection
 from workspaces.contacts.models import Contact
@@ -72,9 +72,11 @@ class ImportResultSerializer(Serializer):
 
 class ToolViewSet(ModelResource):
     model = Tool
+    services = Services("tool", delete=tool_delete)
     serializer_class = ToolSerializer
     update_serializer_class = ToolChangesSerializer
     filterset_class = ToolFilters
+    descriptions = {"partial_update": "`agentIds` replaces the links.", "destroy": "Its calls stay in the log."}
     examples = {
         "create": {
             "name": "Consultar pedido",
@@ -100,7 +102,6 @@ class ToolViewSet(ModelResource):
         return tool_create_linked(workspace=self.workspace, values=values, agent_ids=agent_ids, actor=self.actor)
 
     def perform_update(self, tool: Tool, changes: Json) -> Tool:
-        """`agentIds` replaces the links. If any part is refused, nothing changes."""
         changes.pop("TYPE", None)
         agent_ids = changes.pop("agent_ids", None)
         with writing_in(self.workspace.pk):
@@ -109,10 +110,6 @@ class ToolViewSet(ModelResource):
                 tool_set_agents(tool=tool, agent_ids=agent_ids, actor=self.actor)
         return tool
 
-    def perform_destroy(self, tool: Tool) -> None:
-        """Its calls stay in the log."""
-        tool_delete(tool=tool, actor=self.actor)
-
     @action(["post"], detail=True, url_path="signing-secret")
     @Operation("rotateSigningSecret", "Make a new signing secret", {200: SigningSecretSerializer})
     def signing_secret(self, request: Request, pk: UUID) -> Response:
@@ -120,7 +117,7 @@ class ToolViewSet(ModelResource):
         return Response({"secret": tool_rotate_signing_secret(tool=self.get_object(), actor=self.actor)})
 
     @action(["post"], detail=True)
-    @Operation("runTool", "Call a tool's endpoint", {200: CallResultSerializer}, body=RunSerializer)
+    @Operation("runTool", "Call a tool's endpoint", {200: calls.CallResultSerializer}, body=RunSerializer)
     def run(self, request: Request, pk: UUID) -> Response:
         """Sends a real request, even for a disabled tool, and waits. A call that fails is a 200: read `outcome`."""
         contact_id = self.values.get("contact_id")
@@ -131,7 +128,7 @@ class ToolViewSet(ModelResource):
             contact=referenced(Contact, contact_id, "contact_id") if contact_id else None,
             source=Source.API,
         )
-        return Response(CallResultSerializer(run_wait(record)).data)
+        return Response(calls.CallResultSerializer(run_wait(record)).data)
 
     # JSON escapes can make a document's text three times as long.
     @action(["post"], detail=False, url_path="import", max_body_bytes=3 * MAX_DOCUMENT_BYTES + MAX_BODY_BYTES)
@@ -147,6 +144,18 @@ class ToolViewSet(ModelResource):
             drafts.append(_camel(draft.values) | named)
             advice.append({**named, "notes": draft.notes, "credential": draft.credential and _camel(draft.credential)})
         return Response({"drafts": drafts, "advice": advice, "skipped": [asdict(each) for each in result.skipped]})
+
+
+class ToolCallViewSet(ListModelMixin, RetrieveModelMixin, Resource):
+    model = ToolCall
+    filterset_class = calls.ToolCallFilters
+    descriptions = {"retrieve": "With its request and its response."}
+
+    def get_queryset(self) -> QuerySet[ToolCall]:
+        return calls.call_summaries() if self.action == "list" else ToolCall.objects.all()
+
+    def get_serializer_class(self) -> type[Serializer]:
+        return calls.ToolCallSerializer if self.action == "list" else calls.ToolCallDetailSerializer
 
 
 def _camel(values: Mapping[str, Any]) -> Json:

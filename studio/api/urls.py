@@ -3,7 +3,7 @@ from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.routers import SimpleRouter
 
-from studio.api import actions, agents, calls, connections, contacts, conversations, credentials, reference, tools
+from studio.api import actions, agents, connections, contacts, conversations, credentials, reference, tools
 from studio.errors import not_found
 
 router = SimpleRouter(use_regex_path=False)
@@ -18,7 +18,7 @@ router.register("deliveries", actions.DeliveryViewSet, "api-delivery")
 router.register("property-actions", actions.PropertyActionViewSet, "api-action")
 router.register("property-actions/<uuid:pk>/deliveries", actions.ActionDeliveryViewSet, "api-action-delivery")
 router.register("property-definitions", contacts.PropertyDefinitionViewSet, "api-property")
-router.register("tool-calls", calls.ToolCallViewSet, "api-call")
+router.register("tool-calls", tools.ToolCallViewSet, "api-call")
 router.register("tools", tools.ToolViewSet, "api-tool")
 router.register("turns", conversations.TurnViewSet, "api-turn")
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from importlib import import_module
 from typing import Any, TypeVar
 
 import anyio
@@ -11,6 +10,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from studio.errors import Json, Refusal, refusal_of
+from studio.mcp import agents, connections, tools
 from studio.mcp.operations import Operation
 from studio.serializers.schemas import input_schema
 from tools.rules.basics import shorten
@@ -19,14 +19,8 @@ from workspaces.background.database import release_connection
 Result = TypeVar("Result")
 
 # Every `@operation` of these modules is served.
-TOPICS = ["agents", "tools", "chat", "connections"]
-
-OPERATIONS = {
-    item.name: item
-    for topic in TOPICS
-    for item in vars(import_module(f"studio.mcp.{topic}")).values()
-    if isinstance(item, Operation)
-}
+_TOPICS = [agents, tools, connections]
+OPERATIONS = {item.name: item for topic in _TOPICS for item in vars(topic).values() if isinstance(item, Operation)}
 
 _INSTRUCTIONS = (
     "Puente Studio lets chat agents call a business's own HTTP endpoints as tools. This server inspects, edits and "

@@ -61,9 +61,8 @@ class ProblemSerializer(Serializer):
     )
 
     def to_representation(self, problem: Problem) -> Json:
-        return {
-            name: value for name, value in super().to_representation(problem).items() if value or name != "functionName"
-        }
+        shown = super().to_representation(problem)
+        return {name: value for name, value in shown.items() if value or name != "functionName"}
 
 
 class DiagnosticsSerializer(Serializer):

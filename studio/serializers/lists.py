@@ -101,7 +101,7 @@ class CursorPagination(pagination.CursorPagination):
             # The first condition alone is what lets the database start from its index.
             queryset = queryset.filter((f"{first}__{past}e", last[0]))
             queryset = queryset.filter(Q((f"{first}__{past}", last[0])) | Q((f"{second}__{past}", last[1])))
-        rows = super().paginate_queryset(queryset, request) or []
+        rows: list[Any] = super().paginate_queryset(queryset, request) or []
         position = [str(getattr(rows[-1], name)) for name in (first, second)] if self.has_next else None
         self.next_cursor = make_cursor(queryset.model, position) if position else None
         return rows

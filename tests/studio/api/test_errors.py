@@ -5,6 +5,8 @@ import uuid
 import jsonschema
 import pytest
 
+from studio.api.agents import AgentViewSet
+from studio.api.base import Services
 from studio.api.parsing import MAX_BODY_BYTES
 from studio.api.reference import openapi_document
 from tests.support.api_client import ApiClient, make_key, refusals
@@ -123,7 +125,7 @@ def test_bad_filters_are_refused_by_name(api, settings):
 
 
 def test_a_crash_has_the_error_shape_and_tells_nothing(api, monkeypatch, caplog):
-    monkeypatch.setattr("studio.api.agents.agent_create", lambda **kwargs: {}["interno"])
+    monkeypatch.setattr(AgentViewSet, "services", Services("agent", create=lambda **kwargs: {}["interno"]))
 
     response = api.post("agents/", {"name": "Ventas"})
 

@@ -67,6 +67,25 @@ def test_rows_made_in_the_same_instant_are_neither_skipped_nor_repeated(api, cha
     assert sorted(walk(api, "agents/")) == sorted(str(agent.pk) for agent in Agent.objects.all())
 
 
+def test_deleting_each_page_before_the_next_skips_no_row_of_the_same_instant(api, chat):
+    Agent.objects.update(created_at=timezone.now())
+
+    page = {"next": "agents/?limit=2"}
+    while page["next"]:
+        page = api.get(page["next"]).json()
+        for agent in page["results"]:
+            api.delete(f"agents/{agent['id']}/")
+
+    assert not Agent.objects.exists()
+
+
+def test_an_empty_filter_is_a_value_and_not_every_row(api, chat):
+    message_post(conversation=chat, text="Hola", external_id="wamid.1", actor=SYSTEM)
+
+    assert api.ids("tools/", functionName="") == api.ids("contacts/", instagramUsername="") == []
+    assert len(api.ids(f"conversations/{chat.pk}/turns/", externalId="")) == 5
+
+
 def test_the_next_page_keeps_the_filters_and_uses_the_public_address(api, chat, settings):
     settings.SITE_URL = "https://studio.example.com"
 

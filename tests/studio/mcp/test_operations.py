@@ -61,8 +61,20 @@ def test_every_operation_is_described_and_refuses_a_misspelt_argument(client):
     for name, operation in operations.items():
         jsonschema.Draft202012Validator.check_schema(operation.input_schema)
         assert operation.description
+        assert "$ref" not in json.dumps(operation.input_schema)
         assert all(rule["description"] for rule in operation.input_schema["properties"].values())
         assert ("colour", "unknown") in refusals(client.call(name, colour=1))
+
+
+def test_a_list_goes_on_from_its_cursor(client, workspace):
+    older, newer = make_agent(workspace), make_agent(workspace)
+
+    first = client.ok("list_agents", limit=1)
+    second = client.ok("list_agents", limit=1, cursor=first["next"])
+
+    assert [page["results"][0]["id"] for page in (first, second)] == [str(newer.pk), str(older.pk)]
+    assert second["next"] is None
+    assert refusals(client.call("list_tools", cursor=first["next"])) == {("cursor", "invalid")}
 
 
 def test_a_setting_given_as_an_argument_is_told_where_it_goes(client, tool):
