@@ -46,7 +46,7 @@ class ConnectionViewSet(ModelResource):
     update_serializer_class = ConnectionChangesSerializer
     filterset_class = ConnectionFilters
     descriptions = {
-        "create": "Replaces any connection to that provider. Connecting the same account again keeps its id and choices.",
+        "create": "Replaces any connection to that provider. The same account keeps its id and choices.",
         "partial_update": "Chooses GoHighLevel's calendars and allows booking. To change a token, connect again.",
         "destroy": "Every agent loses its tools. Nothing changes in the service itself.",
     }
