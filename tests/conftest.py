@@ -56,8 +56,9 @@ def _shared_model_server():
 
 
 @pytest.fixture
-def model_server(_shared_model_server, settings):
-    """A scripted model that stands for every provider."""
+def model_server(_shared_model_server, settings, monkeypatch):
+    """A scripted model that stands for every provider. The pauses between retries take no time."""
+    monkeypatch.setattr("agents.providers.asking.sleep", lambda seconds: None)
     server = _shared_model_server
     server.reset()
     settings.PROVIDER_URLS = {

@@ -1,13 +1,27 @@
 """One way to ask any model, or the simulator, for its next answer."""
 
 from .asking import ask, check_tool_calling
-from .catalog import PROVIDER_LABELS, SUGGESTED_MODELS
+from .catalog import PROVIDER_LABELS, SERVER_PRESETS, SUGGESTED_MODELS
 from .errors import ProviderError
 from .examples import simulator_command
-from .protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult, FunctionSpec, ModelChoice, Prompt
+from .protocol import (
+    Answer,
+    CustomerText,
+    Entry,
+    FunctionCall,
+    FunctionResult,
+    FunctionSpec,
+    ModelChoice,
+    Note,
+    Prompt,
+    RequestReport,
+    Usage,
+    Watcher,
+)
 
 __all__ = [
     "PROVIDER_LABELS",
+    "SERVER_PRESETS",
     "SUGGESTED_MODELS",
     "Answer",
     "CustomerText",
@@ -16,8 +30,12 @@ __all__ = [
     "FunctionResult",
     "FunctionSpec",
     "ModelChoice",
+    "Note",
     "Prompt",
     "ProviderError",
+    "RequestReport",
+    "Usage",
+    "Watcher",
     "ask",
     "check_tool_calling",
     "simulator_command",

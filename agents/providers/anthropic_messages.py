@@ -4,11 +4,15 @@ import json
 from typing import Any
 
 from .errors import AttemptFailed
-from .protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult, FunctionSpec, Prompt
+from .protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult, FunctionSpec, Note, Prompt, Usage
 from .repair import CallIds, arguments_text, sendable_name
 
 # Thinking counts toward this, so it is far above the length of a chat reply.
 MAX_OUTPUT_TOKENS = 16_000
+
+CACHE_MARK = {"type": "ephemeral"}
+# From a mark, the cache looks this far back for the end of an earlier request.
+LOOKBACK_BLOCKS = 20
 
 FAILED_ENDINGS = {
     "refusal": "refusal",
@@ -28,10 +32,13 @@ def build_request(model: str, prompt: Prompt) -> dict[str, Any]:
         if not messages or messages[-1]["role"] != role:
             messages.append({"role": role, "content": []})
         messages[-1]["content"].extend(_blocks(entry))
+    _mark_distant_ends(messages)
 
     body: dict[str, Any] = {"model": model, "max_tokens": MAX_OUTPUT_TOKENS, "messages": messages}
+    body["cache_control"] = CACHE_MARK
     if prompt.system.strip():
-        body["system"] = prompt.system
+        # With a mark of its own, all of an agent's conversations share the tools and the system text.
+        body["system"] = [{"type": "text", "text": prompt.system, "cache_control": CACHE_MARK}]
     if prompt.functions or any(isinstance(entry, FunctionResult) for entry in prompt.entries):
         body["tools"] = [
             {"name": spec.name, "description": spec.description, "input_schema": spec.parameters}
@@ -60,11 +67,29 @@ def read_answer(body: dict[str, Any], ids: CallIds) -> Answer:
             if not isinstance(block["input"], dict):
                 block["input"] = {}
         echo.append(block)
-    return Answer("\n\n".join(texts), tuple(calls), echo)
+    reasoned = any(block["type"] not in ("text", "tool_use") for block in echo)
+    return Answer("\n\n".join(texts), tuple(calls), echo if reasoned else None)
+
+
+def read_usage(usage: dict[str, Any]) -> Usage:
+    cached, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
+    return Usage(usage["input_tokens"] + cached + written, cached, written, usage["output_tokens"])
+
+
+def _mark_distant_ends(messages: list[dict[str, Any]]) -> None:
+    """Marks where the last request ended, and the customer's message before, if the cache would not look that far.
+
+    The match ends at that message when the turn that answered it comes back without its thinking.
+    """
+    earlier = range(len(messages) - 3, -1, -2)
+    spoken = [index for index in earlier if any(block["type"] == "text" for block in messages[index]["content"])]
+    for index in {*earlier[:1], *spoken[:1]}:
+        if sum(len(message["content"]) for message in messages[index + 1 :]) >= LOOKBACK_BLOCKS:
+            messages[index]["content"][-1]["cache_control"] = CACHE_MARK
 
 
 def _blocks(entry: Entry) -> list[dict[str, Any]]:
-    if isinstance(entry, CustomerText):
+    if isinstance(entry, CustomerText | Note):
         return [{"type": "text", "text": entry.text}]
     if isinstance(entry, FunctionResult):
         return [

@@ -1,19 +1,28 @@
 """The Chat Completions format, as local servers and gateways speak it."""
 
+import json
 import re
+from itertools import chain, repeat
 from typing import Any
 
+from workspaces.text import is_storable, storable
+
 from .errors import AttemptFailed, failure_inside_answer
-from .protocol import Answer, CustomerText, FunctionCall, Prompt
-from .repair import CallIds, arguments_text, sendable_arguments, sendable_name
+from .protocol import Answer, CustomerText, FunctionCall, Note, Prompt, Usage
+from .repair import CallIds, arguments_text
 
 NO_REPLY = "(No reply reached the customer.)"
 # Servers without a reasoning parser leave the model's private notes in the text.
 INLINE_REASONING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
+MAX_KEPT_CHARACTERS = 16_000
+# What Google documents for a call that Gemini did not make, or whose signature is lost.
+NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+USUAL_CONTEXT_SIZES = [2**power for power in range(11, 18)]
 
 
 def build_request(model: str, prompt: Prompt) -> dict[str, Any]:
     body: dict[str, Any] = {"model": model, "messages": _messages(prompt)}
+    _fill_missing_reasoning(model.lower(), [each for each in body["messages"] if each["role"] == "assistant"])
     if prompt.functions:
         body["tools"] = [
             {
@@ -34,20 +43,76 @@ def read_answer(body: dict[str, Any], ids: CallIds) -> Answer:
     message, ending = choice["message"], choice.get("finish_reason")
     if ending == "content_filter" or message.get("refusal"):
         raise AttemptFailed("refusal")
-    if ending in ("length", "model_length", "error"):
+    if ending in ("error", "insufficient_system_resource"):
+        raise AttemptFailed("unavailable", transient=True)
+    if ending in ("length", "model_length"):
         raise AttemptFailed("cut_off")
 
-    calls, echoed_calls = [], []
-    for raw in message.get("tool_calls") or ():
-        function = raw["function"]
-        call = FunctionCall(ids.claim(raw.get("id")), function["name"], arguments_text(function.get("arguments")))
-        calls.append(call)
-        echoed_calls.append(raw | _tool_call(call.id, sendable_name(call.name), sendable_arguments(call.arguments)))
-    # Unknown fields go back too: Gemini refuses a call that has lost its thought signature.
-    echo = {name: value for name, value in message.items() if value} | {"role": "assistant"}
-    if calls:
-        echo = {"content": None} | echo | {"tool_calls": echoed_calls}
-    return Answer(_text(message.get("content")), tuple(calls), echo)
+    raw_calls = message.get("tool_calls") or ()
+    calls = tuple(
+        FunctionCall(
+            ids.claim(raw.get("id")), raw["function"]["name"], arguments_text(raw["function"].get("arguments"))
+        )
+        for raw in raw_calls
+    )
+    # Unknown fields go back too, since servers put their reasoning and its signatures there.
+    fields = _other_fields(message, "role", "content", "tool_calls")
+    if isinstance(message.get("reasoning_content"), str):
+        fields["reasoning_content"] = message["reasoning_content"]
+    echo = {"message": fields, "calls": [_other_fields(raw, "id", "type", "function", "index") for raw in raw_calls]}
+    return Answer(_text(message.get("content")), calls, echo, kept=_kept(echo))
+
+
+def read_usage(usage: dict[str, Any]) -> Usage:
+    details = usage.get("prompt_tokens_details") or {}
+    cached = details.get("cached_tokens") or usage.get("prompt_cache_hit_tokens") or 0
+    # Some servers count reasoning only in the total.
+    output = max(usage["completion_tokens"], (usage.get("total_tokens") or 0) - usage["prompt_tokens"])
+    return Usage(usage["prompt_tokens"], cached, details.get("cache_write_tokens") or 0, output)
+
+
+def prompt_was_cut(request: dict[str, Any], body: dict[str, Any]) -> bool:
+    """Ollama cuts a prompt that does not fit and answers 200. The only sign is fewer tokens read than words sent."""
+    read = body["usage"].get("prompt_tokens") if isinstance(body.get("usage"), dict) else None
+    if not isinstance(read, int) or read <= 0:
+        return False
+    # Other servers are not doubted, as some count badly. Behind a gateway, Ollama shows by a count that fills it.
+    if body.get("system_fingerprint") != "fp_ollama" and all(abs(read - size) > 8 for size in USUAL_CONTEXT_SIZES):
+        return False
+    return read < sum(len(re.findall(r"\w+", message["content"] or "")) for message in request["messages"])
+
+
+def _other_fields(value: dict[str, Any], *known: str) -> dict[str, Any]:
+    return {name: content for name, content in value.items() if content and name not in known}
+
+
+def _kept(echo: dict[str, Any]) -> dict[str, Any]:
+    """DeepSeek wants its reasoning back in every later request, and Gemini the signatures on its calls."""
+    kept: dict[str, Any] = {}
+    if isinstance(reasoning := echo["message"].get("reasoning_content"), str):
+        kept["message"] = {"reasoning_content": storable(reasoning[:MAX_KEPT_CHARACTERS])}
+    signatures = [_signature(call.get("extra_content")) for call in echo["calls"]]
+    if any(signatures) and len(json.dumps(signatures)) <= MAX_KEPT_CHARACTERS:
+        kept["calls"] = signatures
+    return kept
+
+
+def _signature(extra_content: Any) -> dict[str, Any]:
+    match extra_content:
+        case {"google": {"thought_signature": str(signature)}} if is_storable(signature):
+            return {"extra_content": {"google": {"thought_signature": signature}}}
+    return {}
+
+
+def _fill_missing_reasoning(model: str, answers: list[dict[str, Any]]) -> None:
+    """These models refuse an answer without its reasoning, even one that another model gave."""
+    if "deepseek" in model or any("reasoning_content" in answer for answer in answers):
+        for answer in answers:
+            answer.setdefault("reasoning_content", "")
+    if "gemini" in model:
+        for answer in answers:
+            for first_call in answer.get("tool_calls", [])[:1]:
+                first_call.setdefault("extra_content", NO_SIGNATURE)
 
 
 def _messages(prompt: Prompt) -> list[dict[str, Any]]:
@@ -55,7 +120,7 @@ def _messages(prompt: Prompt) -> list[dict[str, Any]]:
     messages: list[dict[str, Any]] = [{"role": "system", "content": prompt.system}] if prompt.system.strip() else []
     for entry in prompt.entries:
         previous = messages[-1]["role"] if messages else None
-        if isinstance(entry, CustomerText):
+        if isinstance(entry, CustomerText | Note):
             if previous == "user":
                 messages[-1]["content"] += "\n\n" + entry.text
                 continue
@@ -63,7 +128,7 @@ def _messages(prompt: Prompt) -> list[dict[str, Any]]:
                 messages.append({"role": "assistant", "content": NO_REPLY})
             messages.append({"role": "user", "content": entry.text})
         elif isinstance(entry, Answer):
-            message = entry.echo or _assistant_message(entry)
+            message = _assistant_message(entry)
             if previous == "assistant":
                 earlier = _text(messages.pop()["content"])
                 message = message | {"content": f"{earlier}\n\n{entry.text}".strip()}
@@ -74,14 +139,14 @@ def _messages(prompt: Prompt) -> list[dict[str, Any]]:
 
 
 def _assistant_message(answer: Answer) -> dict[str, Any]:
+    extras = answer.echo or answer.kept
     message: dict[str, Any] = {"role": "assistant", "content": answer.text or None}
     if answer.calls:
-        message["tool_calls"] = [_tool_call(call.id, call.name, call.arguments) for call in answer.calls]
-    return message
-
-
-def _tool_call(call_id: str, name: str, arguments: str) -> dict[str, Any]:
-    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+        message["tool_calls"] = [
+            {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}} | fields
+            for call, fields in zip(answer.calls, chain(extras.get("calls", ()), repeat({})), strict=False)
+        ]
+    return message | extras.get("message", {})
 
 
 def _text(content: Any) -> str:

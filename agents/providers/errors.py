@@ -17,16 +17,27 @@ MASK = "[…]"
 
 NO_QUOTA = re.compile(r"insufficient_quota|billing_error|spend_limit_reached|credit balance|specified api usage limit")
 BAD_KEY = re.compile(r"invalid_api_key|api key not valid|valid api key|incorrect api key")
-TOO_LONG = re.compile(r"context[ _](length|window|size)|prompt is too long|maximum number of tokens")
+TOO_LONG = re.compile(
+    r"context[ _](length|window|size|limit)|(prompt|input) is too long|maximum (number of tokens|prompt length)"
+    r"|reduce the length of the messages"
+)
 UNKNOWN_MODEL = re.compile(r"model_not_found|invalid[ _]model|not a valid model")
+WAIT_IN_BODY = re.compile(r"(?:retrydelay\W+|(?:try again|retry) in )((?:\d{1,6}(?:\.\d+)?(?:ms|h|m|s)){1,3})")
+UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+OUTAGES = ("unavailable", "unreachable", "timeout", "rate_limited")
 
 MESSAGES = {
     "unknown_provider": _("Ese proveedor de IA no existe. Elige uno de la lista en la configuración del modelo."),
     "missing_key": _("Falta la clave de API del proveedor. Agrégala en la configuración del modelo."),
     "missing_model": _("Falta el nombre del modelo. Escríbelo en la configuración del agente."),
     "bad_base_url": _(
-        "La dirección del servidor de modelos falta o no es correcta. Pide a quien administra la instalación que la "
-        "revise."
+        "La dirección del servidor de modelos falta o no es correcta. Revísala en Ajustes → Modelos o, si es la de la "
+        "instalación, avisa a quien la administra."
+    ),
+    "blocked_address": _("La dirección del servidor de modelos no es pública, así que no se le envió nada."),
+    "bad_workspace_id": _(
+        "Esta clave de Anthropic necesita un ID de workspace válido. Escríbelo en Ajustes → Modelos o usa una clave "
+        "creada para un solo workspace."
     ),
     "bad_key": _("El proveedor no aceptó la clave de API. Revisa que esté completa y vigente, y guárdala de nuevo."),
     "forbidden": _(
@@ -51,6 +62,10 @@ MESSAGES = {
     "context_too_long": _(
         "La conversación es demasiado larga para este modelo. Empieza una nueva, acorta el prompt o desactiva "
         "algunas herramientas."
+    ),
+    "prompt_cut": _(
+        "El servidor recortó la conversación porque no cabe en su contexto. Si usas Ollama, inícialo con "
+        "OLLAMA_CONTEXT_LENGTH=64000."
     ),
     "refusal": _("El modelo se negó a responder por sus normas de contenido. Prueba con otro mensaje."),
     "cut_off": _(
@@ -85,12 +100,22 @@ class ProviderError(Exception):
 class AttemptFailed(Exception):
     """Stays inside this package: `reason` is the provider's own text, which may quote the key."""
 
-    def __init__(self, code: str, reason: str = "", *, transient: bool = False, wait: float | None = None) -> None:
+    def __init__(
+        self, code: str, reason: str = "", *, transient: bool = False, wait: float | None = None, wording: str = ""
+    ) -> None:
         super().__init__(code)
         self.code = code
         self.reason = reason
         self.transient = transient
         self.wait = wait
+        self.wording = wording
+
+    @property
+    def is_outage(self) -> bool:
+        return self.code in OUTAGES
+
+    def as_error(self, choice: ModelChoice) -> ProviderError:
+        return ProviderError(self.code, provider_error(self.wording or self.code, choice, self.reason).message)
 
 
 def provider_error(code: str, choice: ModelChoice, reason: str = "") -> ProviderError:
@@ -117,24 +142,34 @@ def failure_from_response(status: int, headers: Mapping[str, str], body: Any) ->
     text = f"{label} {reason}".lower()
     if status == 402 or NO_QUOTA.search(text):
         return AttemptFailed("no_quota")
+    # OpenAI answers 429 to a request that alone exceeds the tokens allowed in a minute, and no wait mends that.
+    if status == 413 or "request too large" in text or (status != 429 and TOO_LONG.search(text)):
+        return AttemptFailed("context_too_long")
     if status in (408, 409, 429) or status >= 500:
         code = {408: "timeout", 429: "rate_limited", 504: "timeout"}.get(status, "unavailable")
-        return AttemptFailed(code, transient=headers.get("x-should-retry") != "false", wait=_retry_after(headers))
+        wait = _wait_in_headers(headers) or _wait_in_body(body)
+        return AttemptFailed(code, transient=headers.get("x-should-retry") != "false", wait=wait)
+    if "anthropic-workspace-id" in text:
+        return AttemptFailed("bad_workspace_id")
     if status == 401 or BAD_KEY.search(text):
         return AttemptFailed("bad_key")
     if UNKNOWN_MODEL.search(text) or (status == 404 and "model" in text):
         return AttemptFailed("unknown_model")
     if status in (404, 405) or 300 <= status < 400:
         return AttemptFailed("bad_base_url")
-    if status == 413 or TOO_LONG.search(text):
-        return AttemptFailed("context_too_long")
     return AttemptFailed("forbidden" if status == 403 else "request_refused", reason or f"HTTP {status}")
 
 
 def failure_inside_answer(error: Any) -> AttemptFailed:
     """Gateways send 200 before the model has run, and then put its failure in the body."""
-    code = error.get("code") if isinstance(error, dict) else None
-    status = code if isinstance(code, int) else {"server_error": 500, "rate_limit_exceeded": 429}.get(str(code), 400)
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    text = " ".join(_describe(error)).lower()
+    if re.fullmatch("[45][0-9][0-9]", code):
+        status = int(code)
+    elif "rate_limit" in text:
+        status = 429
+    else:
+        status = 400 if "invalid_" in text or BAD_KEY.search(text) or UNKNOWN_MODEL.search(text) else 500
     return failure_from_response(status, {}, error)
 
 
@@ -152,7 +187,7 @@ def _describe(body: Any) -> tuple[str, str]:
     return str(reason), f"{body.get('type')} {body.get('code')} {cause}"
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _wait_in_headers(headers: Mapping[str, str]) -> float | None:
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         try:
             seconds = float(headers.get(name, "")) * unit
@@ -161,4 +196,14 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
         if math.isfinite(seconds):
             return max(seconds, 0)
     date = parsedate_tz(headers.get("retry-after"))
-    return max(mktime_tz(date) - time.time(), 0) if date else None
+    try:
+        return max(mktime_tz(date) - time.time(), 0) if date else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _wait_in_body(body: Any) -> float | None:
+    """Gemini's `"retryDelay": "21s"`, or a sentence such as "try again in 1m3.5s"."""
+    found = WAIT_IN_BODY.search(str(body).lower())
+    parts = re.findall(r"([\d.]+)([a-z]+)", found[1]) if found else []
+    return sum(float(number) * UNIT_SECONDS[unit] for number, unit in parts) or None

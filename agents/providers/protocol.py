@@ -1,8 +1,12 @@
 """What goes to a model and what comes back, in no provider's format."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
+
+from tools.outbound import Request, Response
+
+Guard = Callable[[Request, float], Response]
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,25 @@ class FunctionCall:
 @dataclass(frozen=True)
 class CustomerText:
     text: str
+    sent_at: str = ""
+    """The local time, already formatted."""
+
+
+@dataclass(frozen=True)
+class Note:
+    """A remark of the server to the model. A customer can imitate one, so it must authorise nothing."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Usage:
+    """`input_tokens` includes those read from the cache and those written to it."""
+
+    input_tokens: int
+    cached_tokens: int
+    cache_write_tokens: int
+    output_tokens: int
 
 
 @dataclass(frozen=True)
@@ -30,7 +53,14 @@ class Answer:
     text: str
     calls: tuple[FunctionCall, ...] = ()
     echo: Any = None
-    """The provider's own form of this answer. Its reasoning is tied to the exact prompt, so keep it one turn only."""
+    """The provider's reasoning, for the rest of this turn. It is not stored."""
+    echo_seal: str = ""
+    """Stands for the model and the exact prompt that `echo` belongs to. With any other, it is left out."""
+    kept: dict[str, Any] = field(default_factory=dict)
+    """JSON to store with the answer and give back in later turns. Only the model that wrote it is sent it."""
+    model: str = ""
+    """The `provider:model` that answered."""
+    usage: Usage | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +70,7 @@ class FunctionResult:
     is_error: bool
 
 
-Entry = CustomerText | Answer | FunctionResult
+Entry = CustomerText | Answer | FunctionResult | Note
 
 
 @dataclass(frozen=True)
@@ -49,6 +79,8 @@ class Prompt:
     entries: Sequence[Entry]
     functions: Sequence[FunctionSpec]
     allow_calls: bool = True
+    cache_key: str = ""
+    """The same for requests that begin alike, such as a conversation's id."""
 
 
 @dataclass(frozen=True)
@@ -57,3 +89,31 @@ class ModelChoice:
     model: str
     api_key: str = field(default="", repr=False)
     base_url: str | None = None
+    own_key: bool = False
+    """Whether the workspace pays, and not the operator."""
+    anthropic_workspace_id: str = ""
+    guard: Guard | None = field(default=None, repr=False)
+    """Sends under the address rule. A workspace's own server is reached in no other way."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.provider}:{self.model.strip()}"
+
+
+@dataclass(frozen=True)
+class RequestReport:
+    choice: ModelChoice
+    usage: Usage | None
+    seconds: float
+    error_code: str
+    """Empty on success."""
+
+
+class Watcher(Protocol):
+    """Either method may raise to stop the asking."""
+
+    def requested(self, report: RequestReport) -> None:
+        """After every request, failed ones too."""
+
+    def waiting(self, seconds: float) -> None:
+        """Before each pause for a retry."""

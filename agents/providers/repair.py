@@ -1,41 +1,66 @@
 """Repairs a conversation, whoever produced it, into a shape that every provider accepts."""
 
+import hashlib
 import json
 import re
 import secrets
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from .protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult
+from .protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult, ModelChoice, Note, Prompt
 
 EMPTY_MESSAGE = "(empty message)"
 EMPTY_RESULT = "(empty result)"
 LOST_RESULT = "The outcome of this call is unknown. It may have taken effect, so check before repeating it."
 
 CALL_ID = re.compile(r"[A-Za-z0-9_-]{1,40}")
+# Mistral's models take no other form of id, so it is also the form of those that we make up.
+SHORT_CALL_ID = re.compile(r"[A-Za-z0-9]{9}")
+MISTRAL = re.compile(r"stral|[mp]ixtral", re.IGNORECASE)
 
 
-def repair(entries: Sequence[Entry]) -> list[Entry]:
+def repair(prompt: Prompt, choice: ModelChoice) -> Prompt:
     """Starts and ends on the customer's side, has no blank text, and puts one result right after each call.
 
-    An entry's form never depends on later ones, since thinking blocks are tied to all that came before them.
+    An entry's form never depends on later ones, so that a request repeats the beginning of the one before it.
     """
     repaired: list[Entry] = []
-    # Nine letters and digits is the one form of id that every known server takes.
-    fresh_ids = (f"call{number:05}" for number in count(1))
-    for entry, results in _with_results(entries):
+    usable_id = SHORT_CALL_ID if MISTRAL.search(choice.model) else CALL_ID
+    taken: set[str] = set()
+    for entry, results in _with_results(prompt.entries):
         if isinstance(entry, CustomerText):
-            repaired.append(entry if entry.text.strip() else CustomerText(EMPTY_MESSAGE))
+            text = entry.text if entry.text.strip() else EMPTY_MESSAGE
+            repaired.append(CustomerText(f"[{entry.sent_at}] {text}" if entry.sent_at else text))
+        elif isinstance(entry, Note):
+            if entry.text.strip():
+                repaired.append(Note(f"[System note: {entry.text.strip()}]"))
         elif entry.calls or entry.text.strip():
-            answer = entry if entry.echo is not None else _rebuilt(entry, fresh_ids)
-            repaired.append(answer)
-            repaired.extend(_one_result_each(entry.calls, answer.calls, results))
-    if not repaired or isinstance(repaired[0], Answer):
-        repaired.insert(0, CustomerText(EMPTY_MESSAGE))
-    if isinstance(repaired[-1], Answer):
+            if not repaired:
+                repaired.append(CustomerText(EMPTY_MESSAGE))
+            calls = tuple(_sendable(call, usable_id, taken) for call in entry.calls)
+            kept = entry.kept if entry.kept.get("model") == choice.name else {}
+            answer = Answer(entry.text.strip(), calls, kept=kept)
+            if entry.echo is not None and entry.echo_seal == _seal(answer, replace(prompt, entries=repaired), choice):
+                answer = replace(answer, echo=entry.echo)
+            repaired += [answer, *_one_result_each(entry.calls, calls, results)]
+    if not repaired or isinstance(repaired[-1], Answer):
         repaired.append(CustomerText(EMPTY_MESSAGE))
-    return repaired
+    return replace(prompt, entries=repaired)
+
+
+def sealed(answer: Answer, repaired: Prompt, choice: ModelChoice) -> Answer:
+    """Marks a new answer with where it came from, which is how `repair` knows what of it may go back."""
+    kept = answer.kept | {"model": choice.name} if answer.kept else {}
+    seal = "" if answer.echo is None else _seal(answer, repaired, choice)
+    return replace(answer, model=choice.name, kept=kept, echo_seal=seal)
+
+
+def _seal(answer: Answer, before: Prompt, choice: ModelChoice) -> str:
+    """Claude refuses a thinking block once anything before it has changed, and every model refuses another's."""
+    tied_to = (choice.name, choice.base_url, before.system, list(before.functions), before.entries)
+    return hashlib.sha256(repr((tied_to, answer.text, [call.id for call in answer.calls])).encode()).hexdigest()
 
 
 class CallIds:
@@ -73,8 +98,8 @@ def arguments_text(arguments: Any) -> str:
     return "{}" if arguments is None else json.dumps(arguments, ensure_ascii=False)
 
 
-def _with_results(entries: Sequence[Entry]) -> list[tuple[CustomerText | Answer, list[FunctionResult]]]:
-    grouped: list[tuple[CustomerText | Answer, list[FunctionResult]]] = []
+def _with_results(entries: Sequence[Entry]) -> list[tuple[CustomerText | Answer | Note, list[FunctionResult]]]:
+    grouped: list[tuple[CustomerText | Answer | Note, list[FunctionResult]]] = []
     results: list[FunctionResult] = []
     for entry in entries:
         if isinstance(entry, FunctionResult):
@@ -86,12 +111,12 @@ def _with_results(entries: Sequence[Entry]) -> list[tuple[CustomerText | Answer,
     return grouped
 
 
-def _rebuilt(answer: Answer, fresh_ids: Iterator[str]) -> Answer:
-    calls = tuple(
-        FunctionCall(next(fresh_ids), sendable_name(call.name), sendable_arguments(call.arguments))
-        for call in answer.calls
-    )
-    return Answer(answer.text.strip(), calls)
+def _sendable(call: FunctionCall, usable_id: re.Pattern[str], taken: set[str]) -> FunctionCall:
+    call_id, numbers = call.id, count(len(taken) + 1)
+    while not usable_id.fullmatch(call_id) or call_id in taken:
+        call_id = f"call{next(numbers):05}"
+    taken.add(call_id)
+    return FunctionCall(call_id, sendable_name(call.name), sendable_arguments(call.arguments))
 
 
 def _one_result_each(

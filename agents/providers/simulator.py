@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import takewhile
 
 from django.utils.translation import gettext as _
 
 from .examples import simulator_command
-from .protocol import Answer, CustomerText, FunctionCall, FunctionResult, FunctionSpec, Prompt
+from .protocol import Answer, CustomerText, FunctionCall, FunctionResult, FunctionSpec, Note, Prompt
 from .repair import CallIds
 
 MAX_QUOTED_CHARACTERS = 600
@@ -21,6 +22,7 @@ KEYBOARD_REPAIRS = (str.maketrans("“”„‟\u00a0", '"""" '), str.maketrans(
 
 
 def answer(prompt: Prompt) -> Answer:
+    prompt = replace(prompt, entries=[entry for entry in prompt.entries if not isinstance(entry, Note)])
     last = prompt.entries[-1] if prompt.entries else None
     if isinstance(last, FunctionResult):
         return Answer(_report(prompt))

@@ -1,4 +1,4 @@
-"""The HTTP transport under the SDKs. Their own timeout starts again with every byte that arrives."""
+"""The HTTP transports under the SDKs, whose own timeout starts again with every byte that arrives."""
 
 import threading
 import time
@@ -9,17 +9,42 @@ from typing import Any
 
 import httpx2
 
+from tools.outbound import Request
+
+from .protocol import Guard, ModelChoice
+
 CONNECT_SECONDS = 5
 MAX_IDLE_CONNECTIONS = 100
 IDLE_SECONDS = 30
-# The SDKs add headers from OPENAI_* and ANTHROPIC_* variables, which are the operator's. Only these leave.
-SENT_HEADERS = ("accept", "accept-encoding", "anthropic-version", "authorization", "content-type", "user-agent")
+# The SDKs add headers from OPENAI_* and ANTHROPIC_* variables, which are the operator's. Of theirs, only these leave.
+SDK_HEADERS = ("accept", "accept-encoding", "anthropic-version", "content-type", "user-agent")
+
+
+class GuardedTransport(httpx2.BaseTransport):
+    """For an address that a workspace chose. The guard checks and pins it, and bounds the time and the size."""
+
+    def __init__(self, choice: ModelChoice, guard: Guard, deadline: float) -> None:
+        self.choice = choice
+        self.guard = guard
+        self.deadline = deadline
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        outgoing = Request(request.method, str(request.url), _headers(request, self.choice), request.read())
+        response = self.guard(outgoing, self.deadline)
+        # The guard has already decompressed the body.
+        headers = [
+            (name.encode(), value.encode())
+            for name, value in response.headers.items()
+            if name.lower() not in ("content-encoding", "content-length")
+        ]
+        return httpx2.Response(response.status, headers=headers, content=response.body)
 
 
 class DeadlineTransport(httpx2.BaseTransport):
-    """Answers, or raises a timeout, by `deadline` on the `time.monotonic()` clock."""
+    """For an address that the operator chose. Answers, or raises a timeout, by the monotonic `deadline`."""
 
-    def __init__(self, deadline: float) -> None:
+    def __init__(self, choice: ModelChoice, deadline: float) -> None:
+        self.choice = choice
         self.deadline = deadline
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
@@ -42,7 +67,7 @@ class DeadlineTransport(httpx2.BaseTransport):
         with shared_client().stream(
             request.method,
             request.url,
-            headers={name: value for name, value in request.headers.items() if name in SENT_HEADERS},
+            headers=_headers(request, self.choice),
             content=request.read(),
             timeout=httpx2.Timeout(self._seconds_left(), connect=CONNECT_SECONDS),
             extensions={"trace": self._stop_if_late},
@@ -63,6 +88,15 @@ class DeadlineTransport(httpx2.BaseTransport):
         if left <= 0:
             raise TimeoutError
         return left
+
+
+def _headers(request: httpx2.Request, choice: ModelChoice) -> dict[str, str]:
+    headers = {name: value for name, value in request.headers.items() if name in SDK_HEADERS}
+    if key := choice.api_key.strip():
+        headers["authorization"] = f"Bearer {key}"
+    if choice.anthropic_workspace_id:
+        headers["anthropic-workspace-id"] = choice.anthropic_workspace_id
+    return headers
 
 
 @cache

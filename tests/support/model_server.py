@@ -3,7 +3,8 @@
     with ModelServer() as server:
         server.script(call("consultar_pedido", {"numero": "1042"}), say("Ya salió."))
 
-It answers 400 to a request that a real provider would refuse, without using up a step.
+It answers 400 to a request that a real provider would refuse, without using up a step. It counts tokens and
+keeps a prompt cache as the providers describe theirs: see `ModelRequest.tokens`.
 """
 
 import contextlib
@@ -15,7 +16,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tests.support.model_formats import FORMATS, Refused
+from tests.support.model_formats import FORMATS, Refused, Tokens, count_tokens
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,11 @@ class Step:
     headers: dict = field(default_factory=dict)
     hang_seconds: float | None = None
     drip: str | None = None
+    reports_usage: bool = True
 
 
-def say(text):
-    return Step(text=text)
+def say(text, reports_usage=True):
+    return Step(text=text, reports_usage=reports_usage)
 
 
 def call(name, arguments=None):
@@ -43,7 +45,6 @@ def calls(*pairs):
 
 
 def fail(status, body=None, headers=None):
-    """`headers={"Retry-After": "0"}` spares a test the backoff."""
     if body is None:
         body = {"type": "error", "error": {"type": "api_error", "message": f"Scripted failure {status}"}}
     return Step(status=status, body=body, headers=headers or {})
@@ -78,6 +79,13 @@ class ModelRequest:
     function_names: list = field(default_factory=list)
     results: list = field(default_factory=list)
     customer_texts: list = field(default_factory=list)
+    sent_at: list = field(default_factory=list)
+    notes: list = field(default_factory=list)
+    pieces: list = field(default_factory=list)
+    """The prompt as JSON texts in the order that a provider reads it, without cache marks."""
+    marks: list = field(default_factory=list)
+    tokens: Tokens | None = None
+    """What the answer reported. None after a scripted failure or a raw body."""
     calls_allowed: bool = True
     ends_with_result: bool = False
     refusal: str | None = None
@@ -89,6 +97,7 @@ class ModelServer:
         self.requests = []
         self.default = repeat_last_result
         self._steps = deque()
+        self._cache = set()
         self._lock = threading.Lock()
         self._released = threading.Event()
         self._http = _HttpServer(("127.0.0.1", 0), _Handler)
@@ -119,6 +128,7 @@ class ModelServer:
     def reset(self):
         with self._lock:
             self._steps.clear()
+            self._cache.clear()
             self.requests.clear()
             self.default = repeat_last_result
             released, self._released = self._released, threading.Event()
@@ -168,7 +178,12 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
 
-        payload = wire.answer(request, step.text, step.calls) if step.body is None else step.body
+        payload = step.body
+        if payload is None:
+            request.tokens = count_tokens(request, model._cache, f"{step.text}{step.calls}")
+            payload = wire.answer(request, step.text, step.calls)
+            if not step.reports_usage:
+                del payload["usage"]
         if not isinstance(payload, bytes):
             payload = (payload if isinstance(payload, str) else json.dumps(payload)).encode()
         headers = {"Content-Type": "application/json", "Content-Length": len(payload)} | step.headers

@@ -51,7 +51,7 @@ def test_a_provider_is_retried_without_repeating_the_call(provider, chat, endpoi
 
 
 def test_a_failed_turn_says_why_and_the_next_one_knows_what_it_did(provider, chat, endpoint, model_server):
-    model_server.script(ORDER, *[fail(503, headers=NOW)] * 4)
+    model_server.script(ORDER, fail(503, headers={"x-should-retry": "false"}))
     failed = answer(chat, "Reserva")
     assert (failed.status, failed.error_code, failed.reply) == ("failed", "unavailable", "")
     assert failed.error.startswith("El proveedor de IA no está disponible")

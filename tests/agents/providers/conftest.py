@@ -13,7 +13,7 @@ def running_server():
 
 @pytest.fixture
 def server(running_server, monkeypatch):
-    monkeypatch.setattr(asking, "FIRST_BACKOFF_SECONDS", 0.001)
+    monkeypatch.setattr(asking, "sleep", lambda seconds: None)
     yield running_server
     running_server.reset()
 

@@ -1,5 +1,6 @@
 import json
 import time
+from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -11,12 +12,14 @@ from agents.providers import (
     FunctionCall,
     FunctionResult,
     FunctionSpec,
+    ModelChoice,
+    Note,
     ProviderError,
     check_tool_calling,
 )
 from agents.providers.repair import EMPTY_RESULT, LOST_RESULT
-from tests.agents.providers.helpers import HELLO, ORDER, ask_with, choice_for
-from tests.support.model_server import call, calls, raw, say
+from tests.agents.providers.helpers import HELLO, ORDER, Watching, ask_with, choice_for, failure, stored, with_results
+from tests.support.model_server import call, calls, fail, raw, say
 
 
 def called(*ids, name=ORDER.name, arguments="{}"):
@@ -61,7 +64,7 @@ def test_openai_stores_nothing_and_gets_its_reasoning_back(server):
     ask_with(choice, [*HELLO, answer, result(answer.calls[0].id)])
     body = server.requests[1].json
     assert (body["store"], body["tools"][0]["strict"]) == (False, False)
-    assert body["input"][1]["encrypted_content"] == answer.echo[0]["encrypted_content"]
+    assert body["input"][2]["encrypted_content"] == answer.echo[0]["encrypted_content"]
 
 
 def test_openai_reasoning_without_its_content_is_not_sent_back(server):
@@ -117,6 +120,127 @@ def test_a_compatible_models_reasoning_is_not_part_of_the_text(server, content):
     assert ask_with(choice_for(server, "compatible")).text == "Hola"
 
 
+def test_a_note_comes_after_every_result_and_leaves_them_as_they_are(server, choice):
+    entries = [*HELLO, Note("Antes."), called("a", "b"), result("a", "1"), Note("Pudo hacerse."), result("b", "2")]
+    assert ask_with(choice, entries).text == "Resultado: 2"
+    (request,) = server.requests
+    assert (request.customer_texts, request.results) == (["Hola"], ["1", "2"])
+    assert request.notes == ["Antes.", "Pudo hacerse."]
+
+
+def test_the_model_is_told_when_each_message_was_sent(server, choice):
+    ask_with(choice, [CustomerText("Hola", "Mon 2027-03-01 09:30")])
+    assert "[Mon 2027-03-01 09:30] Hola" in server.requests[0].pieces[-1]
+
+
+def test_the_simulator_ignores_notes_and_times_and_reports_no_request(server):
+    simulator, watcher = ModelChoice("simulator", "simulator"), Watching()
+    entries = [CustomerText(f"/{ORDER.name}", "09:30"), Note("/otra")]
+    answer = ask_with(simulator, entries, watcher=watcher)
+    assert ([each.name for each in answer.calls], answer.model) == ([ORDER.name], "simulator:simulator")
+    assert ask_with(simulator, [*entries, *with_results(answer), Note("Ojo")]).text.endswith("respondió:\nok")
+    assert watcher.reports == []
+
+
+MODELS = [
+    ("openai", "gpt-6.1-terra"),
+    ("openai", "gpt-5.4-mini"),
+    ("anthropic", "claude-sonnet-5-6"),
+    ("anthropic", "claude-haiku-5-5"),
+    *(("compatible", model) for model in ("deepseek-flash", "gemini-3", "gemini-2", "mistral-small", "llama")),
+]
+
+
+@pytest.mark.parametrize(("provider", "model"), MODELS)
+def test_every_model_carries_on_a_turn_that_any_other_began(server, provider, model):
+    for other_provider, other_model in MODELS:
+        server.script(call(ORDER.name))
+        entries = [*HELLO, *with_results(ask_with(choice_for(server, other_provider, model=other_model)))]
+        for history in (entries, stored(entries)):
+            assert ask_with(choice_for(server, provider, model=model), history).text == "Resultado: ok"
+
+
+@pytest.mark.parametrize(("provider", "model"), MODELS)
+@pytest.mark.parametrize("change", [{"entries": HELLO}, {"system": "Otro"}, {"functions": ()}], ids=str)
+def test_a_turn_goes_on_after_what_preceded_its_reasoning_has_changed(server, provider, model, change):
+    choice, opening = choice_for(server, provider, model=model), [CustomerText("Antes"), Answer("Sí"), *HELLO]
+    server.script(call(ORDER.name), call(ORDER.name))
+    steps = with_results(ask_with(choice, opening))
+    options = {"entries": opening} | change
+    opening = options.pop("entries")
+    steps += with_results(ask_with(choice, [*opening, *steps], **options))
+    assert ask_with(choice, [*opening, *steps], **options).text == "Resultado: ok"
+
+
+def test_claude_gets_back_the_thinking_of_every_round_of_its_turn(server):
+    choice, entries = choice_for(server, "anthropic"), [CustomerText("Hola", "09:30"), Note("Ojo")]
+    server.script(call(ORDER.name), call(ORDER.name))
+    for _ in range(3):
+        entries += with_results(ask_with(choice, entries))
+    assert sum('"thinking"' in piece for piece in server.requests[-1].pieces) == 2
+
+
+def test_deepseek_gets_its_reasoning_back_in_later_turns_even_when_empty(server):
+    choice, entries = choice_for(server, "compatible", model="deepseek-flash"), [*HELLO]
+    server.script(call(ORDER.name))
+    for _ in range(2):
+        entries += with_results(ask_with(choice, entries))
+    ask_with(choice, [*stored(entries), *HELLO])
+    answers = [each for each in server.requests[-1].json["messages"] if each["role"] == "assistant"]
+    assert [each["reasoning_content"][:6] for each in answers] == ["pienso", ""]
+
+
+def test_what_is_kept_is_small_and_can_be_stored(server):
+    signed = {"function": {"name": "f"}, "extra_content": {"google": {"thought_signature": "a" * 50_000}}}
+    message = {"reasoning_content": "\x00\ud83d" + "a" * 50_000, "tool_calls": [signed]}
+    server.script(raw({"choices": [{"message": message}]}))
+    kept = json.dumps(ask_with(choice_for(server, "compatible")).kept)
+    assert len(kept) < 17_000 and "u0000" not in kept and "ud83d" not in kept
+
+
+def openai_message(text, phase):
+    return {"type": "message", "role": "assistant", "phase": phase, "content": [{"type": "output_text", "text": text}]}
+
+
+def test_openai_commentary_is_not_shown_and_phases_are_replayed(server):
+    choice = choice_for(server, "openai")
+    server.script(
+        raw({"output": [openai_message("Déjame ver", "commentary"), openai_message("Salió", "final_answer")]})
+    )
+    answer = ask_with(choice)
+    assert answer.text == "Salió"
+
+    with_calls = Answer("Lo busco", called("a").calls)
+    ask_with(choice, stored([*HELLO, answer, *HELLO, with_calls, result("a")]))
+    replayed = [item for item in server.requests[-1].json["input"] if item.get("role") == "assistant"]
+    assert [(item["content"], item["phase"]) for item in replayed] == [
+        ("Salió", "final_answer"),
+        ("Lo busco", "commentary"),
+    ]
+
+
+def test_openai_gets_the_system_text_first_in_its_input(server):
+    ask_with(choice_for(server, "openai"))
+    body = server.requests[0].json
+    assert body["input"][0] == {"role": "developer", "content": "Eres una tienda."}
+    assert "instructions" not in body
+
+
+def test_an_anthropic_key_for_several_workspaces_needs_the_id_of_one(server):
+    choice = choice_for(server, "anthropic", key="sk-ant-unscoped")
+    assert failure(choice).code == "bad_workspace_id"
+    assert ask_with(replace(choice, anthropic_workspace_id="wrkspc_01")).text == "Hola"
+    assert [request.headers["anthropic-workspace-id"] for request in server.requests] == [None, "wrkspc_01"]
+
+
+def test_the_connection_check_is_watched_and_gives_up_soon(server, choice):
+    server.default, watcher = fail(529), Watching()
+    with pytest.raises(ProviderError, match="no está disponible"):
+        check_tool_calling(choice, deadline=time.monotonic() + 300, watcher=watcher)
+    assert len(watcher.reports) == len(server.requests)
+    assert sum(watcher.pauses) <= 3
+
+
 HISTORIES = {
     "odd ids": ([called("functions.f:0"), result("functions.f:0")], ["ok"]),
     "missing ids": ([called("", ""), result("", "1"), result("", "2")], ["1", "2"]),
@@ -157,7 +281,8 @@ def test_past_arguments_that_only_python_reads_are_left_out(server, arguments):
 
 words = st.sampled_from(["", " ", "a", "call00001", "a.b", "{}", "ñ"])
 any_entry = (
-    st.builds(CustomerText, words)
+    st.builds(CustomerText, words, words)
+    | st.builds(Note, words)
     | st.builds(FunctionResult, words, words, st.booleans())
     | st.builds(Answer, words, st.lists(st.builds(FunctionCall, words, words, words), max_size=3).map(tuple))
 )
@@ -186,7 +311,7 @@ def test_a_bad_tool_is_refused_with_the_providers_reason(server, choice, name, s
 
 @pytest.mark.parametrize("entries", [[called("a"), *HELLO], [result("a")], [called("a.b"), result("a.b")]])
 def test_the_model_server_refuses_history_that_was_not_repaired(server, choice, monkeypatch, entries):
-    monkeypatch.setattr("agents.providers.asking.repair", list)
+    monkeypatch.setattr("agents.providers.attempt.repair", lambda prompt, choice: prompt)
     with pytest.raises(ProviderError):
         ask_with(choice, [*HELLO, *entries])
     assert server.requests[0].refusal.startswith("Refused")

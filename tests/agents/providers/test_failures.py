@@ -2,24 +2,12 @@ import socket
 import threading
 import time
 from dataclasses import replace
-from email.utils import formatdate
-from types import SimpleNamespace
 
 import pytest
 
-from agents.providers import ProviderError, asking
-from tests.agents.providers.helpers import KEY, ask_with, choice_for
-from tests.support.model_server import ModelServer, drip, fail, hang, raw, say
-
-
-def failure(choice, **options):
-    with pytest.raises(ProviderError) as caught:
-        ask_with(choice, **options)
-    return caught.value
-
-
-def error(message="", **fields):
-    return {"error": {"message": message, **fields}}
+from agents.providers import CustomerText
+from tests.agents.providers.helpers import KEY, ask_with, choice_for, error, failure
+from tests.support.model_server import ModelServer, drip, fail, hang, raw
 
 
 @pytest.mark.parametrize(
@@ -45,7 +33,17 @@ def error(message="", **fields):
         (raw(b"\xff"), "malformed_answer"),
         (raw([]), "malformed_answer"),
         (raw({"choices": [], "output": [3], "content": None}), "malformed_answer"),
-        (say(" \n"), "empty_answer"),
+        (raw(error("Mal", type="invalid_request_error")), "request_refused"),
+        (raw("[" * 100_000), "malformed_answer"),
+        (fail(400, "[" * 100_000), "request_refused"),
+        (raw(error("This model's maximum context length is 8192 tokens")), "context_too_long"),
+        (fail(429, error("Request too large for gpt-6 on tokens per min (TPM): Limit 30000")), "context_too_long"),
+        (fail(413), "context_too_long"),
+        (fail(400, error("input length and `max_tokens` exceed context limit")), "context_too_long"),
+        (fail(400, [error("The input token count exceeds the maximum number of tokens allowed")]), "context_too_long"),
+        (fail(400, error("Please reduce the length of the messages or completion.")), "context_too_long"),
+        (fail(400, error(type="exceed_context_size_error")), "context_too_long"),
+        (fail(500, error("Context size has been exceeded.")), "context_too_long"),
     ],
 )
 def test_a_lasting_failure_is_named_and_not_retried(server, choice, step, code):
@@ -65,6 +63,7 @@ TOOL_USE = {"type": "tool_use", "id": "a", "name": "f", "input": {}}
         ("compatible", {"choices": [{"message": CHAT_CALL, "finish_reason": "length"}]}, "cut_off"),
         ("compatible", {"choices": [{"message": CHAT_CALL, "finish_reason": "content_filter"}]}, "refusal"),
         ("compatible", {"choices": [{"message": {"refusal": "No"}}]}, "refusal"),
+        ("compatible", {"choices": [{"message": {"tool_calls": [{"function": {"name": 3}}]}}]}, "malformed_answer"),
         ("openai", {"status": "incomplete", "output": [RESPONSES_CALL]}, "cut_off"),
         ("openai", {"output": [RESPONSES_CALL | {"status": "incomplete"}]}, "cut_off"),
         ("openai", {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}}, "refusal"),
@@ -80,39 +79,19 @@ def test_an_unfinished_answer_yields_no_calls(server, provider, body, code):
     assert failure(choice_for(server, provider)).code == code
 
 
-@pytest.mark.parametrize(
-    ("step", "code"),
-    [
-        (fail(408), "timeout"),
-        (fail(409), "unavailable"),
-        (fail(429), "rate_limited"),
-        (fail(502, "<html>"), "unavailable"),
-        (fail(529), "unavailable"),
-        (raw(error(code="server_error")), "unavailable"),
-        (hang(0), "unreachable"),
-    ],
-)
-def test_a_passing_failure_is_retried_a_bounded_number_of_times(server, choice, step, code):
-    server.script(step, say("Ya"), *[step] * 10)
-    assert ask_with(choice).text == "Ya"
-    assert failure(choice).code == code
-    assert len(server.requests) == 2 + asking.MAX_ATTEMPTS
+def test_a_prompt_that_ollama_cut_in_silence_is_too_long(server):
+    choice = choice_for(server, "compatible", model="ollama")
+    assert ask_with(choice, [CustomerText("hola " * 3000)]).text == "Hola"
+    caught = failure(choice, [CustomerText("sí " * 8000)])
+    assert (caught.code, "OLLAMA_CONTEXT_LENGTH" in caught.message) == ("context_too_long", True)
 
 
-def test_waits_follow_retry_after_or_else_grow(server, choice, monkeypatch):
-    waits = []
-    monkeypatch.setattr(asking, "time", SimpleNamespace(monotonic=time.monotonic, sleep=waits.append))
-    monkeypatch.setattr(asking, "FIRST_BACKOFF_SECONDS", 1)
-    server.script(fail(429, headers={"Retry-After": "7"}), fail(500, headers={"Retry-After": "nan"}), fail(500))
-    ask_with(choice)
-    assert waits[0] == 7 and 1 <= waits[1] <= 2 <= waits[2] <= 4
-
-
-@pytest.mark.parametrize("retry_after", ["600", formatdate(time.time() + 86400, usegmt=True)], ids=["seconds", "date"])
-def test_a_wait_past_the_deadline_fails_at_once(server, choice, retry_after):
-    server.script(fail(429, headers={"Retry-After": retry_after}))
-    assert failure(choice).code == "rate_limited"
-    assert len(server.requests) == 1
+def test_another_servers_low_count_is_doubted_only_when_it_fills_a_usual_context(server):
+    choice, entries = choice_for(server, "compatible"), [CustomerText("sí " * 8000)]
+    answer = {"choices": [{"message": {"content": "Hola"}}]}
+    server.script(*(raw(answer | {"usage": {"prompt_tokens": count}}) for count in (1, 4096)))
+    assert ask_with(choice, entries).text == "Hola"
+    assert failure(choice, entries).code == "context_too_long"
 
 
 @pytest.mark.parametrize("step", [hang(30), drip("headers"), drip("body")], ids=["silence", "headers", "body"])
@@ -153,13 +132,6 @@ def test_a_request_whose_look_up_ends_late_is_not_sent(monkeypatch):
         assert late.requests == []
 
 
-def test_a_stuck_attempt_leaves_time_for_another(server, choice, monkeypatch):
-    ask_with(choice)
-    monkeypatch.setattr(asking, "ATTEMPT_SECONDS", 0.3)
-    server.script(hang(60))
-    assert ask_with(choice).text == "Hola"
-
-
 def test_nothing_is_sent_after_the_deadline(server, choice):
     assert failure(choice, seconds=-1).code == "timeout"
     assert server.requests == []
@@ -171,6 +143,8 @@ def test_nothing_is_sent_after_the_deadline(server, choice):
         ({"provider": "otro"}, "unknown_provider"),
         ({"provider": "openai", "api_key": " "}, "missing_key"),
         ({"api_key": "“sk-123”"}, "bad_key"),
+        ({"provider": "own"}, "blocked_address"),
+        ({"anthropic_workspace_id": "año 1"}, "bad_workspace_id"),
         ({"model": ""}, "missing_model"),
         ({"base_url": None}, "bad_base_url"),
         ({"base_url": "sin-esquema/v1"}, "bad_base_url"),

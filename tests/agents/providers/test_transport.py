@@ -22,11 +22,12 @@ from tests.support.stack import ROOT
 
 @pytest.fixture
 def operator_environment(monkeypatch):
-    for name in ("API_KEY", "ADMIN_KEY", "AUTH_TOKEN", "ORG_ID", "PROJECT_ID"):
+    for name in ("API_KEY", "ADMIN_KEY", "AUTH_TOKEN", "ORG_ID", "WORKSPACE_ID", "PROJECT_ID"):
         monkeypatch.setenv(f"OPENAI_{name}", "del-operador")
         monkeypatch.setenv(f"ANTHROPIC_{name}", "del-operador")
+    headers = ("authorization", "X-Api-Key", "X-Otro", "Anthropic-Workspace-Id")
     for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
-        monkeypatch.setenv(name, "authorization: Bearer del-operador\nX-Api-Key: del-operador\nX-Otro: del-operador")
+        monkeypatch.setenv(name, "\n".join(f"{header}: del-operador" for header in headers))
 
 
 def test_only_the_chosen_key_is_sent(server, choice, operator_environment):
