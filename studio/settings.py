@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "studio",
     "studio.support",
     "agents.conversations",
+    "agents.usage",
     "agents",
     "tools.actions",
     "tools.integrations",

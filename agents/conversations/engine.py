@@ -7,9 +7,10 @@ from typing import Protocol
 
 from django.utils.translation import gettext as _
 
+from agents.conversations.shortening import shortened
 from agents.limits import MAX_TOOL_ROUNDS
 from agents.providers.errors import ProviderError
-from agents.providers.protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult, FunctionSpec, Prompt
+from agents.providers.protocol import Answer, Entry, FunctionCall, FunctionSpec, Prompt
 
 Model = Callable[[Prompt], Answer]
 
@@ -19,8 +20,11 @@ class Functions(Protocol):
     def specs(self) -> Sequence[FunctionSpec]:
         """Fixed for the whole turn: some models tie their reasoning to the exact instructions and tools."""
 
-    def run(self, position: int, calls: Sequence[FunctionCall]) -> Sequence[FunctionResult]:
-        """Exactly one result for each call of that step."""
+    @property
+    def may_be_called(self) -> bool: ...
+
+    def run(self, position: int, calls: Sequence[FunctionCall]) -> Sequence[Entry]:
+        """Exactly one result for each call of that step, and then any notes about them."""
 
 
 class Recorder(Protocol):
@@ -38,36 +42,39 @@ def run(
     prompt: str,
     functions: Functions,
     history: Sequence[Entry],
+    done: Sequence[Entry] = (),
     clock: Callable[[], datetime],
     calls_until: datetime,
     recorder: Recorder,
 ) -> None:
-    """Answer the end of `history`, or raise ProviderError. `clock` gives the business's local time."""
+    """Answer the end of `history`, or raise ProviderError.
+
+    `done` holds the steps that a resumed turn has taken, with their results. `clock` gives the business's local time.
+    """
     now = clock()
     system = f"{prompt}\n\nToday is {now:%A}, {now.date().isoformat()} (time zone {now.tzinfo}).".strip()
-    entries = list(history)
-    for position in range(1, MAX_TOOL_ROUNDS + 2):
-        allow_calls = position <= MAX_TOOL_ROUNDS and clock() < calls_until
-        request = Prompt(system, entries, functions.specs, allow_calls)
-        answer, entries = _first_answer(model, request) if position == 1 else (model(request), entries)
+    position = sum(isinstance(entry, Answer) for entry in done) + 1
+    while True:
+        allow_calls = position <= MAX_TOOL_ROUNDS and clock() < calls_until and functions.may_be_called
+        try:
+            answer = model(Prompt(system, [*history, *done], functions.specs, allow_calls))
+        except ProviderError as error:
+            if error.code != "context_too_long" or not (shorter := shortened(history, done)):
+                raise
+            history, done = shorter
+            continue
         if not (answer.calls and allow_calls):
             break
         recorder.record_step(position, answer)
-        entries = [*entries, answer, *functions.run(position, answer.calls)]
+        done = [*done, answer, *functions.run(position, answer.calls)]
+        position += 1
 
-    # Some servers call tools even when calls are forbidden, and then say nothing.
-    reply = answer.text.strip() or _("Lo siento, no pude completar tu solicitud. ¿Puedes intentarlo de nuevo?")
+    reply = answer.text.strip() or _apology(has_acted=bool(done))
     recorder.record_reply(position, replace(answer, text=reply, calls=()))
 
 
-def _first_answer(model: Model, request: Prompt) -> tuple[Answer, list[Entry]]:
-    """Also returns the entries that fit the model. Only now can they change, before any reasoning is tied to them."""
-    entries = list(request.entries)
-    while True:
-        try:
-            return model(replace(request, entries=entries)), entries
-        except ProviderError as error:
-            starts = [index for index, entry in enumerate(entries) if isinstance(entry, CustomerText)]
-            if error.code != "context_too_long" or len(starts) < 2:
-                raise
-            entries = entries[starts[len(starts) // 2] :]
+def _apology(*, has_acted: bool) -> str:
+    """Some servers call tools even when calls are forbidden, and then say nothing."""
+    if has_acted:
+        return _("Lo siento, no pude confirmar cómo quedó tu solicitud. Conviene comprobarlo antes de repetirla.")
+    return _("Lo siento, no pude completar tu solicitud. ¿Puedes intentarlo de nuevo?")

@@ -3,21 +3,27 @@
 import logging
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
+from uuid import uuid4
 
+from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.conversations import engine, turn_state
 from agents.conversations.memory import recall
 from agents.conversations.models import Step, Turn
-from agents.conversations.rounds import call_context, new_calls, run_round
+from agents.conversations.rounds import Logged, call_context, logged_results, new_calls, results_of, run_round
 from agents.functions import load_functions, spec_of
 from agents.limits import MAX_LOADED_TOOLS, MAX_TURN_TIME
 from agents.model_access import choose_model, model_label
-from agents.models import Agent
-from agents.providers import Answer, FunctionCall, FunctionResult, Prompt, ProviderError, ask
+from agents.models import Agent, split_model
+from agents.providers import Answer, Entry, FunctionCall, ModelChoice, Prompt, ProviderError, RequestReport, ask
+from agents.usage.services import request_record
+from tools.models import Outcome
 from workspaces.background.database import release_connection
 from workspaces.text import storable
 
@@ -25,10 +31,12 @@ logger = logging.getLogger(__name__)
 
 # The rest is kept for the model's reply, so that slow endpoints do not leave the customer without one.
 _SHARE_OF_TIME_FOR_CALLS = 0.9
+# A call that a crash left with one of these was never sent, or only read. A write that may have left is `unknown`.
+_SAFE_TO_REPEAT = (Outcome.EXPIRED, Outcome.INTERNAL_ERROR)
 
 
 def answer_turn(turn: Turn) -> None:
-    """End a claimed turn as done or failed. It comes with its workspace, conversation, agent and contact."""
+    """Take a claimed turn to its end. It comes with its workspace, conversation, agent and contact."""
     agent = turn.conversation.agent
     try:
         if agent is None or agent.workspace_id != turn.workspace_id:
@@ -39,14 +47,17 @@ def answer_turn(turn: Turn) -> None:
             prompt=agent.prompt,
             functions=live,
             history=recall(turn),
+            done=live.resume() if turn.resumes else (),
             clock=partial(timezone.localtime, timezone=turn.workspace.zone),
             calls_until=live.context.deadline,
             recorder=live,
         )
     except turn_state.TurnLost:
-        logger.warning("Turn %s was ended or deleted elsewhere while it ran.", turn.pk)
+        logger.warning("Turn %s was ended, deleted or given to another worker while it ran.", turn.pk)
     except ProviderError as error:
         turn_state.fail(turn, error.code, error.message)
+    except (OperationalError, InterfaceError):
+        logger.warning("Turn %s lost the database. It is resumed once its lease runs out.", turn.pk)
     except Exception:
         logger.exception("Turn %s failed unexpectedly.", turn.pk)
         release_connection()
@@ -54,47 +65,91 @@ def answer_turn(turn: Turn) -> None:
 
 
 class _LiveTurn:
-    """The engine's model, functions and recorder."""
+    """The engine's model, functions and recorder, and the watcher of the model's requests."""
 
     def __init__(self, turn: Turn, agent: Agent) -> None:
         self._turn, self._agent, self._size = turn, agent, turn.size
         self._deadline = time.monotonic() + MAX_TURN_TIME.total_seconds()
         self.context = call_context(turn, deadline=timezone.now() + MAX_TURN_TIME * _SHARE_OF_TIME_FOR_CALLS)
-        self._choice = choose_model(agent.model)
+        self._choice, self._fallback = choose_model(agent.model), _fallback_of(agent)
         self._functions = load_functions(agent)
         if len(self._functions) > MAX_LOADED_TOOLS:
             message = _("El agente tiene más de %(limit)s herramientas activas. Desactiva algunas.")
             raise ProviderError("too_many_tools", message % {"limit": MAX_LOADED_TOOLS})
         self.specs = [spec_of(function) for function in self._functions.values()]
-        self._steps: dict[int, Step] = {}
+        self._steps: list[Step] = []
+        self._logged: dict[str, Logged] = {}
+
+    def resume(self) -> list[Entry]:
+        """The steps that the lost worker took. Calls that it left unsent, and reads that it cut short, are run now."""
+        self._steps = list(self._turn.steps.all())
+        self._logged, self._size = logged_results(self._steps), turn_state.stored_size(self._turn)
+        last_calls = self._steps[-1].calls if self._steps and self.may_be_called else []
+        if unfinished := [asked for asked in last_calls if self._logged[asked["logId"]].outcome in _SAFE_TO_REPEAT]:
+            for asked in unfinished:
+                asked["logId"] = str(uuid4())
+            turn_state.record_step(self._turn, self._steps[-1])
+            self._run(self._steps[-1])
+        return [entry for step in self._steps for entry in (step.as_answer(), *results_of(step, self._logged))]
 
     def ask(self, prompt: Prompt) -> Answer:
         release_connection()
-        return ask(self._choice, prompt, deadline=self._deadline)
+        prompt = replace(prompt, cache_key=str(self._turn.conversation_id))
+        return ask(self._choice, prompt, deadline=self._deadline, fallback=self._fallback, watcher=self)
+
+    def requested(self, report: RequestReport) -> None:
+        turn = self._turn
+        origin = {"agent_id": self._agent.pk, "turn_id": turn.pk, "is_test": turn.conversation.is_test}
+        request_record(workspace_id=turn.workspace_id, report=report, step=len(self._steps) + 1, **origin)
+        if report.error_code:
+            # Another request may follow at once.
+            release_connection()
+
+    def waiting(self, seconds: float) -> None:
+        turn_state.update(self._turn, is_retrying=True)
+        release_connection()
+
+    @property
+    def may_be_called(self) -> bool:
+        """A resumed turn that may have written something only replies."""
+        return not (self._turn.resumes and any(each.outcome == Outcome.UNKNOWN for each in self._logged.values()))
+
+    def run(self, position: int, calls: Sequence[FunctionCall]) -> list[Entry]:
+        self._run(step := self._steps[position - 1])
+        return results_of(step, self._logged)
 
     def record_step(self, position: int, answer: Answer) -> None:
-        step = self._step(position, text=storable(answer.text), calls=new_calls(answer.calls, self._functions))
-        self._size += len(answer.text) + sum(len(call.arguments) for call in answer.calls)
-        turn_state.record_step(self._turn, step, **self._progress())
-
-    def run(self, position: int, calls: Sequence[FunctionCall]) -> list[FunctionResult]:
-        # Loaded again, so that a tool switched off while the model was thinking sends nothing.
-        kinds = {type(self._functions[call.name]) for call in calls if call.name in self._functions}
-        current = {name: each for name, each in load_functions(self._agent, kinds).items() if name in self._functions}
-        results = run_round(calls, self._steps[position], current, self.context)
-        self._size += sum(len(result.content) for result in results)
-        return results
+        step = self._add_step(
+            position, answer, text=storable(answer.text), calls=new_calls(answer.calls, self._functions)
+        )
+        turn_state.record_step(self._turn, step, **self._progress(step))
 
     def record_reply(self, position: int, answer: Answer) -> None:
+        step = self._add_step(position, answer, is_last=True)
         self._size += len(answer.text)
-        turn_state.finish(self._turn, self._step(position, is_last=True), storable(answer.text), **self._progress())
+        turn_state.finish(self._turn, step, storable(answer.text), **self._progress(step))
 
-    def _step(self, position: int, **values: Any) -> Step:
-        model = f"{self._choice.provider}:{self._choice.model}"
-        step = Step(workspace_id=self._turn.workspace_id, turn=self._turn, position=position, model=model, **values)
-        self._steps[position] = step
+    def _run(self, step: Step) -> None:
+        # Loaded again, so that a tool switched off while the model was thinking sends nothing.
+        kinds = {type(self._functions[asked["name"]]) for asked in step.calls if asked["name"] in self._functions}
+        current = {name: each for name, each in load_functions(self._agent, kinds).items() if name in self._functions}
+        results = run_round(step, current, self.context, skip=self._logged)
+        self._size += sum(len(result.text) for result in results.values())
+        self._logged |= results
+
+    def _add_step(self, position: int, answer: Answer, **values: Any) -> Step:
+        values |= {"position": position, "model": answer.model, "kept": answer.kept}
+        self._steps.append(step := Step(workspace_id=self._turn.workspace_id, turn=self._turn, **values))
+        self._size += step.size
         return step
 
-    def _progress(self) -> dict[str, Any]:
-        label = model_label(self._choice.provider, self._choice.model)
+    def _progress(self, step: Step) -> dict[str, Any]:
+        label = model_label(*split_model(step.model))
         return {"size": self._size, "model": label, "agent_version": self._agent.version}
+
+
+def _fallback_of(agent: Agent) -> ModelChoice | None:
+    # A second model that cannot be used must not stop the first. Diagnosis reports it.
+    with suppress(ProviderError):
+        return choose_model(agent.fallback_model) if getattr(agent, "fallback_model", "") else None
+    return None

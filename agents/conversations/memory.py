@@ -1,80 +1,110 @@
-"""What the model is shown of a conversation. Whole turns are kept or left out, so no call loses its result."""
+"""What the model is shown of a conversation.
 
-from collections.abc import Iterator, Mapping
+A provider bills less for a request that begins as the one before it did. So nothing is forgotten until a limit is
+reached, and then enough is forgotten for the new beginning to last.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from typing import Any
 
-from agents.conversations.models import RESTORED, Author, Message, Step, Turn
+from django.utils import timezone
+
+from agents.conversations.models import CANCELLED, RESTORED, Author, Conversation, Message, Step, Turn
+from agents.conversations.rounds import logged_results, results_of
 from agents.conversations.transcripts import Place
 from agents.limits import MAX_REMEMBERED_CHARS, MAX_REMEMBERED_TURNS
-from agents.providers import Answer, CustomerText, Entry, FunctionCall, FunctionResult
-from tools.calls.results import result_of_interruption
-from tools.models import Outcome, ToolCall
-from tools.models.call import PENDING_OUTCOMES
+from agents.providers import Answer, CustomerText, Entry, Note
 
-_NEVER_SENT = result_of_interruption(sent=False, writes=False).text
-_STILL_UNKNOWN = result_of_interruption(sent=True, writes=True).text
-_MAYBE_HANDLED = (
-    "\n\n[System note: the record of how this message was handled is lost. What it asks for may have been done; "
-    "do not repeat it without checking.]"
-)
+_NOTES = {
+    RESTORED: Note(
+        "The record of how that message was handled is lost. What it asks for may have been done; "
+        "do not repeat it without checking."
+    ),
+    CANCELLED: Note("That message was withdrawn before you answered. Do nothing more about it unless asked again."),
+}
 
 
 def recall(turn: Turn) -> list[Entry]:
     """What was said and done before, as far back as fits, and then the messages that this turn answers."""
-    earlier, whole, start = _turns_that_fit(turn)
-    placed = [*_messages(turn, earlier, start), *_steps(whole)]
-    return [entry for _place, entry in sorted(placed, key=lambda pair: pair[0])]
+    earlier = _earlier_turns(turn)
+    messages = _messages(turn, since=_first_message(turn, earlier))
+    remembered, whole = _what_fits(turn, earlier, messages)
+    steps = list(Step.objects.filter(turn__in=[row.pk for row in whole])) if whole else []
+    since = _first_message(turn, remembered) if len(remembered) < len(earlier) else 0
+    placed = [*_said(turn, remembered, messages, steps), *_done(whole, steps)]
+    return [entry for place, entry in sorted(placed, key=itemgetter(0)) if place[0] >= since]
 
 
-def _turns_that_fit(turn: Turn) -> tuple[dict[Any, Any], dict[Any, Any], int]:
-    """The turns remembered, those of them that keep their calls, and the sequence of the oldest message.
-
-    The latest turn past the budget keeps its words. Without them, a single turn with huge results would make the
-    agent forget what it has just said.
-    """
-    oldest, room = turn.sequence - MAX_REMEMBERED_TURNS, MAX_REMEMBERED_CHARS
+def _earlier_turns(turn: Turn) -> list[Any]:
+    """Oldest first, and one more than the limit if there are that many."""
+    oldest = max(turn.conversation.remembered_from, turn.sequence - MAX_REMEMBERED_TURNS - 1)
     turns = Turn.objects.filter(conversation=turn.conversation_id, sequence__range=(oldest, turn.sequence - 1))
-    rows = turns.order_by("-sequence").values_list("pk", "size", "answers_from", "answers_to", "error_code", named=True)
-    remembered, whole, start = {}, {}, turn.answers_from
-    for row in rows if turn.sequence > 1 else ():
-        remembered[row.pk], start = row, row.answers_from
-        if (room := room - row.size) < 0:
-            return remembered, whole, start
-        whole[row.pk] = row
+    columns = ("pk", "sequence", "size", "answers_from", "answers_to", "error_code")
+    return list(turns.order_by("sequence").values_list(*columns, named=True)) if oldest < turn.sequence else []
+
+
+def _first_message(turn: Turn, earlier: Sequence[Any]) -> int:
+    oldest = earlier[0] if earlier else turn
     # The first turn may answer a reminder, which has no turn.
-    return remembered, whole, start if oldest > 1 else 0
+    return oldest.answers_from if oldest.sequence > 1 else 0
 
 
-def _messages(turn: Turn, earlier: Mapping[Any, Any], start: int) -> Iterator[tuple[Place, Entry]]:
+def _messages(turn: Turn, *, since: int) -> list[Any]:
+    said = Message.objects.filter(conversation=turn.conversation_id, sequence__gte=since)
     # Replies may have arrived after the last message that this turn answers.
-    said = Message.objects.filter(conversation=turn.conversation_id, sequence__gte=start)
     said = said.exclude(position=0, sequence__gt=turn.answers_to)
-    for turn_id, sequence, position, author, text in said.values_list("turn", "sequence", "position", "author", "text"):
-        if position and turn_id in earlier:
-            yield (earlier[turn_id].answers_to, position), Answer(text)
-        elif author == Author.CUSTOMER:
-            was_restored = turn_id in earlier and earlier[turn_id].error_code == RESTORED
-            yield (sequence, 0), CustomerText(text + _MAYBE_HANDLED if was_restored else text)
+    return list(said.values_list("turn", "sequence", "position", "author", "text", "created_at", named=True))
+
+
+def _what_fits(turn: Turn, earlier: list[Any], messages: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+    """The turns whose words are remembered, and those of them that also keep their calls and results."""
+    conversation, words = turn.conversation, Counter[Any]()
+    for message in messages:
+        words[message.turn] += len(message.text)
+    remembered = earlier[-(MAX_REMEMBERED_TURNS // 2) :] if len(earlier) > MAX_REMEMBERED_TURNS else list(earlier)
+    if sum(words[row.pk] for row in remembered) > MAX_REMEMBERED_CHARS:
+        while len(remembered) > 1 and sum(words[row.pk] for row in remembered) > MAX_REMEMBERED_CHARS / 2:
+            del remembered[0]
+
+    whole = [row for row in remembered if row.sequence >= conversation.results_from]
+    room = MAX_REMEMBERED_CHARS - sum(words[row.pk] for row in remembered)
+    if (results := sum(row.size - words[row.pk] for row in whole)) > room:
+        # The latest turn's results are the likeliest to be asked about, so they may fill the whole room.
+        while whole and results > (room / 2 if len(whole) > 1 else room):
+            oldest = whole.pop(0)
+            results -= oldest.size - words[oldest.pk]
+
+    starts = {
+        "remembered_from": (remembered[0] if remembered else turn).sequence,
+        "results_from": (whole[0] if whole else turn).sequence,
+    }
+    if any(getattr(conversation, name) != sequence for name, sequence in starts.items()):
+        Conversation.objects.filter(pk=conversation.pk).update(**starts)
+    return remembered, whole
+
+
+def _said(
+    turn: Turn, remembered: Sequence[Any], messages: Sequence[Any], steps: Sequence[Step]
+) -> Iterator[tuple[Place, Entry]]:
+    turns, kept = {row.pk: row for row in remembered}, {step.turn_id: step.kept for step in steps if step.is_last}
+    for turn_id, sequence, position, author, text, created_at in messages:
+        if author == Author.CUSTOMER:
+            sent_at = timezone.localtime(created_at, turn.workspace.zone)
+            yield (sequence, 0), CustomerText(text, sent_at=f"{sent_at:%a %Y-%m-%d %H:%M}")
         elif not position:
             yield (sequence, 0), Answer(text)
+        elif turn_id in turns:
+            yield (turns[turn_id].answers_to, position), Answer(text, kept=kept.get(turn_id, {}))
+    for row in remembered:
+        if row.error_code in _NOTES:
+            yield (row.answers_to, 0), _NOTES[row.error_code]
 
 
-def _steps(turns: Mapping[Any, Any]) -> Iterator[tuple[Place, Entry]]:
-    if not turns:
-        return
-    steps = Step.objects.filter(turn__in=turns, is_last=False).values_list("turn", "position", "text", "calls")
-    results = _results([call["logId"] for *_rest, calls in steps for call in calls])
-    for turn_id, position, text, calls in steps:
-        place = (turns[turn_id].answers_to, position)
-        yield place, Answer(text, tuple(FunctionCall(call["id"], call["name"], call["arguments"]) for call in calls))
-        for call in calls:
-            # The row is written before sending, so a call without one never left.
-            yield place, FunctionResult(call["id"], *results.get(call["logId"], (_NEVER_SENT, True)))
-
-
-def _results(log_ids: list[str]) -> dict[str, tuple[str, bool]]:
-    rows = ToolCall.objects.filter(pk__in=log_ids).values_list("pk", "outcome", "result") if log_ids else []
-    return {
-        str(pk): (_STILL_UNKNOWN if outcome in PENDING_OUTCOMES else result, outcome != Outcome.SUCCESS)
-        for pk, outcome, result in rows
-    }
+def _done(whole: Sequence[Any], steps: Sequence[Step]) -> Iterator[tuple[Place, Entry]]:
+    answered, logged = {row.pk: row.answers_to for row in whole}, logged_results(steps)
+    for step in steps:
+        if not step.is_last:
+            for entry in (step.as_answer(), *results_of(step, logged)):
+                yield (answered[step.turn_id], step.position), entry

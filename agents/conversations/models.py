@@ -1,3 +1,5 @@
+from collections.abc import Collection
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -5,10 +7,13 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from agents.models import Agent
+from agents.providers import Answer, FunctionCall, Usage
+from agents.usage.services import usage_by_turn
 from workspaces.background.tracing import request_id_column
 from workspaces.contacts.models import Contact
 from workspaces.fields import VerbatimJSONField
 from workspaces.models import WorkspaceOwned
+from workspaces.scoping import in_workspace
 
 
 class Conversation(WorkspaceOwned):
@@ -19,6 +24,9 @@ class Conversation(WorkspaceOwned):
     is_test = models.BooleanField(_("de prueba"), default=False)
     turn_count = models.PositiveIntegerField(_("turnos"), default=0)
     last_sequence = models.PositiveIntegerField(_("número del último mensaje"), default=0)
+    # The model is shown the words of the turns from the first of these, and their calls from the second.
+    remembered_from = models.PositiveIntegerField(_("recordada desde el turno"), default=1)
+    results_from = models.PositiveIntegerField(_("llamadas recordadas desde el turno"), default=1)
     last_message_at = models.DateTimeField(_("último mensaje"), default=timezone.now)
 
     class Meta:
@@ -42,6 +50,7 @@ class TurnStatus(models.TextChoices):
 
 # The error code of a turn that was open in a restored backup. It may have done anything since.
 RESTORED = "restored"
+CANCELLED = "cancelled"
 
 
 class Turn(WorkspaceOwned):
@@ -65,9 +74,13 @@ class Turn(WorkspaceOwned):
     model = models.CharField(_("modelo"), max_length=250, blank=True)
     # Characters in its messages, steps and results, so that history is trimmed without loading what it drops.
     size = models.PositiveIntegerField(_("tamaño"), default=0)
-    # When the recovery sweep steps in: to queue it again, or to fail it if its worker stopped renewing this.
+    # When the recovery sweep steps in: to queue it again, if nobody claimed it or its worker stopped renewing this.
     # Empty once the turn has ended.
     recover_at = models.DateTimeField(_("próxima revisión"), null=True, blank=True)
+    claim_id = models.UUIDField(_("id de la ejecución"), null=True, blank=True)
+    resumes = models.PositiveSmallIntegerField(_("veces retomado"), default=0)
+    # Its latest request to the model failed.
+    is_retrying = models.BooleanField(_("reintentando"), default=False)
     started_at = models.DateTimeField(_("inicio"), null=True, blank=True)
     finished_at = models.DateTimeField(_("fin"), null=True, blank=True)
 
@@ -87,6 +100,18 @@ class Turn(WorkspaceOwned):
     @property
     def has_ended(self) -> bool:
         return self.finished_at is not None
+
+    @cached_property
+    def usage(self) -> Usage | None:
+        """None where the provider reported none. `load_usage` fills this for many turns at once."""
+        with in_workspace(self.workspace_id):
+            return usage_by_turn([self.pk]).get(self.pk)
+
+
+def load_usage(turns: Collection[Turn]) -> None:
+    found = usage_by_turn([turn.pk for turn in turns])
+    for turn in turns:
+        turn.usage = found.get(turn.pk)
 
 
 class Author(models.TextChoices):
@@ -150,6 +175,8 @@ class Step(WorkspaceOwned):
     text = models.TextField(_("texto"), blank=True)
     # Each is {id, name, arguments, toolId, logId}. Its result is kept once, in the call log's row `logId`.
     calls = VerbatimJSONField(_("llamadas"), default=list, blank=True)
+    # What the provider needs back with this answer in later requests.
+    kept = VerbatimJSONField(_("datos del proveedor"), default=dict, blank=True)
 
     class Meta:
         verbose_name = _("paso")
@@ -159,3 +186,12 @@ class Step(WorkspaceOwned):
 
     def __str__(self) -> str:
         return f"#{self.position} · {self.model}"
+
+    @property
+    def size(self) -> int:
+        texts = [self.text, *(call["arguments"] for call in self.calls), *map(str, self.kept.values())]
+        return sum(map(len, texts))
+
+    def as_answer(self) -> Answer:
+        calls = tuple(FunctionCall(call["id"], call["name"], call["arguments"]) for call in self.calls)
+        return Answer(self.text, calls, kept=self.kept, model=self.model)

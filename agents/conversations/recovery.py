@@ -9,12 +9,14 @@ from uuid import UUID
 from celery import Task
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connections, transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.conversations import turn_state
 from agents.conversations.models import RESTORED, Turn, TurnStatus
 from agents.conversations.tasks import queue_next, run_turn
+from agents.limits import MAX_RESUMES
 from tools.calls.log import end_overdue_calls
 from tools.models import Outcome, ToolCall
 from tools.tasks import run_tool
@@ -58,7 +60,7 @@ class Sweeper(threading.Thread):
             self._in_contact_since = contact
         self._last_contact = contact
         if contact - self._in_contact_since >= silence:
-            end_lost(now)
+            resume_lost(now)
 
 
 def queue_unclaimed(now: datetime) -> None:
@@ -75,24 +77,37 @@ def queue_unclaimed(now: datetime) -> None:
     _queue(run_tool, runs)
 
 
-def end_lost(now: datetime) -> None:
-    """Fail what a worker started and left. It is never run again: it may already have booked or charged something."""
-    error = _("El servidor se detuvo mientras respondía. Revisa las llamadas de este turno antes de repetirlo.")
+def resume_lost(now: datetime) -> None:
+    """Give other workers the turns that a worker started and left."""
+    lost = Q(finished_at=None, recover_at__lt=now, status=TurnStatus.RUNNING)
     with across_workspaces():
-        lost = Turn.objects.filter(finished_at=None, recover_at__lt=now, status=TurnStatus.RUNNING)
-        for turn in lost.order_by("recover_at")[:_TURN_BATCH]:
-            if turn_state.fail(turn, "worker_lost", error, recover_at=turn.recover_at):
-                queue_next(turn)
+        for turn_id in Turn.objects.filter(lost).order_by("recover_at").values_list("pk", flat=True)[:_TURN_BATCH]:
+            with transaction.atomic():
+                # A locked turn is left for the next sweep, and does not hold up the others.
+                for turn in Turn.objects.filter(lost, pk=turn_id).select_for_update(skip_locked=True, no_key=True):
+                    _resume(turn)
     end_overdue_calls()
+
+
+def _resume(turn: Turn) -> None:
+    # A turn that keeps losing its worker may be what kills them.
+    if turn.resumes < MAX_RESUMES:
+        logger.warning("Turn %s lost its worker, and is queued for another.", turn.pk)
+        turn_state.take_back(turn)
+    else:
+        error = _("El servidor se detuvo varias veces mientras respondía. Revisa las llamadas antes de repetirlo.")
+        turn_state.fail(turn, "worker_lost", error)
+    queue_next(turn)
 
 
 def fail_restored_turns() -> int:
     """A turn that was waiting in the backup has probably run since, and must not book or charge again."""
     error = _("Se restauró una copia de seguridad. Este mensaje pudo haberse atendido: revísalo antes de repetirlo.")
     with across_workspaces(), transaction.atomic():
-        open_turns = Turn.objects.filter(finished_at=None)
-        open_turns.update(status=TurnStatus.RUNNING)
-        return sum(turn_state.fail(turn, RESTORED, error) for turn in open_turns)
+        open_turns = list(Turn.objects.filter(finished_at=None))
+        for turn in open_turns:
+            turn_state.fail(turn, RESTORED, error)
+    return len(open_turns)
 
 
 def _queue(task: Task, workspace_of_row: dict[UUID, UUID]) -> None:

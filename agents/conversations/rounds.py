@@ -1,25 +1,36 @@
-"""One round of tool calls: all at once, and exactly one result each."""
+"""The calls of one step: run all at once, with exactly one result each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from datetime import datetime
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
 from django.utils import timezone
 
 from agents.conversations.models import Step, Turn
 from agents.limits import MAX_CALLS_PER_ROUND
-from agents.providers import FunctionCall, FunctionResult
+from agents.providers import Entry, FunctionCall, FunctionResult, Note
 from tools.calls.call import Function, call
 from tools.calls.context import CallContext
 from tools.calls.log import end_abandoned, new_record, record_result
-from tools.calls.results import CallRefused
+from tools.calls.results import MAY_HAVE_ARRIVED, CallRefused, result_of_interruption
 from tools.models import Outcome, Source, ToolCall
+from tools.models.call import PENDING_OUTCOMES
 from workspaces.background.database import release_connection
 from workspaces.text import storable
+
+
+class Logged(NamedTuple):
+    outcome: str
+    text: str
+
+
+# The row is written before sending, so a call without one never left.
+_NEVER_SENT = Logged(Outcome.INTERNAL_ERROR, result_of_interruption(sent=False, writes=False).text)
+_STILL_UNKNOWN = Logged(Outcome.UNKNOWN, result_of_interruption(sent=True, writes=True).text)
 
 
 def call_context(turn: Turn, *, deadline: datetime) -> CallContext:
@@ -51,16 +62,15 @@ def new_calls(calls: Sequence[FunctionCall], functions: Mapping[str, Function]) 
 
 
 def run_round(
-    calls: Sequence[FunctionCall], step: Step, functions: Mapping[str, Function], context: CallContext
-) -> list[FunctionResult]:
+    step: Step, functions: Mapping[str, Function], context: CallContext, *, skip: Collection[str] = ()
+) -> dict[str, Logged]:
+    """Run the step's calls, but for those whose log ids are in `skip`. Returns their results by log id."""
     records, runnable = [], []
-    for index, (requested, stored) in enumerate(zip(calls, step.calls, strict=True)):
-        function = functions.get(requested.name)
-        log_id, tool_id = UUID(stored["logId"]), function.tool_id if function else None
-        record = new_record(
-            context, pk=log_id, function_name=requested.name, arguments=requested.arguments, tool_id=tool_id
-        )
-        records.append(record)
+    for index, asked in enumerate(step.calls):
+        if asked["logId"] in skip:
+            continue
+        function = functions.get(asked["name"])
+        records.append(record := _record(asked, context, function.tool_id if function else None))
         if function is None:
             _refuse(record, Outcome.UNKNOWN_FUNCTION, f"Unknown function '{record.function_name}': nothing was sent")
         elif index >= MAX_CALLS_PER_ROUND:
@@ -68,7 +78,7 @@ def run_round(
                 record, Outcome.RATE_LIMITED, f"Nothing was sent: at most {MAX_CALLS_PER_ROUND} calls run in one round"
             )
         else:
-            runnable.append((function, requested.arguments, record, context))
+            runnable.append((function, asked["arguments"], record, context))
 
     if len(runnable) == 1:
         call(*runnable[0])
@@ -78,20 +88,54 @@ def run_round(
             # Each thread needs its own copy of the context, which holds the workspace's scope.
             for future in [pool.submit(copy_context().run, partial(_call_in_thread, *job)) for job in runnable]:
                 future.result()
-    return [_result(requested, record) for requested, record in zip(calls, records, strict=True)]
+    return {str(record.pk): _logged(record.outcome, record.result) for record in records}
 
 
-def block_unsent_calls(turn: Turn, *, may_have_left: bool) -> None:
-    """Take the log rows that a failed turn's calls still lack, so that a worker that wakes late sends nothing."""
+def logged_results(steps: Iterable[Step]) -> dict[str, Logged]:
+    log_ids = [asked["logId"] for step in steps for asked in step.calls]
+    rows = ToolCall.objects.filter(pk__in=log_ids).values_list("pk", "outcome", "result") if log_ids else []
+    return {str(pk): _logged(outcome, text) for pk, outcome, text in rows}
+
+
+def results_of(step: Step, logged: Mapping[str, Logged]) -> list[Entry]:
+    """What the model is told of the step's calls, in its own turn and in later ones."""
+    results: list[Entry] = []
+    notes = []
+    for asked in step.calls:
+        outcome, text = logged.get(asked["logId"], _NEVER_SENT)
+        results.append(FunctionResult(asked["id"], text, is_error=outcome != Outcome.SUCCESS))
+        # A timeout's text is fixed, so the warning stands beside it.
+        if outcome == Outcome.UNKNOWN and MAY_HAVE_ARRIVED not in text:
+            notes.append(Note(f"The call to {asked['name']} got no answer. {MAY_HAVE_ARRIVED}."))
+    return [*results, *dict.fromkeys(notes)]
+
+
+def end_open_calls(turn: Turn, *, may_have_left: bool = False) -> None:
+    """End the calls of a turn that is taken from its worker. Needs a transaction.
+
+    A call with no log row yet is given one, so that the worker, if it goes on, finds the row taken and sends nothing.
+    """
     context = call_context(turn, deadline=timezone.now())
-    for calls in Step.objects.filter(turn=turn).values_list("calls", flat=True):
-        for asked in calls:
-            pk, name, arguments = UUID(asked["logId"]), asked["name"], asked["arguments"]
-            record = new_record(context, pk=pk, function_name=name, arguments=arguments, tool_id=asked["toolId"])
+    for step in turn.steps.all():
+        for asked in step.calls:
+            record = _record(asked, context, asked["toolId"])
             record.request_id = turn.request_id
             if may_have_left:
                 record.outcome, record.sent = Outcome.SENDING, True
             end_abandoned(record)
+    pending = ToolCall.objects.filter(conversation_id=turn.conversation_id, turn_id=turn.pk, duration_ms=None)
+    # Locked, since a native call that is only reading may be about to write.
+    for record in pending.select_for_update():
+        end_abandoned(record)
+
+
+def _record(asked: Mapping[str, Any], context: CallContext, tool_id: UUID | None) -> ToolCall:
+    pk, name, arguments = UUID(asked["logId"]), asked["name"], asked["arguments"]
+    return new_record(context, pk=pk, function_name=name, arguments=arguments, tool_id=tool_id)
+
+
+def _logged(outcome: str, text: str) -> Logged:
+    return _STILL_UNKNOWN if outcome in PENDING_OUTCOMES else Logged(outcome, text)
 
 
 def _refuse(record: ToolCall, outcome: Outcome, sentence: str) -> None:
@@ -103,7 +147,3 @@ def _call_in_thread(function: Function, arguments: str, record: ToolCall, contex
         call(function, arguments, record, context)
     finally:
         release_connection()
-
-
-def _result(requested: FunctionCall, record: ToolCall) -> FunctionResult:
-    return FunctionResult(requested.id, record.result, is_error=record.outcome != Outcome.SUCCESS)

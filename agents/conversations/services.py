@@ -6,9 +6,9 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agents.conversations.models import Author, Conversation, Message, Turn
-from agents.conversations.tasks import run_turn
-from agents.conversations.turn_state import time_to_claim
+from agents.conversations import turn_state
+from agents.conversations.models import CANCELLED, Author, Conversation, Message, Turn
+from agents.conversations.tasks import queue_next, run_turn
 from agents.limits import MAX_MESSAGE_CHARS
 from agents.models import Agent
 from tools.models import ToolCall
@@ -82,7 +82,7 @@ def _accept(conversation: Conversation, turn_id: uuid.UUID, text: str, external_
             answers_from=conversation.last_sequence,
             answers_to=conversation.last_sequence,
             size=len(text),
-            recover_at=now + time_to_claim(),
+            recover_at=now + turn_state.time_to_claim(),
             **shared,
         )
         Message.objects.create(sequence=turn.answers_to, turn=turn, author=Author.CUSTOMER, text=text, **shared)
@@ -94,6 +94,15 @@ def clean_message(text: str) -> str:
     if not (text := clean_text(text, MAX_MESSAGE_CHARS)):
         raise ValidationError(_("Escribe un mensaje."), code="required")
     return text
+
+
+def turn_cancel(*, turn: Turn, actor: Actor) -> Turn:
+    """Stop a turn that has not ended. A call that has left is not undone."""
+    with writing_in(turn.workspace_id):
+        turn = locked(turn)
+        turn_state.fail(turn, CANCELLED, _("Se canceló antes de que el agente respondiera."))
+        queue_next(turn)
+        return Turn.objects.get(pk=turn.pk)
 
 
 def turn_wait(turn: Turn, seconds: float) -> Turn:

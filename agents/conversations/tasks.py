@@ -10,11 +10,11 @@ from workspaces.background.tracing import traced
 
 @workspace_task(name="conversations.run_turn", queue="chat")
 def run_turn(turn_id: UUID) -> None:
-    if not turn_state.claim(turn_id):
+    if not (claim_id := turn_state.claim(turn_id)):
         return
     claimed = Turn.objects.select_related("workspace", "conversation__agent", "conversation__contact")
-    with leased(turn_id):
-        for turn in claimed.filter(pk=turn_id):
+    with leased(turn_id, claim_id):
+        for turn in claimed.filter(pk=turn_id, claim_id=claim_id):
             with traced(turn.request_id):
                 answer_turn(turn)
             queue_next(turn)

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from django.db.models import Case, F, Q, QuerySet, When
 
-from agents.conversations.models import Author, Conversation, Message, Step, Turn
+from agents.conversations.models import Author, Conversation, Message, Step, Turn, load_usage
 from tools.models import ToolCall
 
 # Sorts a transcript. A turn's steps and reply stand right after the last message that it answers, even if more
@@ -46,10 +46,15 @@ class TurnEntry:
     def calls(self) -> list[CallEntry]:
         return [call for line in self.lines for call in line.calls]
 
+    @property
+    def waits_for_calls(self) -> bool:
+        return any(call.record is None or call.record.is_pending for call in self.calls)
+
 
 def transcript(turns: Iterable[Turn]) -> list[TurnEntry]:
-    """Three queries, however many turns."""
+    """Four queries, however many turns."""
     entries: dict[UUID | None, TurnEntry] = {turn.pk: TurnEntry(turn, []) for turn in turns}
+    load_usage([entry.turn for entry in entries.values()])
     for line in _lines(Message.objects.filter(turn__in=entries), Step.objects.filter(turn__in=entries)):
         entries[line.turn_id].lines.append(line)
     return list(entries.values())

@@ -1,20 +1,19 @@
 """A turn's changes of state. Each is a conditional update, so a duplicate task or a lost worker does nothing."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from functools import partial
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet, Subquery, Sum
-from django.db.models.functions import Length
+from django.db.models.functions import Coalesce, Length
 from django.dispatch import Signal
 from django.utils import timezone
 
 from agents.conversations.models import RESTORED, Author, Conversation, Message, Step, Turn, TurnStatus
-from agents.conversations.rounds import block_unsent_calls
-from tools.calls.log import end_abandoned
+from agents.conversations.rounds import end_open_calls
 from tools.models import ToolCall
 from workspaces.background import wakeups
 from workspaces.background.database import retry_write
@@ -24,7 +23,7 @@ turn_ended = Signal()
 
 
 class TurnLost(Exception):
-    """The turn was failed by the recovery sweep, or deleted, while this worker ran it."""
+    """The turn was given to another worker, cancelled or deleted while this worker ran it."""
 
 
 def lease() -> timedelta:
@@ -44,23 +43,33 @@ def first_in_line(turns: QuerySet[Turn]) -> QuerySet[Turn]:
     return turns.filter(~Exists(earlier), status=TurnStatus.QUEUED)
 
 
-def claim(turn_id: UUID) -> bool:
-    """Start the turn, unless it was started already or an earlier one of its conversation has not ended."""
-    attempts: list[datetime] = []
+def claim(turn_id: UUID) -> UUID | None:
+    """Start the turn, unless it is running or an earlier one of its conversation has not ended.
+
+    Returns the claim's id. Every later write names it, so a worker that lost the turn can change nothing.
+    """
+    claim_id, turn, is_repeat = uuid4(), Turn.objects.filter(pk=turn_id), False
 
     def write() -> bool:
-        attempts.append(now := timezone.now())
-        claimable = first_in_line(Turn.objects.filter(pk=turn_id))
-        if claimable.update(status=TurnStatus.RUNNING, started_at=now, recover_at=now + lease()):
+        nonlocal is_repeat
+        # The attempt before may have been committed with its acknowledgement lost.
+        if is_repeat and turn.filter(claim_id=claim_id).exists():
             return True
-        # An earlier attempt may have been committed with its acknowledgement lost. Its start time tells.
-        return bool(attempts[:-1] and _running(turn_id, started_at__in=attempts[:-1]).update(recover_at=now + lease()))
+        is_repeat, now = True, timezone.now()
+        started = {"started_at": Coalesce("started_at", now), "recover_at": now + lease()}
+        return bool(first_in_line(turn).update(status=TurnStatus.RUNNING, claim_id=claim_id, **started))
 
-    return retry_write(write)
+    return claim_id if retry_write(write) else None
+
+
+def update(turn: Turn, **changes: Any) -> None:
+    """Raises TurnLost unless the turn is still this worker's."""
+    if not retry_write(partial(_as_claimed(turn).update, **changes)):
+        raise TurnLost
 
 
 def record_step(turn: Turn, step: Step, **changes: Any) -> None:
-    """Store one answer of the model, with changes to the turn, if the turn is still ours."""
+    """Store one answer of the model, or new log ids for its calls, with changes to the turn."""
     retry_write(transaction.atomic(partial(_store_step, turn, step, changes)))
 
 
@@ -85,53 +94,55 @@ def finish(turn: Turn, step: Step, reply: str, **changes: Any) -> None:
     try:
         retry_write(write)
     except TurnLost:
-        # Only its own worker makes a turn done, so then it was our commit that went unacknowledged.
-        if not Turn.objects.filter(pk=turn.pk, status=TurnStatus.DONE).exists():
+        # Done under our claim means that it was our commit that went unacknowledged.
+        if not Turn.objects.filter(pk=turn.pk, status=TurnStatus.DONE, claim_id=turn.claim_id).exists():
             raise
-    wakeups.announce(turn.pk)
-    turn_ended.send_robust(Turn, turn=turn, **ended)
+    _announce(turn, ended)
 
 
-def fail(turn: Turn, code: str, error: str, **only_if: Any) -> bool:
+def fail(turn: Turn, code: str, error: str) -> None:
+    """Does nothing if the turn has ended, or changed hands, since it was loaded."""
     changes = {"error_code": code, "error": error, **_ended(TurnStatus.FAILED)}
 
     @transaction.atomic
-    def write() -> bool:
-        if failed := _running(turn.pk, **only_if).update(size=_stored_size(turn), **changes):
-            block_unsent_calls(turn, may_have_left=code == RESTORED)
-        return bool(failed)
+    def write() -> None:
+        if _as_claimed(turn).update(**changes):
+            end_open_calls(turn, may_have_left=code == RESTORED)
+            Turn.objects.filter(pk=turn.pk).update(size=stored_size(turn))
+            transaction.on_commit(partial(_announce, turn, changes))
 
-    if not retry_write(write):
-        return False
-    turn_ended.send_robust(Turn, turn=turn, **changes)
-    for record in _calls(turn).filter(duration_ms=None):
-        retry_write(partial(end_abandoned, record))
-    wakeups.announce(turn.pk)
-    return True
+    retry_write(write)
 
 
-def _running(turn_id: UUID, **conditions: Any) -> QuerySet[Turn]:
-    return Turn.objects.filter(pk=turn_id, status=TurnStatus.RUNNING, **conditions)
+def take_back(turn: Turn) -> None:
+    """Queue a lost turn for another worker. Its old worker, if it wakes, can neither store nor send any more."""
+    with transaction.atomic():
+        waiting = {"claim_id": None, "is_retrying": False, "recover_at": timezone.now() + time_to_claim()}
+        if _as_claimed(turn).update(status=TurnStatus.QUEUED, resumes=F("resumes") + 1, **waiting):
+            end_open_calls(turn)
+
+
+def stored_size(turn: Turn) -> int:
+    """For a turn that was cut short, and so has not counted its last results."""
+    words = sum(map(len, turn.messages.values_list("text", flat=True)))
+    calls = ToolCall.objects.filter(conversation_id=turn.conversation_id, turn_id=turn.pk)
+    results = calls.aggregate(size=Sum(Length("result"), default=0))["size"]
+    return words + sum(step.size for step in turn.steps.all()) + results
+
+
+def _as_claimed(turn: Turn) -> QuerySet[Turn]:
+    return Turn.objects.filter(pk=turn.pk, finished_at=None, claim_id=turn.claim_id)
 
 
 def _store_step(turn: Turn, step: Step, changes: dict[str, Any]) -> None:
-    if not _running(turn.pk).update(**changes):
-        raise TurnLost
-    # It is there already if this repeats a commit whose acknowledgement was lost.
-    Step.objects.bulk_create([step], ignore_conflicts=True)
-
-
-def _stored_size(turn: Turn) -> int:
-    """A turn that fails has not always counted its last results."""
-    texts = [*turn.messages.values_list("text", flat=True)]
-    for step in turn.steps.all():
-        texts += [step.text, *(call["arguments"] for call in step.calls)]
-    return sum(map(len, texts)) + _calls(turn).aggregate(size=Sum(Length("result"), default=0))["size"]
-
-
-def _calls(turn: Turn) -> QuerySet[ToolCall]:
-    return ToolCall.objects.filter(conversation_id=turn.conversation_id, turn_id=turn.pk)
+    update(turn, is_retrying=False, **changes)
+    Step.objects.bulk_create([step], update_conflicts=True, unique_fields=["id"], update_fields=["calls"])
 
 
 def _ended(status: TurnStatus) -> dict[str, Any]:
     return {"status": status, "finished_at": timezone.now(), "recover_at": None}
+
+
+def _announce(turn: Turn, changes: dict[str, Any]) -> None:
+    wakeups.announce(turn.pk)
+    turn_ended.send_robust(Turn, turn=turn, **changes)

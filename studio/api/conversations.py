@@ -1,5 +1,6 @@
 """Conversations, with their messages and turns."""
 
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -8,7 +9,7 @@ from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.conversations.models import Author, Conversation, Message, Turn, TurnStatus
+from agents.conversations.models import Author, Conversation, Message, Turn, TurnStatus, load_usage
 from agents.conversations.services import conversation_delete, conversation_start, message_post, turn_wait
 from agents.conversations.transcripts import lines_of
 from agents.models import Agent
@@ -96,7 +97,7 @@ class NewMessageSerializer(Serializer):
 
 class MessageSerializer(Serializer):
     id = serializers.UUIDField()
-    turn_id = serializers.UUIDField()
+    turn_id = serializers.UUIDField(allow_null=True)
     author = serializers.ChoiceField(Author.values)
     text = Text(help_text="May be empty when the agent only calls tools.")
     calls = MessageCallSerializer(many=True, help_text="The calls that the agent made with it.")
@@ -150,6 +151,10 @@ class ConversationTurnViewSet(ListModelMixin, Resource):
 
     def get_queryset(self) -> QuerySet[Turn]:
         return Turn.objects.filter(conversation=Conversation.objects.get(pk=self.kwargs["pk"]))
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        load_usage(turns := super().paginate_queryset(queryset) or [])
+        return turns
 
 
 class TurnViewSet(Resource):

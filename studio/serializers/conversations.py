@@ -19,7 +19,16 @@ class Failure(TypedDict):
     message: str
 
 
+class UsageSerializer(Serializer):
+    input_tokens = serializers.IntegerField(help_text="Including the cached ones.")
+    cached_tokens = serializers.IntegerField(help_text="Read from the provider's prompt cache, at a lower price.")
+    output_tokens = serializers.IntegerField()
+
+
 class TurnSerializer(ModelSerializer):
+    usage = UsageSerializer(
+        allow_null=True, help_text="The tokens of all its requests to the model. Null if the provider reported none."
+    )
     error = serializers.SerializerMethodField(
         help_text="Why the turn failed: a stable code, and a Spanish message for an admin and not for the customer."
     )
@@ -28,7 +37,7 @@ class TurnSerializer(ModelSerializer):
     class Meta:
         model = Turn
         fields = ["id", "status", "reply", "error", "conversation_id", "sequence", "external_id"]
-        fields += ["created_at", "finished_at"]
+        fields += ["usage", "created_at", "finished_at"]
         help_texts = {
             "status": "A turn has ended once it is `done` or `failed`.",
             "reply": "The agent's answer. Empty unless the turn is `done`.",

@@ -7,6 +7,7 @@ from django.http import HttpRequest
 
 from agents.conversations.models import Conversation, Message, Step, Turn
 from agents.conversations.transcripts import lines_of
+from agents.usage.models import ModelRequest
 from studio.support.reading import ReadOnlyAdmin
 from studio.support.site import site
 from tools.models import ToolCall
@@ -33,7 +34,7 @@ class TurnAdmin(ReadOnlyAdmin):
     list_display = ("sequence", "conversation", "status", "error_code", "model")
     list_filter = ("status",)
     sortable_by = ()
-    related = (Message, Step)
+    related = (Message, Step, ModelRequest)
 
 
 @admin.register(Message, site=site)
@@ -48,4 +49,11 @@ class MessageAdmin(ReadOnlyAdmin):
 @admin.register(Step, site=site)
 class StepAdmin(ReadOnlyAdmin):
     list_display = ("__str__", "turn")
+    sortable_by = ()
+
+
+@admin.register(ModelRequest, site=site)
+class ModelRequestAdmin(ReadOnlyAdmin):
+    list_display = ("model", "paid_by", "input_tokens", "cached_tokens", "output_tokens", "duration_ms", "error_code")
+    list_filter = ("paid_by", "is_test")
     sortable_by = ()

@@ -37,7 +37,7 @@ def differences(released, today, path=""):
 
 def sweep(worker):
     recovery.queue_unclaimed(timezone.now())
-    recovery.end_lost(timezone.now())
+    recovery.resume_lost(timezone.now())
     worker.drain()
 
 

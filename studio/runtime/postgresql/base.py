@@ -1,12 +1,16 @@
 """Django's PostgreSQL backend, made to ride out a restart of the server."""
 
 import select
+import time
 from collections.abc import Callable
 from typing import Any
 
 from django.db import NotSupportedError, OperationalError
 from django.db.backends.postgresql import base
 from psycopg import Connection
+
+# A crashing server ends its connections one by one, so the next may be about to die too.
+_READ_RETRY_PAUSES = (0, 0.1, 0.5, 1, 2)
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -22,18 +26,20 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return connection
 
     def _repeat_a_lost_read(self, execute: Callable[..., Any], sql: Any, params: Any, many: bool, context: Any) -> Any:
-        try:
-            return execute(sql, params, many, context)
-        except (OperationalError, NotSupportedError) as error:
-            wrapper = context["cursor"]
-            if isinstance(error, NotSupportedError) and self.connection:
-                # A migration changed the type of a column that one of this connection's prepared statements returns.
-                self.connection.close()
-            is_lone_read = self.autocommit and str(sql).startswith("SELECT") and not hasattr(wrapper.cursor, "name")
-            if not (is_lone_read and self.connection and self.connection.closed):
-                raise
-        self.close()
-        wrapper.cursor = self.cursor().cursor
+        wrapper = context["cursor"]
+        for pause in _READ_RETRY_PAUSES:
+            try:
+                return execute(sql, params, many, context)
+            except (OperationalError, NotSupportedError) as error:
+                if isinstance(error, NotSupportedError) and self.connection:
+                    # A migration changed the type of a column that a prepared statement returns.
+                    self.connection.close()
+                is_lone_read = self.autocommit and str(sql).startswith("SELECT") and not hasattr(wrapper.cursor, "name")
+                if not (is_lone_read and self.connection and self.connection.closed):
+                    raise
+            self.close()
+            time.sleep(pause)
+            wrapper.cursor = self.cursor().cursor
         return execute(sql, params, many, context)
 
 

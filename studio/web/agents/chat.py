@@ -9,18 +9,18 @@ from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import reswap, retarget
 
 from agents.conversations.models import Conversation, Turn
-from agents.conversations.services import conversation_start, message_post
+from agents.conversations.services import conversation_start, message_post, turn_cancel
 from agents.conversations.transcripts import TurnEntry, transcript
 from agents.diagnostics import diagnose
 from agents.functions import load_functions, spec_of
 from agents.model_access import effective_model, model_label, own_keys
 from agents.models import SIMULATOR, Agent
 from agents.providers import simulator_command
-from studio.web.shared.access import WorkspaceRequest, member_view, workspace_url
+from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.contact_picker import ContactField, picker_context
 from studio.web.shared.forms import add_service_errors, query_id, submitted
 
@@ -35,9 +35,9 @@ class MessageForm(forms.Form):
 
 def progress_of(entry: TurnEntry) -> str:
     """Changes whenever there is something new to show, so that polling leaves an unchanged turn alone."""
-    calls = entry.calls
-    ended = sum(1 for call in calls if call.record and not call.record.is_pending)
-    return f"{entry.turn.status}-{len(entry.lines)}-{sum(1 for call in calls if call.record)}-{ended}"
+    records = [call.record for call in entry.calls if call.record]
+    state = "retrying" if entry.turn.is_retrying and not entry.turn.has_ended else entry.turn.status
+    return f"{state}-{len(entry.lines)}-{len(records)}-{sum(not record.is_pending for record in records)}"
 
 
 @member_view
@@ -84,6 +84,16 @@ def turn_progress(request: WorkspaceRequest, turn_id: UUID) -> HttpResponse:
     return render(request, "chat/turn.html", {"entry": entry})
 
 
+@admin_view
+@require_POST
+def cancel(request: WorkspaceRequest, turn_id: UUID) -> HttpResponse:
+    """A turn that ended meanwhile is shown as it ended."""
+    turn = turn_cancel(turn=Turn.objects.get(pk=turn_id, conversation__is_test=True), actor=request.actor)
+    if request.htmx:
+        return render(request, "chat/turn.html", {"entry": transcript([turn])[0]})
+    return redirect_to(request, "conversation-turn", turn.conversation_id, turn.pk)
+
+
 @transaction.atomic
 def _post(request: WorkspaceRequest, agent: Agent, conversation: Conversation | None, form: MessageForm) -> Turn:
     if conversation is None:
@@ -105,4 +115,5 @@ def _setup(agent: Agent) -> dict[str, Any]:
 urlpatterns = [
     path("agentes/<uuid:agent_id>/chat/", chat, name="agent-chat"),
     path("turnos/<uuid:turn_id>/", turn_progress, name="turn-progress"),
+    path("turnos/<uuid:turn_id>/cancelar/", cancel, name="turn-cancel"),
 ]

@@ -1,5 +1,7 @@
 """Messages stand apart from turns: several may share one, and some have none."""
 
+import re
+
 from django.db.models import F
 
 from agents.conversations.models import Conversation, Message, Turn
@@ -19,7 +21,10 @@ def add(chat, author, text, **values):
 
 
 def shown(request):
-    return [(message["role"], message["content"]) for message in request.json["messages"][1:]]
+    return [
+        (message["role"], re.sub(r"\[\w{3} [-0-9 :]+\] ", "", message["content"]))
+        for message in request.json["messages"][1:]
+    ]
 
 
 def test_one_turn_answers_a_range_of_messages(chat, model_server):

@@ -1,3 +1,4 @@
+import re
 import threading
 
 import pytest
@@ -24,7 +25,9 @@ def test_a_burst_is_answered_one_turn_at_a_time_and_in_order(worker, chat, model
     for turn in [post(chat, letter) for letter in "abcdefgh"]:
         assert turn_wait(turn, 30).status == "done"
     shown = ["".join(message["content"] for message in each.json["messages"][1:]) for each in model_server.requests]
-    assert shown == ["aAbBcCdDeEfFgGh"[: 2 * count + 1] for count in range(8)]
+    assert [re.sub(r"\[.*?\] ", "", text) for text in shown] == [
+        "aAbBcCdDeEfFgGh"[: 2 * count + 1] for count in range(8)
+    ]
 
 
 def test_a_turn_waits_for_the_one_before_it(chat):
@@ -80,7 +83,7 @@ def test_messages_that_are_refused(chat, agent, other_workspace):
 def test_a_transcript_holds_each_call_and_goes_with_its_conversation(chat, model_server, django_assert_num_queries):
     model_server.script(ORDER, say("Ya salió."))
     turn = answer(chat, "¿Mi pedido?")
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         [entry] = transcript([turn])
     assert [(each.text, [call.record.result for call in each.calls]) for each in entry.lines] == [
         ("¿Mi pedido?", []),

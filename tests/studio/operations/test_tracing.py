@@ -41,7 +41,7 @@ def sweep_later():
         Turn.objects.filter(finished_at=None).update(recover_at=timezone.now() - timedelta(seconds=1))
     with traced("sweep"):
         recovery.queue_unclaimed(timezone.now())
-        recovery.end_lost(timezone.now())
+        recovery.resume_lost(timezone.now())
 
 
 def test_each_turn_keeps_its_id_through_the_sweep_and_the_hand_off(chat, worker, model_server, lines, monkeypatch):
@@ -71,11 +71,12 @@ def test_a_lost_turn_and_its_call_end_once_under_their_id(chat, worker, endpoint
         turn = post(chat)
     endpoint.wait_for(1)
     sweep_later()
+    turn_wait(turn, 30)
     release.set()
     worker.drain()
 
-    assert turn_wait(turn, 0).error_code == "worker_lost"
-    assert endings(lines) == [("lost", "turn", "failed"), ("lost", "call", "unknown")]
+    assert turn_wait(turn, 0).resumes == 1
+    assert endings(lines) == [("lost", "call", "unknown"), ("lost", "turn", "done")]
     assert [line["requestId"] for line in lines() if "then ended as success" in line["message"]] == ["lost"]
 
 

@@ -1,9 +1,13 @@
+import threading
+
 import pytest
 
 from agents.conversations.models import Conversation, Turn
+from tests.agents.conversations.helpers import answer, post
 from tests.support.builders import make_agent, make_contact, make_tool, start_chat
-from tests.support.model_server import call, fail
+from tests.support.model_server import call, fail, say
 from tests.support.pages import form_data, url
+from tests.support.processes import wait_until
 
 
 @pytest.fixture
@@ -78,3 +82,32 @@ def test_a_contact_beyond_the_listed_ones_can_be_found(studio, workspace, addres
         f'value="{oldest.pk}" selected'
         in studio.get(url(workspace, "contact-options"), {"contact_query": "inigo"}).text
     )
+
+
+def test_a_turn_says_what_it_waits_for_and_can_be_cancelled(studio, workspace, address, worker, model_server):
+    answered = threading.Event()
+    model_server.script(fail(529), lambda request: answered.wait(30) and say("Tarde"))
+    page = studio.post(address, {"text": "Hola"}).url
+    wait_until(lambda: len(model_server.requests) == 2)
+    cancel = url(workspace, "turn-cancel", Turn.objects.get().pk)
+    assert all(text in studio.get(page).text for text in ("Reintentando…", cancel))
+
+    for _press in range(2):
+        assert "Se canceló" in studio.post(cancel, headers={"HX-Request": "true"}).text
+    answered.set()
+    worker.drain()
+    assert not any(text in studio.get(page).text for text in ("Tarde", cancel))
+
+
+def test_a_real_customers_turn_cannot_be_cancelled(studio, workspace, agent):
+    turn = post(start_chat(agent))
+    cancel = url(workspace, "turn-cancel", turn.pk)
+    assert cancel not in studio.get(url(workspace, "turn-progress", turn.pk)).text
+    assert (studio.post(cancel).status_code, Turn.objects.get().status) == (404, "queued")
+
+
+def test_the_transcript_shows_each_turns_tokens(studio, workspace, agent, model_server):
+    turn = answer(start_chat(agent))
+    tokens = model_server.requests[0].tokens
+    page = studio.get(url(workspace, "conversation-detail", turn.conversation_id)).text
+    assert f"Tokens: {tokens.input} de entrada (0 en caché) y {tokens.output} de salida" in page
