@@ -7,7 +7,7 @@ import time
 
 from benchmarks import figures, machine
 from benchmarks.bench import new_bench
-from benchmarks.rows import crowd, flood, history, memory, pages, peers
+from benchmarks.rows import cache, crowd, flood, history, memory, pages, peers
 
 ROWS = {
     "request": peers.request,
@@ -18,6 +18,7 @@ ROWS = {
     "pages": pages.pages,
     "history": history.history,
     "memory": memory.memory,
+    "cache": cache.cache,
 }
 
 

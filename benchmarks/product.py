@@ -27,7 +27,7 @@ class Product:
         self.http = bench.enter_context(
             httpx2.Client(base_url=self.stack.url, headers=headers, timeout=90, trust_env=False)
         )
-        self._agent_id = self.post("agents/", {"name": "Ventas", "prompt": job.PROMPT})["id"]
+        self.agent_id = self.post("agents/", {"name": "Ventas", "prompt": job.PROMPT})["id"]
         self._contact_id = self.post("contacts/", {"firstName": "Ana"})["id"]
         settings = {
             "endpointUrl": tool_url or bench.shop_url,
@@ -36,7 +36,7 @@ class Product:
             "parameters": [{"name": "numero", "type": "string", "required": True}],
         }
         tool = {"name": "Consultar pedido", "functionName": job.FUNCTION, "description": job.DESCRIPTION}
-        self.tool_id = self.post("tools/", {**tool, "agentIds": [self._agent_id], "settings": settings})["id"]
+        self.tool_id = self.post("tools/", {**tool, "agentIds": [self.agent_id], "settings": settings})["id"]
 
     def add_worker(self) -> Process:
         return self.stack.add_worker(env={"PGAPPNAME": WORKER_NAME})
@@ -45,7 +45,7 @@ class Product:
         return self.http.post(f"/api/v1/{path}", json=body).raise_for_status().json()
 
     def start_conversation(self) -> str:
-        return self.post("conversations/", {"agentId": self._agent_id, "contactId": self._contact_id})["id"]
+        return self.post("conversations/", {"agentId": self.agent_id, "contactId": self._contact_id})["id"]
 
     def ask(self, conversation_id: str, turns_shown: int) -> str:
         """One whole turn, checked. Returns its id."""

@@ -32,7 +32,7 @@ class Outside:
     """The model calls `reservar` with the message's text, and the endpoint counts what it is sent."""
 
     def __init__(self, endpoint, model):
-        self.endpoint = endpoint
+        self.endpoint, self.model = endpoint, model
         # The key that each booking's model request came with, which tells the workers apart.
         self.model_keys = {}
         self._holds = {}
@@ -170,10 +170,9 @@ class Clinic:
         path = f"conversations/{booking.conversation_id}/messages/?turnId={booking.turn_id}&author=customer"
         assert [message["text"] for message in self.ok("GET", path)["results"]] == [booking.reference]
         turn = self.turn(booking)
-        if turn["status"] == "done":
-            assert (turn["reply"], posts, self.outcomes(booking)) == ("Listo.", 1, ["success"])
-        else:
-            assert turn["status"] == "failed"
-            assert turn["error"]["message"]
-            wait_until(lambda: not {"queued", "sending"} & set(self.outcomes(booking)), what="the calls to end")
-            assert sum(each["sent"] for each in self.calls(booking)) >= posts
+        assert (turn["status"], turn["reply"]) == ("done", "Listo.")
+        wait_until(lambda: not {"queued", "sending"} & set(self.outcomes(booking)), what="the calls to end")
+        sent = [each["outcome"] for each in self.calls(booking) if each["sent"]]
+        assert (sent, posts) in [(["success"], 1), (["unknown"], 1), (["unknown"], 0)]
+        path = f"conversations/{booking.conversation_id}/messages/?turnId={booking.turn_id}&author=agent"
+        assert [message["text"] for message in self.ok("GET", path)["results"]] == ["", "Listo."]

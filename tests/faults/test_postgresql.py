@@ -60,6 +60,13 @@ def test_a_turn_rides_out_a_lost_connection(deployment, clinic, statement, actio
     clinic.check_promises()
 
 
+def test_a_read_that_is_cut_off_again_and_again_is_repeated(deployment, clinic):
+    traps = [deployment.relay.trap("lose the answer", *STATEMENTS["load"][0]) for _ in range(3)]
+    booking = clinic.book()
+    assert (clinic.ending(booking), [trap.sprung.is_set() for trap in traps]) == ("done", [True] * 3)
+    assert deployment.sql("SELECT resumes FROM conversations_turn WHERE id = %s", booking.turn_id) == [(0,)]
+
+
 @LOSSES
 def test_a_call_that_may_not_be_in_the_log_is_not_sent(deployment, clinic, outside, action):
     trap = deployment.relay.trap(action, 'INSERT INTO "tools_toolcall"')

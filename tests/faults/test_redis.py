@@ -31,11 +31,11 @@ def test_redis_restarted_empty_with_work_running_queued_and_posted_meanwhile(dep
     clinic.check_promises()
 
 
-def test_a_lost_turn_is_failed_while_redis_is_down(deployment, clinic):
+def test_a_lost_turn_is_taken_back_while_redis_is_down(deployment, clinic):
     posting = clinic.book_until("endpoint")
     deployment.redis.kill()
     deployment.worker_of(posting).kill()
-    assert clinic.turn(posting, wait=60)["status"] == "failed"
+    wait_until(lambda: clinic.turn(posting)["status"] == "queued", timeout=60)
     deployment.redis.start()
     clinic.check_promises()
     assert clinic.outcomes(posting) == ["unknown"]

@@ -28,24 +28,23 @@ def test_kill_9_during_a_model_call_and_a_post(deployment, clinic, outside):
     worker, thinking, posting = book_on_one_worker(deployment)
     behind = clinic.book(conversation_id=posting.conversation_id)
     worker.kill()
-
-    assert (clinic.ending(thinking), clinic.outcomes(thinking)) == ("worker_lost", [])
-    assert (clinic.ending(posting), clinic.ending(behind)) == ("worker_lost", "done")
-    assert clinic.outcomes(posting) == ["unknown"]
     outside.release_all()
+
+    assert [clinic.ending(booking) for booking in (thinking, posting, behind)] == ["done"] * 3
+    assert (clinic.outcomes(thinking), clinic.outcomes(posting)) == (["success"], ["unknown"])
     clinic.check_promises()
-    assert (outside.posts()[thinking.reference], outside.posts()[posting.reference]) == (0, 1)
+    assert (outside.posts()[thinking.reference], outside.posts()[posting.reference]) == (1, 1)
 
 
-def test_a_worker_given_up_for_lost_sends_nothing_more_when_it_wakes(deployment, clinic, outside):
+def test_a_worker_given_up_for_lost_sends_and_answers_nothing_when_it_wakes(deployment, clinic, outside):
     worker, thinking, posting = book_on_one_worker(deployment)
     with frozen(worker):
-        assert [clinic.ending(thinking), clinic.ending(posting)] == ["worker_lost"] * 2
         outside.release_all()
+        assert [clinic.ending(thinking), clinic.ending(posting)] == ["done"] * 2
     for booking in (thinking, posting):
         worker.wait_for_log(f"Turn {booking.turn_id} was ended")
 
-    assert (outside.posts()[thinking.reference], clinic.outcomes(thinking)) == (0, [])
+    assert (outside.posts()[thinking.reference], clinic.outcomes(thinking)) == (1, ["success"])
     assert (outside.posts()[posting.reference], clinic.outcomes(posting)) == (1, ["success"])
     clinic.check_promises()
 
@@ -95,5 +94,5 @@ def test_the_embedded_server_killed_with_turns_queued():
         stack.server.start()
 
         assert {clinic.ending(booking) for booking in queued} == {"done"}
-        assert (clinic.ending(posting), clinic.outcomes(posting)) == ("worker_lost", ["unknown"])
+        assert (clinic.ending(posting), clinic.outcomes(posting)) == ("done", ["unknown"])
         clinic.check_promises()

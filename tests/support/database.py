@@ -1,5 +1,7 @@
 """The suite's database: SQLite, or with STUDIO_TEST_DATABASE=postgresql a server of its own."""
 
+import os
+
 import pytest
 from django.conf import settings
 
@@ -16,11 +18,20 @@ def pytest_report_header():
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """A test commits so that other threads see its rows, and the two databases make threads wait in different ways."""
     for item in items:
         if _commits(item) and "browser" not in item.fixturenames:
             item.add_marker("both_databases")
+    if left_out := [item for item in items if _cannot_run(item)]:
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if not _cannot_run(item)]
+
+
+def _cannot_run(item):
+    if item.get_closest_marker("needs_postgresql") and settings.TEST_DATABASE != "postgresql":
+        return True
+    return bool(item.get_closest_marker("real_model")) and not os.environ.get("STUDIO_TEST_MODEL_URL")
 
 
 def _commits(item):

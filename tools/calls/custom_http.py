@@ -14,6 +14,7 @@ from tools.calls.allowance import within_allowance
 from tools.calls.arguments import Arguments, tool_arguments
 from tools.calls.building import Plan, build_plan, metadata_header, require_contact_values, with_query
 from tools.calls.context import CallContext
+from tools.calls.idempotency import idempotency_key, key_for
 from tools.calls.log import record_sending, start_timeout
 from tools.calls.ownership import Owner
 from tools.calls.redirects import redirect_target
@@ -75,7 +76,7 @@ class CustomFunction:
     def execute(self, arguments: Arguments, record: ToolCall, context: CallContext) -> Result:
         tool = self.tool
         metadata = _metadata(tool, context)
-        key = _idempotency_key(tool, arguments, context.turn_id or record.pk)
+        key = idempotency_key(tool, arguments, record, context)
         values = _values(context, key)
         shown = _masked_plan(tool, arguments, metadata, values)
 
@@ -110,7 +111,7 @@ def preview_request(tool: Tool, arguments: str, contact: Contact | None = None) 
     as_written = {name: placeholder(name) for name in PLACEHOLDER.findall(json.dumps(settings) + arguments)}
     checked = tool_arguments(arguments, settings, placeholder_values(contact) if contact else as_written)
     checked = _without_credential_key(checked, settings, tool.credential)
-    values = _values(context, _idempotency_key(tool, checked, tool.pk))
+    values = _values(context, key_for(tool, checked, tool.pk))
     plan = _masked_plan(
         tool, checked, _metadata(tool, context), values if contact else replace(values, contact=as_written)
     )
@@ -246,7 +247,3 @@ def _metadata(tool: Tool, context: CallContext) -> dict[str, Any]:
         "toolName": tool.name,
         "functionName": tool.function_name,
     }
-
-
-def _idempotency_key(tool: Tool, arguments: dict[str, Any], occasion: uuid.UUID) -> str:
-    return str(uuid.uuid5(occasion, json.dumps([str(tool.pk), arguments], sort_keys=True)))

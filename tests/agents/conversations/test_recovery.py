@@ -209,11 +209,9 @@ def test_only_the_worker_that_holds_a_turn_keeps_it_alive(transactional_db, chat
     assert (turn_wait(turn, 0).status, turn_wait(turn, 0).resumes) == ("queued", 1)
 
 
+@pytest.mark.needs_postgresql
 @pytest.mark.parametrize("job", [leases.renew_leases, sweep])
 def test_a_locked_turn_holds_up_neither_other_leases_nor_the_sweep(transactional_db, chat, agent, job):
-    if not connection.features.has_select_for_update:
-        # SQLite has one lock for the whole database.
-        return
     held, free = post(chat), post(start_chat(agent))
     with leases.leased(held.pk, turn_state.claim(held.pk)), leases.leased(free.pk, turn_state.claim(free.pk)):
         let_time_pass()

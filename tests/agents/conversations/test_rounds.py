@@ -3,11 +3,13 @@ import threading
 from datetime import timedelta
 
 from django.db import connection
+from django.db.models import F
 
 from agents.links import tool_unlink
 from agents.models import Agent
 from tests.agents.conversations.helpers import ORDER, answer
 from tests.support.builders import make_tool, run, send_message, start_chat
+from tests.support.call_rows import ago
 from tests.support.endpoint import Endpoint, Reply, hang, hang_up
 from tests.support.model_server import call, calls, say
 from tests.tools.helpers import added_headers, metadata_of
@@ -115,6 +117,25 @@ def test_each_kind_of_failure_is_one_result_and_the_customer_gets_a_reply(
     assert "closed the connection" in unanswered
     assert (raw, len(endpoint.requests), ToolCall.objects.count()) == ("a\ufffd\ufffd", 3, 5)
     assert answer(chat).status == "done"
+
+
+def test_a_write_of_unknown_outcome_keeps_its_key_for_a_day_in_its_conversation(chat, agent, endpoint, model_server):
+    def key_of(conversation, step=ORDER):
+        model_server.script(step, say("Listo"))
+        answer(conversation)
+        return endpoint.requests[-1].headers["Idempotency-Key"]
+
+    answered = key_of(chat)
+    endpoint.handler = hang_up
+    unanswered = key_of(chat)
+    ToolCall.objects.update(created_at=ago(hours=23))
+    assert key_of(chat) == unanswered != answered
+    ToolCall.objects.update(created_at=F("created_at") - timedelta(hours=2))
+    endpoint.respond("ok")
+    assert key_of(chat) == unanswered
+    assert unanswered not in (key_of(chat, orders(1)), key_of(start_chat(agent, chat.contact)))
+    ToolCall.objects.update(created_at=ago(hours=25))
+    assert key_of(chat) != unanswered
 
 
 def test_a_slow_endpoint_leaves_the_model_time_to_reply(chat, endpoint, model_server, monkeypatch):

@@ -1,0 +1,49 @@
+"""Whole turns on a real model. They run only when STUDIO_TEST_MODEL_URL names a llama.cpp server."""
+
+import os
+
+import pytest
+
+from agents.usage.models import ModelRequest
+from tests.agents.conversations.helpers import answer
+from tests.support.builders import make_agent, make_tool, start_chat
+from tests.support.endpoint import Reply
+
+pytestmark = pytest.mark.real_model
+
+
+@pytest.fixture(params=["compatible", "anthropic"])
+def agent(request, workspace, endpoint, settings):
+    server = os.environ["STUDIO_TEST_MODEL_URL"].rstrip("/").removesuffix("/v1")
+    settings.PROVIDER_URLS = {"compatible": f"{server}/v1", "anthropic": server}
+    settings.OPERATOR_PROVIDER_KEYS = {"anthropic": "unused"}
+    prompt = "Atiendes a los clientes de una tienda. Usa consultar_pedido cuando pregunten por un pedido."
+    agent = make_agent(workspace, prompt=prompt, model=f"{request.param}:local")
+    number = {"name": "numero", "type": "string", "description": "El número del pedido.", "required": True}
+    make_tool(workspace, endpoint.url("/pedidos"), agent=agent, parameters=[number])
+    endpoint.handler = lambda received: Reply({"numero": received.json["numero"], "transportista": "Andreani"})
+    return agent
+
+
+def test_spanish_prose_becomes_a_call_and_its_result_a_reply(agent, endpoint):
+    turn = answer(start_chat(agent), "Hola, ¿dónde está mi pedido 1042?")
+    assert (turn.status, turn.error) == ("done", "")
+    assert [request.json["numero"] for request in endpoint.requests] == ["1042"]
+    assert "Andreani" in turn.reply
+
+
+def test_a_later_turn_replays_the_first_and_reads_it_from_the_cache(agent, endpoint):
+    chat = start_chat(agent)
+    first, second = (answer(chat, f"¿Dónde está mi pedido {number}?") for number in (1042, 1043))
+    assert (first.status, second.status) == ("done", "done")
+    assert [request.json["numero"] for request in endpoint.requests] == ["1042", "1043"]
+    before = ModelRequest.objects.filter(turn_id=first.pk).latest("created_at")
+    after = ModelRequest.objects.filter(turn_id=second.pk).earliest("created_at")
+    assert after.input_tokens > after.cached_tokens >= 0.9 * before.input_tokens
+
+
+def test_a_result_too_long_for_the_model_is_cut_and_the_customer_is_answered(agent, endpoint):
+    endpoint.respond({"transportista": "Andreani", "paradas": list(range(10_000, 15_000))})
+    turn = answer(start_chat(agent), "Hola, ¿dónde está mi pedido 1042?")
+    assert (turn.status, turn.error, len(endpoint.requests)) == ("done", "", 1)
+    assert ModelRequest.objects.filter(error_code="context_too_long").exists()
