@@ -27,7 +27,7 @@ class Relay:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self._lock = threading.Lock()
-        self._trap = None
+        self._traps = []
 
     def __enter__(self):
         threading.Thread(target=self._accept, daemon=True).start()
@@ -38,8 +38,8 @@ class Relay:
 
     def trap(self, action, *markers, at_commit=False):
         """Act once, on the next statement that has every marker, or on the commit of its transaction."""
-        self._trap = Trap(tuple(marker.encode() for marker in markers), action, at_commit)
-        return self._trap
+        self._traps.append(Trap(tuple(marker.encode() for marker in markers), action, at_commit))
+        return self._traps[-1]
 
     def _accept(self):
         with suppress(OSError):
@@ -71,9 +71,8 @@ class Relay:
 
     def _take_trap(self, data):
         with self._lock:
-            if self._trap and all(marker in data for marker in self._trap.markers):
-                trap, self._trap = self._trap, None
-                return trap
+            if self._traps and all(marker in data for marker in self._traps[0].markers):
+                return self._traps.pop(0)
         return None
 
 
