@@ -11,7 +11,9 @@ from workspaces.history import attributed_history
 from workspaces.models import WorkspaceOwned
 
 SIMULATOR = "simulator"
-KEYED_PROVIDERS = tuple(name for name in PROVIDER_LABELS if name != SIMULATOR)
+OWN_SERVER = "own"
+KEYED_PROVIDERS = tuple(name for name in PROVIDER_LABELS if name not in (SIMULATOR, OWN_SERVER))
+MAX_MODEL_CHARS = 200
 
 
 def split_model(text: str) -> tuple[str, str]:
@@ -25,15 +27,25 @@ def validate_model(text: str) -> None:
     if provider not in PROVIDER_LABELS:
         message = _("Escribe el modelo como proveedor:modelo. Proveedores: %(providers)s.")
         raise ValidationError(message, code="invalid", params={"providers": ", ".join(PROVIDER_LABELS)})
-    if provider != SIMULATOR and not model:
+    if provider not in (SIMULATOR, OWN_SERVER) and not model:
         raise ValidationError(_("Falta el nombre del modelo."), code="required")
+
+
+def validate_fallback_model(text: str) -> None:
+    validate_model(text)
+    if split_model(text)[0] == SIMULATOR:
+        raise ValidationError(_("El simulador no puede ser el modelo de respaldo."), code="invalid")
 
 
 class Agent(WorkspaceOwned):
     name = models.CharField(_("nombre"), max_length=100)
     prompt = models.TextField(_("prompt"), blank=True, validators=[MaxLengthValidator(MAX_PROMPT_CHARS)])
     # Empty means the installation's default.
-    model = models.CharField(_("modelo"), max_length=200, blank=True, validators=[validate_model])
+    model = models.CharField(_("modelo"), max_length=MAX_MODEL_CHARS, blank=True, validators=[validate_model])
+    # Asked only while the first is down. Empty means none.
+    fallback_model = models.CharField(
+        _("modelo de respaldo"), max_length=MAX_MODEL_CHARS, blank=True, validators=[validate_fallback_model]
+    )
     # Functions that stayed in the workspace it was moved from; diagnosis reports them.
     left_behind = models.JSONField(_("herramientas perdidas al moverlo"), default=list, blank=True, editable=False)
     version = models.PositiveIntegerField(_("versión"), default=1, editable=False)
@@ -62,8 +74,16 @@ class AgentTool(WorkspaceOwned):
 
 
 class ProviderKey(WorkspaceOwned):
-    provider = models.CharField(_("proveedor"), max_length=20, choices=[(name, name) for name in KEYED_PROVIDERS])
-    key = SecretField()
+    """A workspace's access to a provider, or to its own server."""
+
+    provider = models.CharField(
+        _("proveedor"), max_length=20, choices=[(name, name) for name in (*KEYED_PROVIDERS, OWN_SERVER)]
+    )
+    # Only an own server may have no key, and only it has an address and a model.
+    key = SecretField(_("clave"), null=True)
+    url = models.TextField(_("dirección"), blank=True)
+    model = models.CharField(_("modelo"), max_length=MAX_MODEL_CHARS, blank=True)
+    anthropic_workspace_id = models.CharField(_("ID de workspace de Anthropic"), max_length=100, blank=True)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 
     class Meta:

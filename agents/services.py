@@ -1,4 +1,4 @@
-"""The one write path for agents. `values` and `changes` hold any of `name`, `prompt` and `model`."""
+"""The one write path for agents. `values` and `changes` hold any of the names in `EDITABLE_FIELDS`."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -10,7 +10,7 @@ from workspaces.models import Workspace
 from workspaces.scoping import locked, writing_in
 from workspaces.validation import Problems, assign, refuse_stale, save_valid
 
-_FIELDS = ("name", "prompt", "model")
+EDITABLE_FIELDS = ("name", "prompt", "model", "fallback_model")
 
 
 def agent_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> Agent:
@@ -26,9 +26,9 @@ def agent_update(
     with writing_in(agent.workspace_id):
         agent = locked(agent)
         refuse_stale(agent.version, expected_version)
-        before = [getattr(agent, name) for name in _FIELDS]
+        before = [getattr(agent, name) for name in EDITABLE_FIELDS]
         problems = _apply(agent, changes, actor)
-        if problems or before != [getattr(agent, name) for name in _FIELDS]:
+        if problems or before != [getattr(agent, name) for name in EDITABLE_FIELDS]:
             agent.version += 1
             save_valid(agent, problems)
     return agent
@@ -44,8 +44,12 @@ def agent_delete(*, agent: Agent, actor: Actor) -> None:
 
 def _apply(agent: Agent, changes: Mapping[str, Any], actor: Actor) -> Problems:
     problems = Problems()
-    assign(agent, changes, _FIELDS, problems)
-    provider, model = split_model(agent.model)
-    agent.model = f"{provider}:{model}" if model else provider
+    assign(agent, changes, EDITABLE_FIELDS, problems)
+    agent.model, agent.fallback_model = _spelled(agent.model), _spelled(agent.fallback_model)
     attribute(agent, actor)
     return problems
+
+
+def _spelled(named: str) -> str:
+    provider, model = split_model(named)
+    return f"{provider}:{model}" if model else provider

@@ -183,6 +183,7 @@ OPERATOR_PROVIDER_KEYS = {
     "anthropic": variables.text("ANTHROPIC_API_KEY"),
     "compatible": variables.text("STUDIO_COMPATIBLE_KEY"),
 }
+OPERATOR_ANTHROPIC_WORKSPACE_ID = variables.text("ANTHROPIC_WORKSPACE_ID")
 PROVIDER_URLS = {
     "openai": addresses.service_url("OPENAI_BASE_URL") or None,
     "anthropic": addresses.service_url("ANTHROPIC_BASE_URL") or None,

@@ -4,7 +4,7 @@ import hypothesis
 import pytest
 from django.core.cache import cache
 
-from tests.support.endpoint import Endpoint, ca_file
+from tests.support.endpoint import Endpoint, authority, ca_file, server_context
 from tests.support.model_server import ModelServer
 
 pytest_plugins = [
@@ -70,3 +70,12 @@ def model_server(_shared_model_server, settings, monkeypatch):
     settings.DEFAULT_MODEL = "compatible:test"
     yield server
     server.reset()
+
+
+@pytest.fixture
+def own_server(settings):
+    """A scripted model on HTTPS, for a workspace to use as its own. It is trusted and exempt from the address rule."""
+    with ModelServer(tls=server_context(authority().issue_cert("127.0.0.1", "ia.example.com"))) as server:
+        settings.EGRESS_ALLOW = [*settings.EGRESS_ALLOW, server.origin.removeprefix("https://")]
+        settings.EGRESS_CA_FILE = ca_file()
+        yield server

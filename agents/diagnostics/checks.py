@@ -63,6 +63,12 @@ def _model(setup: _Setup) -> Iterator[Problem]:
                 "No hay ninguna clave de un proveedor de IA, así que responde el simulador, que no entiende texto."
             )
             yield Problem("no_model", message, remedy)
+    if setup.agent.fallback_model:
+        try:
+            choose_model(setup.agent.fallback_model)
+        except ProviderError as error:
+            message = _("El modelo de respaldo no se puede usar. %(reason)s") % {"reason": error.message}
+            yield Problem("no_fallback_model", message, remedy)
     if len(setup.loaded) > MAX_LOADED_TOOLS:
         message = _("El agente tiene más de %(limit)s herramientas activas y no podrá responder.")
         remedy = Remedy(_("Ver herramientas"), place=Place.TOOLS)

@@ -5,7 +5,7 @@ import ssl
 from django.conf import settings
 
 from agents.model_access import effective_model
-from agents.providers import PROVIDER_LABELS
+from agents.models import KEYED_PROVIDERS, SIMULATOR
 from studio.access.rate_limit import configured_rate
 from studio.configuration.variables import mistake
 from tools.outbound.addresses import parse_exemptions
@@ -35,7 +35,8 @@ def _check_default_model() -> None:
     if not settings.DEFAULT_MODEL:
         return
     provider, model = effective_model("", {})
-    if provider not in PROVIDER_LABELS or len(model.split()) != 1:
-        raise mistake("STUDIO_DEFAULT_MODEL", f"must be provider:model, with one of {', '.join(PROVIDER_LABELS)}")
+    providers = (*KEYED_PROVIDERS, SIMULATOR)
+    if provider not in providers or len(model.split()) != 1:
+        raise mistake("STUDIO_DEFAULT_MODEL", f"must be provider:model, with one of {', '.join(providers)}")
     if provider == "compatible" and not settings.PROVIDER_URLS[provider]:
         raise mistake("STUDIO_DEFAULT_MODEL", "names a compatible server, so STUDIO_COMPATIBLE_URL must be set too")

@@ -18,11 +18,12 @@ from tools.integrations.natives import native_functions
 class AgentSerializer(ModelSerializer):
     class Meta:
         model = Agent
-        fields = ["id", "name", "prompt", "model", "created_at", "updated_at"]
+        fields = ["id", "name", "prompt", "model", "fallback_model", "created_at", "updated_at"]
         help_texts = {
             "name": "The name that people see.",
             "prompt": "The agent's instructions.",
             "model": "`provider:model`, or `simulator`. Empty means the installation's default.",
+            "fallback_model": "`provider:model`, asked only while the first model is down. Empty means none.",
         }
 
 

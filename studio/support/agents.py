@@ -9,7 +9,7 @@ from agents.conversations.models import Conversation
 from agents.links import tool_unlink
 from agents.model_access import provider_key_remove
 from agents.models import Agent, AgentTool, ProviderKey
-from agents.services import agent_delete, agent_update
+from agents.services import EDITABLE_FIELDS, agent_delete, agent_update
 from studio.support.forms import VersionedForm
 from studio.support.moving import move
 from studio.support.reading import HistoryAdmin
@@ -26,7 +26,7 @@ class AgentAdmin(ServiceAdmin):
     form = VersionedForm
     list_display = ("name", "model")
     search_fields = ("name", "model")
-    editable = ("name", "prompt", "model")
+    editable = EDITABLE_FIELDS
     related = (AgentTool, ToolCall, Conversation, Agent.history.model)
     deletion_note = _("Sus herramientas y conversaciones quedan en el espacio de trabajo.")
     actions = [move]
@@ -51,7 +51,7 @@ class AgentToolAdmin(ServiceAdmin):
 
 @admin.register(ProviderKey, site=site)
 class ProviderKeyAdmin(ServiceAdmin):
-    list_display = ("provider", "updated_at")
+    list_display = ("provider", "url", "updated_at")
     list_filter = ("provider",)
     deletion_note = _("Los agentes pasan a usar la clave de la instalación, o dejan de responder si no hay una.")
 

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 from agents.diagnostics import apply_fix, diagnose
 from agents.limits import MAX_PROMPT_CHARS
 from agents.model_access import effective_model, model_label, own_keys
-from agents.models import SIMULATOR, Agent, split_model
+from agents.models import OWN_SERVER, SIMULATOR, Agent, split_model
 from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS
 from agents.services import agent_create, agent_delete, agent_update
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
@@ -50,29 +50,44 @@ class AgentForm(forms.Form):
         label=_("Modelo"),
         required=False,
         widget=forms.TextInput({**CODE_INPUT, "list": "suggested-models"}),
-        help_text=_("Elige uno de la lista o escribe su nombre."),
+        help_text=_("Elige uno o escribe su nombre."),
+    )
+    fallback_provider = forms.ChoiceField(
+        label=_("Proveedor de respaldo"),
+        required=False,
+        choices=[("", _("Ninguno")), *((name, label) for name, label in PROVIDER_LABELS.items() if name != SIMULATOR)],
+        help_text=_("Responde si el primero se cae."),
+    )
+    fallback_model = forms.CharField(
+        label=_("Modelo de respaldo"),
+        required=False,
+        widget=forms.TextInput({**CODE_INPUT, "list": "suggested-fallback-models"}),
     )
 
     def __init__(self, data: QueryDict | None, agent: Agent | None) -> None:
         initial: dict[str, Any] = {}
         if agent:
-            provider, model = split_model(agent.model)
-            initial = {
-                "version": agent.version,
-                "name": agent.name,
-                "prompt": agent.prompt,
-                "provider": provider,
-                "model": model,
-            }
+            initial = {"version": agent.version, "name": agent.name, "prompt": agent.prompt}
+            initial["provider"], initial["model"] = split_model(agent.model)
+            initial["fallback_provider"], initial["fallback_model"] = split_model(agent.fallback_model)
         super().__init__(data, initial=initial)
-        automatic = _("Automático: %(model)s") % {"model": model_label(*effective_model("", own_keys()))}
+        keys = own_keys()
+        self.own_server_model = effective_model(OWN_SERVER, keys)[1]
+        automatic = _("Automático: %(model)s") % {"model": model_label(*effective_model("", keys))}
         self.fields["provider"].choices = [("", automatic), *PROVIDER_LABELS.items()]  # type: ignore[attr-defined]
 
     def values(self) -> dict[str, str]:
         typed = self.cleaned_data
-        provider = typed["provider"]
-        model = provider if provider in ("", SIMULATOR) else f"{provider}:{typed['model']}"
-        return {"name": typed["name"], "prompt": typed["prompt"], "model": model}
+        return {
+            "name": typed["name"],
+            "prompt": typed["prompt"],
+            "model": _named(typed["provider"], typed["model"]),
+            "fallback_model": _named(typed["fallback_provider"], typed["fallback_model"]),
+        }
+
+
+def _named(provider: str, model: str) -> str:
+    return provider if provider in ("", SIMULATOR) else f"{provider}:{model}"
 
 
 @member_view
@@ -140,7 +155,9 @@ def live_diagnosis(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
     agent = Agent.objects.get(pk=agent_id)
     form = AgentForm(request.POST, agent)
     if form.is_valid():
-        agent.prompt, agent.model = form.values()["prompt"][:MAX_PROMPT_CHARS], form.values()["model"]
+        typed = form.values()
+        agent.prompt = typed["prompt"][:MAX_PROMPT_CHARS]
+        agent.model, agent.fallback_model = typed["model"], typed["fallback_model"]
     return render(request, "agents/diagnosis.html", {"agent": agent, "problems": diagnose(agent)})
 
 

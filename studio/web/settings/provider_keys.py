@@ -1,15 +1,16 @@
-"""The workspace's provider keys, and Probar conexión."""
+"""The workspace's provider keys, its own server, and Probar conexión."""
 
 import time
 from typing import Any
 
+from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -18,82 +19,143 @@ from agents.model_access import (
     effective_model,
     model_label,
     own_keys,
+    own_server_draft,
+    own_server_set,
+    provider_key_draft,
     provider_key_remove,
     provider_key_set,
 )
-from agents.models import KEYED_PROVIDERS
-from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS, ModelChoice, ProviderError, check_tool_calling
+from agents.models import KEYED_PROVIDERS, MAX_MODEL_CHARS, OWN_SERVER, ProviderKey
+from agents.providers import (
+    PROVIDER_LABELS,
+    SERVER_PRESETS,
+    SUGGESTED_MODELS,
+    ModelChoice,
+    ProviderError,
+    check_tool_calling,
+)
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to
+from studio.web.shared.forms import add_service_errors
+from studio.web.shared.rows import CODE_INPUT
 from tools.rules.basics import clean_text
-from tools.rules.headers import clean_header_value
 from workspaces.background.database import release_connection
 from workspaces.encryption import MASK
 
 CHECK_SECONDS = 45
 
 
+def _text_field(label: Any, help_text: Any = "", **attributes: Any) -> forms.CharField:
+    widget = forms.TextInput(CODE_INPUT | attributes)
+    return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
+
+
+class ProviderForm(forms.Form):
+    """One card of the page. It keeps the fields that its provider has."""
+
+    url = _text_field(_("Dirección"), _("Debe ser HTTPS y pública."), placeholder="https://ia.example.com/v1")
+    key = _text_field(_("Clave de API"), **{"data-secret": True})
+    model = _text_field(_("Modelo para la prueba"))
+    anthropic_workspace_id = _text_field(
+        _("ID de workspace (opcional)"),
+        _("Solo si tu clave sirve para varios."),
+        placeholder="wrkspc_…",
+    )
+
+    def __init__(self, provider: str, stored: ProviderKey | None, data: QueryDict | None = None) -> None:
+        default_provider, default_model = effective_model("", {})
+        initial = {"model": default_model if provider == default_provider else "".join(SUGGESTED_MODELS[provider][:1])}
+        if stored:
+            initial = {
+                "url": stored.url,
+                "key": MASK if stored.key else "",
+                "model": stored.model or initial["model"],
+                "anthropic_workspace_id": stored.anthropic_workspace_id,
+            }
+        super().__init__(data, initial=initial, auto_id=f"{provider}-%s")
+        self.provider, self.stored, self.title = provider, stored, PROVIDER_LABELS[provider]
+        self.has_operator_key = bool(settings.OPERATOR_PROVIDER_KEYS.get(provider))
+        if provider != "anthropic":
+            del self.fields["anthropic_workspace_id"]
+        if provider == OWN_SERVER:
+            self.fields["key"].help_text = _("Déjala vacía si el servidor no pide una.")
+            self.fields["model"].label = _("Modelo")
+            self.fields["model"].help_text = _("Debe admitir herramientas.")
+        else:
+            del self.fields["url"]
+
+    def values(self) -> dict[str, Any]:
+        """The arguments of this provider's service. Raises ValidationError."""
+        if not self.is_valid():
+            raise ValidationError(self.errors.as_data())
+        if self.provider == OWN_SERVER:
+            return self.cleaned_data
+        return {"provider": self.provider} | {name: self.cleaned_data[name] for name in self.fields if name != "model"}
+
+
 @member_view
 @never_cache
 def model_settings(request: WorkspaceRequest) -> HttpResponse:
-    errors: list[str] = []
+    keys = own_keys()
+    cards = {provider: ProviderForm(provider, keys.get(provider)) for provider in ("openai", "anthropic", OWN_SERVER)}
+    if settings.PROVIDER_URLS["compatible"] or "compatible" in keys:
+        cards["compatible"] = ProviderForm("compatible", keys.get("compatible"))
     if request.method == "POST":
         provider = _provider(request)
-        try:
-            if "remove" in request.POST:
-                provider_key_remove(workspace=request.workspace, provider=provider, actor=request.actor)
-                message = _("Quitaste la clave de %(provider)s.")
+        form = cards[provider] = ProviderForm(provider, keys.get(provider), request.POST)
+        if "remove" in request.POST or form.is_valid():
+            try:
+                messages.success(request, _save(request, form) % {"provider": form.title})
+            except ValidationError as error:
+                add_service_errors(form, error)
             else:
-                key = request.POST.get("key", "")
-                provider_key_set(workspace=request.workspace, provider=provider, key=key, actor=request.actor)
-                message = _("Guardaste la clave de %(provider)s. Pulsa Probar conexión para comprobarla.")
-        except ValidationError as error:
-            errors = error.messages
-        else:
-            messages.success(request, message % {"provider": PROVIDER_LABELS[provider]})
-            return redirect_to(request, "model-settings")
-    keys = own_keys()
-    cards = [_card(provider, provider in keys) for provider in KEYED_PROVIDERS]
-    for card in cards:
-        if errors and card["provider"] == request.POST["provider"]:
-            card.update(errors=errors, key=request.POST.get("key", ""), model=request.POST.get("model", ""))
-    return render(request, "models/settings.html", {"cards": cards, "default": model_label(*effective_model("", keys))})
+                return redirect_to(request, "model-settings")
+    context = {"cards": cards.values(), "presets": SERVER_PRESETS, "default": model_label(*effective_model("", keys))}
+    return render(request, "models/settings.html", context)
+
+
+def _save(request: WorkspaceRequest, form: ProviderForm) -> Any:
+    is_server = form.provider == OWN_SERVER
+    if "remove" in request.POST:
+        provider_key_remove(workspace=request.workspace, provider=form.provider, actor=request.actor)
+        return _("Quitaste el servidor propio.") if is_server else _("Quitaste la clave de %(provider)s.")
+    if is_server:
+        own_server_set(workspace=request.workspace, actor=request.actor, **form.values())
+        return _("Guardaste el servidor propio. Pulsa Probar conexión para comprobarlo.")
+    provider_key_set(workspace=request.workspace, actor=request.actor, **form.values())
+    return _("Guardaste la clave de %(provider)s. Pulsa Probar conexión para comprobarla.")
 
 
 @admin_view
 @require_POST
 def check_connection(request: WorkspaceRequest) -> HttpResponse:
-    """With the key in the box if one was typed, and otherwise with the one that agents would use."""
-    provider, typed_key = _provider(request), request.POST.get("key", "").strip()
+    """With what is in the boxes. If they hold no key, with the one that agents would use."""
+    provider = _provider(request)
+    form = ProviderForm(provider, own_keys().get(provider), request.POST)
     try:
-        model = clean_text(request.POST.get("model", ""), 200)
-        if typed_key in ("", MASK):
-            choice = choose_model(f"{provider}:{model}")
-        else:
-            choice = ModelChoice(provider, model, clean_header_value(typed_key), settings.PROVIDER_URLS[provider])
+        choice = _typed_choice(form)
         release_connection()
         check_tool_calling(choice, deadline=time.monotonic() + CHECK_SECONDS)
-    except (ProviderError, ValidationError) as error:
+    except ProviderError as error:
         return render(request, "models/check.html", {"error": error.message})
-    return render(request, "models/check.html", {"model": choice.model, "unsaved": typed_key not in ("", MASK)})
+    except ValidationError as error:
+        return render(request, "models/check.html", {"error": " ".join(error.messages)})
+    unsaved = form.has_changed() if provider == OWN_SERVER else choice.own_key and set(form.changed_data) - {"model"}
+    return render(request, "models/check.html", {"model": choice.model, "unsaved": unsaved})
+
+
+def _typed_choice(form: ProviderForm) -> ModelChoice:
+    values = form.values()
+    if form.provider == OWN_SERVER:
+        return choose_model(OWN_SERVER, {OWN_SERVER: own_server_draft(**values)})
+    draft = provider_key_draft(**values | {"key": values["key"] or MASK})
+    model = clean_text(form.cleaned_data["model"], MAX_MODEL_CHARS)
+    return choose_model(f"{form.provider}:{model}", {form.provider: draft} if draft.key else {})
 
 
 def _provider(request: WorkspaceRequest) -> str:
-    if (provider := request.POST.get("provider", "")) not in KEYED_PROVIDERS:
+    if (provider := request.POST.get("provider", "")) not in (*KEYED_PROVIDERS, OWN_SERVER):
         raise Http404
     return provider
-
-
-def _card(provider: str, has_own_key: bool) -> dict[str, Any]:
-    default_provider, default_model = effective_model("", {})
-    return {
-        "provider": provider,
-        "label": PROVIDER_LABELS[provider],
-        "has_own_key": has_own_key,
-        "has_operator_key": bool(settings.OPERATOR_PROVIDER_KEYS[provider]),
-        "lacks_server": provider == "compatible" and not settings.PROVIDER_URLS[provider],
-        "key": MASK if has_own_key else "",
-        "model": default_model if provider == default_provider else next(iter(SUGGESTED_MODELS[provider]), ""),
-    }
 
 
 urlpatterns = [

@@ -25,6 +25,7 @@ _FIELD_LABELS = {
     "description": _("Descripción"),
     "prompt": _("Prompt"),
     "model": _("Modelo"),
+    "fallback_model": _("Modelo de respaldo"),
     "enabled": _("Activa"),
 }
 _SETTING_LABELS = {

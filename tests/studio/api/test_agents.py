@@ -32,3 +32,13 @@ def test_moving_takes_a_read_write_key_of_the_target(api, workspace, other_works
     [copy] = target.get(f"agents/{agent.pk}/tools/").json()["tools"]
     assert not copy["enabled"]
     assert not copy["settings"].get("headers")
+
+
+def test_an_agent_can_name_a_second_model_but_not_the_simulator(api):
+    agent = api.post("agents/", {"name": "Ventas", "fallbackModel": "Anthropic:claude-haiku-5-5"}).json()
+    address = f"agents/{agent['id']}/"
+
+    assert api.patch(address, {"prompt": "Otro"}).json()["fallbackModel"] == "anthropic:claude-haiku-5-5"
+    for model, code in {"simulator": "invalid", "otro:x": "invalid", "openai": "required"}.items():
+        assert refusals(api.patch(address, {"fallbackModel": model})) == {("fallbackModel", code)}
+    assert api.patch(address, {"fallbackModel": ""}).json()["fallbackModel"] == ""

@@ -27,7 +27,7 @@ KINDS = {
     "query": {"keyName": "api_key"},
     "oauth2": {"username": "cliente"},
 }
-PLANTED = {name: f"plantado/{name}+7391" for name in (*KINDS, "access", "tool", "action", "provider")}
+PLANTED = {name: f"plantado/{name}+7391" for name in (*KINDS, "access", "tool", "action", "provider", "server")}
 
 
 def echo(received, status=200):
@@ -108,6 +108,10 @@ def test_no_planted_secret_is_found_anywhere(
     send("PATCH", f"property-actions/{ids['action']}/", {"headers": {"X-Key": PLANTED["action"]}})
     secrets["action signing"] = api.post(f"property-actions/{ids['action']}/signing-secret/").json()["secret"]
     studio.post(url(workspace, "model-settings"), {"provider": "openai", "key": PLANTED["provider"]})
+    server = {"provider": "own", "url": endpoint.url("/v1"), "key": PLANTED["server"], "model": "llama"}
+    assert studio.post(url(workspace, "model-settings"), server).status_code == 302
+    endpoint.handler = lambda received: Reply({"error": {"message": received.headers["Authorization"]}}, 400)
+    answers.append(whole(studio.post(url(workspace, "model-check"), server | {"key": "********"})))
     send("PATCH", f"agents/{ids['agent']}/", {"model": "openai:gpt-test"})
 
     # Using each, with answers that repeat it.

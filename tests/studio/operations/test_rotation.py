@@ -4,7 +4,7 @@ import os
 import pytest
 from django.core.management import CommandError, call_command
 
-from agents.model_access import provider_key_set
+from agents.model_access import own_server_set, provider_key_set
 from studio.configuration.keys import KeyFile, new_encryption_key
 from studio.operations import rotation
 from tests.support.builders import make_tool
@@ -21,6 +21,7 @@ ROWS = Tool._base_manager
 def tools(workspace, other_workspace, monkeypatch):
     monkeypatch.setattr(rotation, "BATCH_ROWS", 2)
     provider_key_set(workspace=workspace, provider="openai", key="sk-1", actor=SYSTEM)
+    own_server_set(workspace=workspace, url="https://ia.example.com", key="sk-2", model="llama", actor=SYSTEM)
     return [
         make_tool(owner, "https://tienda.example.com/", function_name=f"f{number}", headers={"X-Key": f"k{number}"})
         for number, owner in enumerate([workspace, workspace, other_workspace])
@@ -59,7 +60,7 @@ def test_an_interrupted_run_is_finished_by_the_next_and_changes_nothing_else(too
         patch.setattr(rotation, "stored_secrets", interrupted)
         rotate_keys()
 
-    assert rotate_keys() == "Re-encrypted: 3. Already current: 1. Unreadable: 0.\n"
+    assert rotate_keys() == "Re-encrypted: 4. Already current: 1. Unreadable: 0.\n"
     settings.ENCRYPTION_KEYS = [key]
     assert revealed() == before
     assert set(ROWS.values_list("pk", "version", "updated_at")) == versions
@@ -81,7 +82,7 @@ def test_an_unreadable_row_is_named_and_left_while_the_rest_go_on(tools, setting
         call_command("rotate_keys")
 
     printed = capsys.readouterr()
-    assert printed.out == "Re-encrypted: 3. Already current: 0. Unreadable: 1.\n"
+    assert printed.out == "Re-encrypted: 4. Already current: 0. Unreadable: 1.\n"
     assert printed.err == f"No key opens tools.Tool.header_values of {tools[1].pk}\n"
     assert ROWS.get(pk=tools[1].pk).header_values == Secret("dañado")
 
@@ -91,7 +92,7 @@ def test_the_key_file_keeps_old_keys_until_no_turn_can_need_them(tools, settings
     settings.ENCRYPTION_KEYS = file = KeyFile(tmp_path / "encryption.key")
     file.replace(old)
 
-    assert "Re-encrypted: 4." in rotate_keys("--new-key")
+    assert "Re-encrypted: 5." in rotate_keys("--new-key")
     with pytest.raises(CommandError, match="Try again in 10 minutes"):
         rotate_keys("--drop-old-keys")
     new, *kept = file

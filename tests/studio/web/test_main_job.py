@@ -38,7 +38,7 @@ def test_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, pa
         page.get_by_role("link", name="Nuevo agente").click()
         page.get_by_label("Nombre").fill("Ventas")
         page.get_by_label("Prompt").fill("Usa consultar_pedido.")
-        page.get_by_label("Proveedor").select_option("OpenAI")
+        page.get_by_label("Proveedor", exact=True).select_option("OpenAI")
         page.get_by_role("button", name="Crear agente").click()
 
         page.get_by_role("link", name="Herramientas", exact=True).click()

@@ -22,6 +22,22 @@ def test_creating_an_agent(studio, workspace, provider, model, stored):
     assert (agent.name, agent.prompt, agent.model) == ("Ventas", "a\nb", stored)
 
 
+def test_a_second_model_is_saved_shown_in_the_history_and_restored(studio, workspace):
+    agent = make_agent(workspace, model="own")
+    address = url(workspace, "agent-edit", agent.pk)
+    refused = studio.post(address, form_data(studio.get(address)) | {"fallback_provider": "openai"})
+    assert set(refused.context["form"].errors) == {"fallback_model"}
+    studio.post(address, form_data(refused) | {"fallback_model": "gpt-6-luna"})
+    with_second = agent.history.first()
+    assert (with_second.model, with_second.fallback_model) == ("own", "openai:gpt-6-luna")
+
+    studio.post(address, form_data(studio.get(address)) | {"fallback_provider": ""})
+    assert Agent.objects.get().fallback_model == ""
+    assert "Modelo de respaldo" in studio.get(url(workspace, "agent-history", agent.pk)).text
+    studio.post(url(workspace, "agent-restore", agent.pk, with_second.history_id))
+    assert Agent.objects.get().fallback_model == "openai:gpt-6-luna"
+
+
 def test_a_refused_agent_keeps_its_prompt(studio, workspace):
     response = studio.post(url(workspace, "agent-create"), {"prompt": "Un prompt largo", "provider": "openai"})
     assert set(response.context["form"].errors) == {"name", "model"}

@@ -1,0 +1,16 @@
+// Fills in the own server's address and model for a known service.
+"use strict";
+
+(() => {
+  for (const preset of document.querySelectorAll("[data-server-url]")) {
+    preset.addEventListener("click", () => {
+      const { url, key, model } = preset.form.elements;
+      // One service's key is of no use to another, and must not be sent there.
+      if (url.value && url.value !== preset.dataset.serverUrl) key.value = "";
+      url.value = preset.dataset.serverUrl;
+      model.value = preset.dataset.serverModel;
+      document.getElementById("own-check").replaceChildren();
+      key.focus();
+    });
+  }
+})();
