@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from itertools import chain, repeat
 from typing import Any
 
@@ -142,9 +143,10 @@ def _assistant_message(answer: Answer) -> dict[str, Any]:
     extras = answer.echo or answer.kept
     message: dict[str, Any] = {"role": "assistant", "content": answer.text or None}
     if answer.calls:
+        call_fields: Iterator[dict[str, Any]] = chain(extras.get("calls", ()), repeat({}))
         message["tool_calls"] = [
             {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": call.arguments}} | fields
-            for call, fields in zip(answer.calls, chain(extras.get("calls", ()), repeat({})), strict=False)
+            for call, fields in zip(answer.calls, call_fields, strict=False)
         ]
     return message | extras.get("message", {})
 
