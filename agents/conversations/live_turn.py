@@ -3,7 +3,6 @@
 import logging
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,9 +18,9 @@ from agents.conversations.models import Step, Turn
 from agents.conversations.rounds import Logged, call_context, logged_results, new_calls, results_of, run_round
 from agents.functions import load_functions, spec_of
 from agents.limits import MAX_LOADED_TOOLS, MAX_TURN_TIME
-from agents.model_access import choose_model, model_label
+from agents.model_access import choose_fallback, choose_model, model_label
 from agents.models import Agent, split_model
-from agents.providers import Answer, Entry, FunctionCall, ModelChoice, Prompt, ProviderError, RequestReport, ask
+from agents.providers import Answer, Entry, FunctionCall, Prompt, ProviderError, RequestReport, ask
 from agents.usage.services import request_record
 from tools.models import Outcome
 from workspaces.background.database import release_connection
@@ -71,7 +70,7 @@ class _LiveTurn:
         self._turn, self._agent, self._size = turn, agent, turn.size
         self._deadline = time.monotonic() + MAX_TURN_TIME.total_seconds()
         self.context = call_context(turn, deadline=timezone.now() + MAX_TURN_TIME * _SHARE_OF_TIME_FOR_CALLS)
-        self._choice, self._fallback = choose_model(agent.model), _fallback_of(agent)
+        self._choice, self._fallback = choose_model(agent.model), choose_fallback(agent.fallback_model)
         self._functions = load_functions(agent)
         if len(self._functions) > MAX_LOADED_TOOLS:
             message = _("El agente tiene más de %(limit)s herramientas activas. Desactiva algunas.")
@@ -146,10 +145,3 @@ class _LiveTurn:
     def _progress(self, step: Step) -> dict[str, Any]:
         label = model_label(*split_model(step.model))
         return {"size": self._size, "model": label, "agent_version": self._agent.version}
-
-
-def _fallback_of(agent: Agent) -> ModelChoice | None:
-    # A second model that cannot be used must not stop the first. Diagnosis reports it.
-    with suppress(ProviderError):
-        return choose_model(agent.fallback_model) if getattr(agent, "fallback_model", "") else None
-    return None

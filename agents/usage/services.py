@@ -1,7 +1,7 @@
 """Recording each request to a model, and adding up a turn's tokens."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, fields
+from dataclasses import asdict, dataclass, fields
 from functools import partial
 from typing import Any
 from uuid import UUID
@@ -10,7 +10,7 @@ from django.db.models import Sum
 
 from agents.providers import RequestReport, Usage
 from agents.usage.models import ModelRequest, Payer
-from workspaces.background.database import retry_write
+from workspaces.background.database import release_connection, retry_write
 
 
 def request_record(*, workspace_id: UUID, report: RequestReport, **origin: Any) -> None:
@@ -25,6 +25,19 @@ def request_record(*, workspace_id: UUID, report: RequestReport, **origin: Any) 
         **origin,
     )
     retry_write(partial(ModelRequest.objects.bulk_create, [row], ignore_conflicts=True))
+
+
+@dataclass(frozen=True)
+class CheckRecorder:
+    """Watches a connection check, whose requests belong to no turn."""
+
+    workspace_id: UUID
+
+    def requested(self, report: RequestReport) -> None:
+        request_record(workspace_id=self.workspace_id, report=report, is_test=True)
+
+    def waiting(self, seconds: float) -> None:
+        release_connection()
 
 
 def usage_by_turn(turn_ids: Iterable[UUID]) -> dict[UUID, Usage]:

@@ -34,6 +34,7 @@ from agents.providers import (
     ProviderError,
     check_tool_calling,
 )
+from agents.usage.services import CheckRecorder
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to
 from studio.web.shared.forms import add_service_errors
 from studio.web.shared.rows import CODE_INPUT
@@ -134,7 +135,9 @@ def check_connection(request: WorkspaceRequest) -> HttpResponse:
     try:
         choice = _typed_choice(form)
         release_connection()
-        check_tool_calling(choice, deadline=time.monotonic() + CHECK_SECONDS)
+        check_tool_calling(
+            choice, deadline=time.monotonic() + CHECK_SECONDS, watcher=CheckRecorder(request.workspace.pk)
+        )
     except ProviderError as error:
         return render(request, "models/check.html", {"error": error.message})
     except ValidationError as error:

@@ -7,6 +7,7 @@ from tests.agents.conversations.helpers import ORDER, answer
 from tests.support.api_client import ApiClient, make_key
 from tests.support.builders import make_agent, make_tool, start_chat
 from tests.support.model_server import fail, say
+from tests.support.pages import url
 from workspaces.actors import SYSTEM
 
 
@@ -49,3 +50,19 @@ def test_a_request_says_whose_key_paid_and_outlives_its_conversation(workspace, 
     answer(chat)
     conversation_delete(conversation=chat, actor=SYSTEM)
     assert list(ModelRequest.objects.values_list("paid_by", "error_code")) == [("workspace", "bad_key")]
+
+
+def test_a_connection_check_is_recorded_as_a_test(studio, workspace, model_server):
+    studio.post(url(workspace, "model-check"), {"provider": "openai", "key": "sk-propia", "model": "test"})
+    recorded = ModelRequest.objects.values_list("model", "paid_by", "is_test", "turn_id")
+    assert list(recorded) == [("openai:test", "workspace", True, None)]
+
+
+def test_the_second_model_answers_while_the_first_is_down_and_each_is_recorded(workspace, model_server):
+    model_server.default = lambda request: fail(529) if "anthropic" in request.path else say("Hola")
+    turn = answer(start_chat(make_agent(workspace, model="anthropic:uno", fallback_model="openai:dos")))
+    assert (turn.reply, turn.model, turn.steps.get().model) == ("Hola", "OpenAI · dos", "openai:dos")
+    assert set(ModelRequest.objects.values_list("model", "error_code")) == {
+        ("anthropic:uno", "unavailable"),
+        ("openai:dos", ""),
+    }
