@@ -59,7 +59,7 @@ class CredentialAdmin(ServiceAdmin):
 
     def get_fields(self, request: Any, obj: Any = None) -> Any:
         # Some APIs take their key as the user name of Basic.
-        return [name for name in super().get_fields(request, obj) if name != "username"]
+        return [name for name in super().get_fields(request, obj) if name not in ("username", "typed_refresh_digest")]
 
     def delete(self, row: Credential, actor: Actor) -> None:
         credential_delete(credential=row, actor=actor)

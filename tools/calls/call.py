@@ -10,7 +10,7 @@ from tools.calls.arguments import Arguments
 from tools.calls.context import CallContext
 from tools.calls.log import AlreadyHandled, record_result
 from tools.calls.results import CallRefused, Result, error_text, result_of_interruption
-from tools.credentials.authorizing import CredentialError
+from tools.credentials.tokens import CredentialError
 from tools.models import Outcome, ToolCall
 from workspaces.encryption import UnreadableSecret
 

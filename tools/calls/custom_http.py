@@ -20,7 +20,8 @@ from tools.calls.ownership import Owner
 from tools.calls.redirects import redirect_target
 from tools.calls.results import CallRefused, Result, result_of_failure, result_of_response
 from tools.calls.signing import SIGNATURE_HEADER, signature_headers
-from tools.credentials.authorizing import CredentialError, authorize, forget_access_token
+from tools.credentials.authorizing import authorize
+from tools.credentials.tokens import CredentialError, forget_access_token
 from tools.http_client import send
 from tools.limits import MAX_REDIRECTS
 from tools.masking import Masker, secrets_in_headers
@@ -89,8 +90,8 @@ class CustomFunction:
             response = exchange.run(plan, shown)
         except OutboundError as error:
             return result_of_failure(error, writes=tool.writes, timeout_ms=timeout_ms)
-        if response.status == 401 and tool.credential:
-            forget_access_token(tool.credential)
+        if response.status == 401 and tool.credential and exchange.authorization.access_token:
+            forget_access_token(tool.credential, exchange.authorization.access_token)
         return result_of_response(
             response,
             Masker(exchange.secrets),
@@ -124,14 +125,14 @@ class _Exchange:
     def __init__(self, tool: Tool, record: ToolCall, metadata: dict[str, Any], deadline: float) -> None:
         self._tool, self._record, self._metadata, self._deadline = tool, record, metadata, deadline
         custom_headers = tool.header_values.reveal() if tool.header_values else {}
-        self._authorization = authorize(tool.credential, tool.settings["endpointUrl"], deadline)
-        self._secret_headers = _over(custom_headers, self._authorization.headers)
-        self.secrets = [*secrets_in_headers(custom_headers), *self._authorization.secrets]
+        self.authorization = authorize(tool.credential, tool.settings["endpointUrl"], deadline)
+        self._secret_headers = _over(custom_headers, self.authorization.headers)
+        self.secrets = [*secrets_in_headers(custom_headers), *self.authorization.secrets]
 
     def placeholder_secret(self) -> str:
-        if not self._authorization.placeholder:
+        if not self.authorization.placeholder:
             raise CredentialError("The tool's credential is no longer of the kind that fills in its secret")
-        return self._authorization.placeholder
+        return self.authorization.placeholder
 
     def run(self, plan: Plan, shown: Plan) -> Response:
         """`shown` is `plan` with the mask for `{{secret}}`."""
@@ -151,7 +152,7 @@ class _Exchange:
         return self._follow(request, response) if self._tool.settings.get("followRedirects") else response
 
     def _with_secrets(self, plan: Plan) -> Request:
-        url = with_query(plan.url, self._authorization.query)
+        url = with_query(plan.url, self.authorization.query)
         body = None if plan.body is None else plan.body.encode()
         signatures = signature_headers(self._tool, self._record, self._metadata, method=plan.method, url=url, body=body)
         self.secrets += signatures.values()

@@ -1,11 +1,16 @@
 """The one write path for credentials.
 
-`values` and `changes` hold any of `name`, `kind`, `hosts`, `username`, `key_name`, `token_url`, `scope` and `secret`.
+`values` and `changes` hold any of `name`, `kind`, `hosts`, `username`, `key_name`, `token_url`, `scope`,
+`token_header`, `secret` and `refresh_token`.
 """
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
+from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from django.conf import settings
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.utils.translation import gettext as _
@@ -16,12 +21,13 @@ from tools.rules.basics import clean_list, clean_text
 from tools.rules.headers import clean_header_name, clean_header_value
 from tools.rules.urls import clean_url, origin_of
 from workspaces.actors import Actor
-from workspaces.encryption import MASK, Secret
+from workspaces.encryption import MASK, Secret, UnreadableSecret, token_digest
 from workspaces.models import Workspace
 from workspaces.scoping import locked, writing_in
 from workspaces.validation import Problems, assign, refusal, save_valid
 
 MAX_HOSTS = 20
+GOOGLE_TOKEN_URL = "https://oauth2.googleapis.com/token"
 
 # The optional columns that each kind uses; the others are kept empty.
 FIELDS_BY_KIND: dict[str, tuple[str, ...]] = {
@@ -29,10 +35,19 @@ FIELDS_BY_KIND: dict[str, tuple[str, ...]] = {
     CredentialKind.BASIC: ("username",),
     CredentialKind.HEADER: ("key_name",),
     CredentialKind.QUERY: ("key_name",),
-    CredentialKind.OAUTH2: ("username", "token_url", "scope"),
+    CredentialKind.OAUTH2: ("username", "token_url", "scope", "token_header"),
+    CredentialKind.OAUTH2_REFRESH: ("username", "token_url", "token_header"),
+    CredentialKind.GOOGLE_SERVICE_ACCOUNT: ("username", "token_url", "scope", "token_header"),
     CredentialKind.PLACEHOLDER: (),
 }
-_KIND_FIELDS = ("username", "key_name", "token_url", "scope")
+_KIND_FIELDS = ("username", "key_name", "token_url", "scope", "token_header")
+_MAY_BE_EMPTY = {
+    (CredentialKind.BASIC, "username"),
+    (CredentialKind.OAUTH2, "scope"),
+    # These two come from the key file.
+    (CredentialKind.GOOGLE_SERVICE_ACCOUNT, "username"),
+    (CredentialKind.GOOGLE_SERVICE_ACCOUNT, "token_url"),
+}
 
 
 def credential_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> Credential:
@@ -57,11 +72,16 @@ def credential_delete(*, credential: Credential, actor: Actor) -> None:
 
 def _save(credential: Credential, changes: Mapping[str, Any]) -> Credential:
     old_kind, old_hosts, old_token_url = credential.kind, set(credential.hosts), credential.token_url
+    old_username, secret = credential.username, changes.get("secret", MASK)
     problems = Problems()
-    plain = {name: value for name, value in changes.items() if name not in ("hosts", "secret")}
+    plain = {name: value for name, value in changes.items() if name not in ("hosts", "secret", "refresh_token")}
     assign(credential, plain, ("name", "kind", *_KIND_FIELDS), problems)
     with problems.at("hosts"):
         credential.hosts = _clean_hosts(changes.get("hosts", credential.hosts))
+    if credential.kind == CredentialKind.GOOGLE_SERVICE_ACCOUNT:
+        credential.username, credential.token_url = old_username, credential.token_url or old_token_url
+        with problems.at("secret"):
+            secret = _read_key_file(credential, secret, keep_token_url=bool(changes.get("token_url")))
     if credential.kind in FIELDS_BY_KIND:
         _clean_kind_fields(credential, problems)
     # A new kind counts too: an OAuth2 client secret would otherwise start going to the API's hosts.
@@ -70,8 +90,11 @@ def _save(credential: Credential, changes: Mapping[str, Any]) -> Credential:
         or credential.token_url != old_token_url
         or not old_hosts.issuperset(credential.hosts)
     )
-    with problems.at("secret"):
-        _apply_secret(credential, changes.get("secret", MASK), goes_somewhere_new)
+    if "secret" not in problems:
+        with problems.at("secret"):
+            _apply_secret(credential, secret, goes_somewhere_new)
+    with problems.at("refresh_token"):
+        _apply_refresh_token(credential, changes.get("refresh_token", MASK), goes_somewhere_new)
     credential.access_token = credential.access_token_expires_at = None
     save_valid(credential, problems)
     return credential
@@ -92,13 +115,17 @@ def _clean_kind_fields(credential: Credential, problems: Problems) -> None:
     for name in _KIND_FIELDS:
         if name not in FIELDS_BY_KIND[credential.kind]:
             setattr(credential, name, "")
-        elif name != "scope" and not getattr(credential, name) and (credential.kind, name) != ("basic", "username"):
+        elif name != "token_header" and not getattr(credential, name) and (credential.kind, name) not in _MAY_BE_EMPTY:
             problems.add(name, "required", _("Este campo es obligatorio."))
     if credential.kind == CredentialKind.BASIC and ":" in credential.username:
         problems.add("username", "invalid", _("El usuario de Basic no puede llevar dos puntos."))
     if credential.kind == CredentialKind.HEADER and credential.key_name:
         with problems.at("key_name"):
             credential.key_name = clean_header_name(credential.key_name)
+    if credential.token_header:
+        with problems.at("token_header"):
+            name = clean_header_name(credential.token_header)
+            credential.token_header = "" if name.lower() == "authorization" else name
     if credential.token_url:
         with problems.at("token_url"):
             credential.token_url = clean_url(credential.token_url, settings.EGRESS_ALLOW)
@@ -114,6 +141,50 @@ def _apply_secret(credential: Credential, typed: Any, goes_somewhere_new: bool) 
         return
     if credential.kind == CredentialKind.BEARER and secret.lower().startswith("bearer "):
         secret = secret[len("bearer ") :]
-    # These kinds encode the secret, so theirs may hold any character.
-    encoded = credential.kind in (CredentialKind.BASIC, CredentialKind.OAUTH2, CredentialKind.PLACEHOLDER)
+    # The other kinds encode the secret, so theirs may hold any character.
+    encoded = credential.kind not in (CredentialKind.BEARER, CredentialKind.HEADER, CredentialKind.QUERY)
     credential.secret = Secret.seal(secret if encoded and MASK not in secret else clean_header_value(secret))
+
+
+def _apply_refresh_token(credential: Credential, typed: Any, goes_somewhere_new: bool) -> None:
+    if credential.kind != CredentialKind.OAUTH2_REFRESH:
+        credential.refresh_token, credential.typed_refresh_digest, credential.renewing_until = None, "", None
+        return
+    token = clean_text(typed, MAX_HEADER_VALUE_CHARS)
+    if not token or (token == MASK and credential.refresh_token is None):
+        raise ValidationError(_("Escribe el refresh token."), code="required")
+    if token == MASK:
+        if goes_somewhere_new:
+            raise ValidationError(_("Cambió el destino del secreto: vuelve a escribirlo."), code="retype")
+        return
+    # The token typed before may be spent by now, and writing it again would lose its only successor.
+    if token_digest(token) != credential.typed_refresh_digest or not _opens(credential.refresh_token):
+        credential.refresh_token = Secret.seal(clean_header_value(token))
+        credential.typed_refresh_digest = token_digest(token)
+
+
+def _opens(secret: Secret) -> bool:
+    try:
+        return bool(secret.reveal())
+    except UnreadableSecret:
+        return False
+
+
+def _read_key_file(credential: Credential, typed: Any, *, keep_token_url: bool) -> str:
+    """The private key in a service account's JSON file, which also gives the account's address and token URL."""
+    text = clean_text(typed, MAX_HEADER_VALUE_CHARS)
+    if text in ("", MASK):
+        return text
+    try:
+        file = json.loads(text)
+        address, pem = clean_text(file["client_email"], 300), file["private_key"]
+        is_usable = "@" in address and isinstance(load_pem_private_key(pem.encode(), None), RSAPrivateKey)
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError, UnsupportedAlgorithm, ValidationError):
+        is_usable = False
+    if not is_usable:
+        message = _("Pega completo el archivo JSON de la clave, con su client_email y su private_key.")
+        raise ValidationError(message, code="invalid")
+    credential.username = address
+    if not keep_token_url:
+        credential.token_url = clean_url(file.get("token_uri") or GOOGLE_TOKEN_URL, settings.EGRESS_ALLOW)
+    return pem

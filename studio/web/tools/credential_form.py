@@ -14,7 +14,14 @@ _KIND_FIELDS: dict[str, dict[str, str]] = {
     CredentialKind.BASIC: {"username": "basic_account"},
     CredentialKind.HEADER: {"key_name": "header_name"},
     CredentialKind.QUERY: {"key_name": "query_name"},
-    CredentialKind.OAUTH2: {"username": "client_id", "token_url": "token_url", "scope": "scope"},
+    CredentialKind.OAUTH2: {
+        "username": "client_id",
+        "token_url": "token_url",
+        "scope": "scope",
+        "token_header": "token_header",
+    },
+    CredentialKind.OAUTH2_REFRESH: {"username": "client_id", "token_url": "token_url", "token_header": "token_header"},
+    CredentialKind.GOOGLE_SERVICE_ACCOUNT: {"scope": "google_scope"},
 }
 # A password manager would otherwise take this for Studio's sign-in form.
 _LITERAL = {
@@ -26,6 +33,7 @@ _LITERAL = {
     "data-bwignore": True,
     "data-lpignore": "true",
 }
+_HIDDEN = forms.PasswordInput(_LITERAL | {"autocomplete": "new-password"}, render_value=True)
 
 
 def _literal(label: Any, help_text: Any = "", example: str | bool = False) -> forms.CharField:
@@ -46,9 +54,28 @@ class CredentialForm(forms.Form):
     token_url = _literal(_("URL del token"), example="https://auth.example.com/oauth/token")
     scope = _literal(_("Scope (opcional)"), _("Si son varios, sepáralos con espacios."))
     client_id = _literal(_("Client ID"))
-    # Only what was just typed can come back: the stored secret is never given to the form.
-    secret = forms.CharField(
-        required=False, widget=forms.PasswordInput(_LITERAL | {"autocomplete": "new-password"}, render_value=True)
+    token_header = _literal(
+        _("Header del token (opcional)"),
+        _("Solo si la API no usa Authorization: Bearer. Shopify, por ejemplo, pide X-Shopify-Access-Token."),
+    )
+    google_scope = _literal(
+        _("Scope"),
+        _("Si son varios, sepáralos con espacios. El de Calendar termina en /auth/calendar."),
+        example="https://www.googleapis.com/auth/spreadsheets",
+    )
+    # Only what was just typed can come back: the stored secrets are never given to the form.
+    secret = forms.CharField(required=False, widget=_HIDDEN)
+    refresh_token = forms.CharField(
+        label=_("Refresh token inicial"),
+        required=False,
+        widget=_HIDDEN,
+        help_text=_("No lo uses en otro programa: muchos servicios lo aceptan una sola vez y entregan uno nuevo."),
+    )
+    key_file = forms.CharField(
+        label=_("Archivo de la clave (JSON)"),
+        required=False,
+        widget=forms.Textarea(_LITERAL | {"rows": 5, "placeholder": '{"type": "service_account", …}'}),
+        help_text=_("Abre el archivo que descargaste de Google Cloud y pega todo su contenido. Se guarda cifrado."),
     )
     hosts = forms.CharField(
         label=_("Dominios permitidos"),
@@ -62,7 +89,8 @@ class CredentialForm(forms.Form):
         secret = self.fields["secret"]
         secret.help_text = _("Se guarda cifrado y no se vuelve a mostrar.")
         if credential:
-            secret.widget.attrs["placeholder"] = _("Sin cambios")
+            for name in _secret_fields(credential.kind).values():
+                self.fields[name].widget.attrs["placeholder"] = _("Sin cambios")
             secret.help_text = _(
                 "Déjalo vacío para conservar el valor guardado. Si escribes otro, todas las herramientas que usan "
                 "esta credencial lo envían desde su próxima llamada."
@@ -70,7 +98,7 @@ class CredentialForm(forms.Form):
 
     @property
     def kind_fields(self) -> dict[str, str]:
-        return _KIND_FIELDS.get(self.cleaned_data["kind"], {})
+        return _KIND_FIELDS.get(self.cleaned_data["kind"], {}) | _secret_fields(self.cleaned_data["kind"])
 
     def service_values(self) -> dict[str, Any]:
         typed = self.cleaned_data
@@ -78,9 +106,16 @@ class CredentialForm(forms.Form):
             "name": typed["name"],
             "kind": typed["kind"],
             "hosts": _split_hosts(typed["hosts"]),
-            **{name: typed[field] for name, field in self.kind_fields.items()},
-            **({"secret": typed["secret"]} if typed["secret"] else {}),
+            **{name: typed[field] for name, field in _KIND_FIELDS.get(typed["kind"], {}).items()},
+            **{name: typed[field] for name, field in _secret_fields(typed["kind"]).items() if typed[field]},
         }
+
+
+def _secret_fields(kind: str) -> dict[str, str]:
+    """As `_KIND_FIELDS`, for the values that are kept when their field is left empty."""
+    if kind == CredentialKind.OAUTH2_REFRESH:
+        return {"secret": "secret", "refresh_token": "refresh_token"}
+    return {"secret": "key_file" if kind == CredentialKind.GOOGLE_SERVICE_ACCOUNT else "secret"}
 
 
 def _initial(credential: Credential) -> dict[str, str]:

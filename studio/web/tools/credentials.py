@@ -16,8 +16,9 @@ from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, 
 from studio.web.shared.forms import add_service_errors, page_of, submitted
 from studio.web.tools.credential_form import CredentialForm
 from tools.credentials.services import credential_create, credential_delete, credential_update
-from tools.models import Credential, Tool
+from tools.models import Credential, CredentialKind, Tool
 from tools.rules.urls import origin_of
+from tools.templating.placeholders import uses_secret
 
 
 @member_view
@@ -76,6 +77,10 @@ def _warn_of_stranded_tools(request: WorkspaceRequest, credential: Credential) -
     if names := [tool.name for tool in tools if origin_of(tool.settings["endpointUrl"]) not in credential.hosts]:
         message = _("Estas herramientas fallarán, porque su dominio ya no está permitido: %(names)s.")
         messages.warning(request, message % {"names": ", ".join(names)})
+    is_placeholder = credential.kind == CredentialKind.PLACEHOLDER
+    if names := [tool.name for tool in tools if uses_secret(tool.settings) != is_placeholder]:
+        message = _("Estas herramientas fallarán, porque solo el tipo «%(kind)s» va en {{secret}}: %(names)s.")
+        messages.warning(request, message % {"kind": CredentialKind.PLACEHOLDER.label, "names": ", ".join(names)})
 
 
 urlpatterns = [

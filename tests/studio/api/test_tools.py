@@ -146,3 +146,31 @@ def test_a_failed_call_is_a_200_and_can_be_found_in_the_log(api, workspace, work
     assert api.ids("tool-calls/", conversationId=uuid.uuid4()) == []
     assert api.post(path, {"arguments": {"numero": "\ud800"}}).json()["outcome"] == "invalid_arguments"
     assert refusals(api.post(path, {"arguments": "7"})) == {("arguments", "invalid")}
+
+
+def test_templates_and_response_rules_are_written_and_read_back(api):
+    settings = {
+        "parameters": [{"name": "n", "type": "number", "description": "", "required": True, "minimum": 1}],
+        "bodyTemplate": [{"snake_case": "{{arg.n}}", "nota": None}],
+        "queryTemplate": {"page_size": 5},
+        "listStyle": "repeat",
+        "idempotencyHeader": "X-Idempotency-Key",
+        "readOnly": True,
+        "errorWhen": "errors",
+        "expectedStatuses": [404],
+        "ownerCheck": {"path": "email", "equals": "{{contact.email}}"},
+    }
+    tool = api.post("tools/", BODY | {"settings": BODY["settings"] | settings}).json()
+    assert {name: tool["settings"][name] for name in settings} == settings
+
+    path = f"tools/{tool['id']}/"
+    refused = api.patch(path, {"settings": {"bodyTemplate": {"n": "{{n}}"}}})
+    assert refusals(refused) == {("settings.bodyTemplate", "unknown_placeholder")}
+    assert "ownerCheck" not in api.patch(path, {"settings": {"ownerCheck": None}}).json()["settings"]
+
+
+def test_a_refresh_token_is_written_and_reads_as_the_mask(api):
+    values = {"name": "ML", "kind": "oauth2_refresh", "hosts": [URL], "username": "app", "tokenUrl": URL, "secret": "s"}
+    assert refusals(api.post("credentials/", values)) == {("refreshToken", "required")}
+    created = api.post("credentials/", values | {"refreshToken": "TG-1", "tokenHeader": "X-Token"}).json()
+    assert (created["refreshToken"], created["tokenHeader"]) == ("********", "X-Token")

@@ -8,6 +8,7 @@ from tools.credentials.services import credential_create
 from tools.models import Credential
 
 FORM = {"name": "Tienda", "kind": "bearer", "hosts": "api.example.com", "secret": "token-guardado"}
+TOKEN_HEADER = "Header del token (opcional)"
 
 
 def url(name, workspace, *rows):
@@ -31,7 +32,10 @@ def test_only_the_chosen_kinds_fields_show_and_a_rotation_reaches_the_tool(site,
         "bearer": ["Token de acceso"],
         "basic": ["Usuario", "Contraseña"],
         "query": ["Nombre del parámetro", "Clave de API"],
-        "oauth2": ["URL del token", "Scope (opcional)", "Client ID", "Client secret"],
+        "oauth2": ["URL del token", "Scope (opcional)", "Client ID", "Client secret", TOKEN_HEADER],
+        "oauth2_refresh": ["URL del token", "Client ID", "Client secret", "Refresh token inicial", TOKEN_HEADER],
+        "google_service_account": ["Archivo de la clave (JSON)", "Scope"],
+        "placeholder": ["Secreto"],
         "header": ["Nombre del header", "Clave de API"],
     }.items():
         page.get_by_label("Tipo").select_option(kind)
@@ -124,3 +128,28 @@ def test_a_viewer_only_lists_and_another_workspace_sees_nothing(
     assert {client.post(url(name, workspace, credential), FORM).status_code for name in pages} == {403}
     client.force_login(outsider)
     assert {client.post(url(name, other_workspace, credential), FORM).status_code for name in pages} == {404}
+
+
+def test_a_refresh_token_is_kept_by_an_edit_and_never_shown(studio, workspace):
+    typed = FORM | {"kind": "oauth2_refresh", "client_id": "app", "token_url": "https://auth.example.com/token"}
+    refused = studio.post(url("credential-create", workspace), typed)
+    assert list(refused.context["form"].errors) == ["refresh_token"]
+
+    studio.post(url("credential-create", workspace), typed | {"refresh_token": "TG-guardado"})
+    page = url("credential-edit", workspace, Credential.objects.get())
+    studio.post(page, typed | {"secret": "", "token_header": "X-Token"})
+
+    stored = Credential.objects.get()
+    assert (stored.refresh_token.reveal(), stored.token_header) == ("TG-guardado", "X-Token")
+    assert "-guardado" not in studio.get(page).text
+
+
+def test_a_wrong_key_file_is_explained_beside_its_field(studio, workspace):
+    typed = FORM | {"kind": "google_service_account", "key_file": "{}"}
+    refused = studio.post(url("credential-create", workspace), typed)
+    assert set(refused.context["form"].errors) == {"key_file", "google_scope"}
+
+
+def test_a_change_of_kind_warns_of_the_tools_that_it_breaks(studio, workspace, credential, tool):
+    response = studio.post(url("credential-edit", workspace, credential), FORM | {"kind": "placeholder"}, follow=True)
+    assert "va en {{secret}}: Consultar pedido" in response.text
