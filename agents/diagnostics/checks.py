@@ -20,7 +20,10 @@ from agents.providers import ProviderError
 from tools.calls.call import Function
 from tools.integrations.natives import PROVIDER_OF_FUNCTION
 from tools.models import Tool
+from tools.rules.response_filter import has_placeholder
+from tools.rules.templates import contact_names_by_setting, widening_arguments
 from tools.stats.health import health_by_tool
+from tools.templating.placeholders import TEMPLATE_SETTINGS
 from workspaces.contacts.placeholders import PLACEHOLDER, placeholder, placeholder_labels
 
 _MAX_UNKNOWN_PROPERTIES = 20
@@ -47,7 +50,7 @@ def diagnose(agent: Agent) -> list[Problem]:
         library={tool.function_name: tool for tool in Tool.objects.only("function_name")},
         property_labels=placeholder_labels(),
     )
-    checks = (_model, _unknown, _not_loaded, _left_behind, _failing, _placeholders, _dropped, _not_mentioned)
+    checks = (_model, _unknown, _not_loaded, _left_behind, _exposing, _failing, _placeholders, _dropped, _not_mentioned)
     return [problem for check in checks for problem in check(setup)]
 
 
@@ -124,6 +127,27 @@ def _left_behind(setup: _Setup) -> Iterator[Problem]:
         yield Problem("left_behind", message, remedy, name)
 
 
+def _exposing(setup: _Setup) -> Iterator[Problem]:
+    """Tools that look as if they kept each customer to their own data, and do not."""
+    for name, tool in setup.linked.items():
+        remedy = Remedy(_("Abrir la herramienta"), place=Place.TOOL, row_id=tool.pk)
+        if arguments := widening_arguments(tool.settings):
+            message = _(
+                "En %(name)s, el modelo escribe texto libre (%(arguments)s) junto a un dato del contacto. Si ese texto "
+                "es una búsqueda, un cliente podría ampliarla y ver datos de otros. Ponle un patrón al parámetro, "
+                "usa |escape o agrega una comprobación de propietario."
+            )
+            yield Problem(
+                "unguarded_argument", message % {"name": name, "arguments": ", ".join(arguments)}, remedy, name
+            )
+        if has_placeholder(tool.settings.get("responseFilter", "")):
+            message = _(
+                "El filtro de la respuesta de %(name)s lleva un marcador, y ahí nunca se completa. Para que cada "
+                "cliente vea solo sus datos, usa la comprobación de propietario."
+            )
+            yield Problem("placeholder_in_filter", message % {"name": name}, remedy, name)
+
+
 def _failing(setup: _Setup) -> Iterator[Problem]:
     names = {tool.pk: name for name, tool in setup.linked.items() if tool.enabled}
     for tool_id, health in health_by_tool(names).items():
@@ -136,17 +160,29 @@ def _failing(setup: _Setup) -> Iterator[Problem]:
 
 def _placeholders(setup: _Setup) -> Iterator[Problem]:
     texts: list[tuple[Tool | None, str]] = [(None, setup.agent.prompt)]
-    texts += [
-        (tool, tool.description + json.dumps(tool.settings, ensure_ascii=False)) for tool in setup.linked.values()
-    ]
+    texts += [(tool, _text_with_placeholders(tool)) for tool in setup.linked.values()]
     right = set(map(placeholder, setup.property_labels))
     wrong = [(tool, *found) for tool, text in texts for found in attempts_in(text).items() if found[0] not in right]
     for tool, written, name in wrong[:_MAX_UNKNOWN_PROPERTIES]:
         yield _unknown_property(written, meant_name(name, setup.property_labels), tool)
 
 
+def _text_with_placeholders(tool: Tool) -> str:
+    """Templates were checked on save and have a syntax of their own, so only a property deleted since matters."""
+    strict = (*TEMPLATE_SETTINGS, "ownerCheck")
+    others = {name: value for name, value in tool.settings.items() if name not in strict}
+    needed = [placeholder(name) for name in _needed_properties(tool) if name != "id"]
+    return " ".join([tool.description, json.dumps(others, ensure_ascii=False), *needed])
+
+
+def _needed_properties(tool: Tool) -> list[str]:
+    return [name for names in contact_names_by_setting(tool.settings).values() for name in names]
+
+
 def _unknown_property(written: str, meant: str, tool: Tool | None) -> Problem:
-    if PLACEHOLDER.fullmatch(written):
+    if tool and written in map(placeholder, _needed_properties(tool)):
+        message = _("%(where)s usa %(placeholder)s, pero los contactos no tienen esa propiedad: nunca enviará nada.")
+    elif PLACEHOLDER.fullmatch(written):
         message = _("%(where)s usa %(placeholder)s, pero los contactos no tienen esa propiedad: siempre llegará vacía.")
     else:
         message = _("%(where)s usa %(placeholder)s, pero escrito así no se completa: llegará ese mismo texto.")

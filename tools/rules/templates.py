@@ -12,7 +12,7 @@ from tools.limits import MAX_EXPECTED_STATUSES, MAX_TEMPLATE_BYTES
 from tools.rules.basics import clean_integer, clean_list, clean_object, clean_text, refuse_unknown_keys, shorten
 from tools.rules.headers import clean_header_name, header_value
 from tools.rules.json_schema import parse_typed_json, within_limits
-from tools.rules.parameter_schema import body_format, parameter_names, writes
+from tools.rules.parameter_schema import body_format, model_schema, parameter_names, writes
 from tools.rules.response_filter import clean_rule
 from tools.rules.urls import own_query_keys, path_parameter_names
 from tools.templating.placeholders import (
@@ -20,6 +20,7 @@ from tools.templating.placeholders import (
     PLACEHOLDER,
     TEMPLATE_SETTINGS,
     names_in,
+    placeholders_in,
     strings_in,
     templates_of,
     whole_placeholder,
@@ -157,6 +158,38 @@ def check_slips(settings: Mapping[str, Any], known: Collection[str], problems: P
         for name in contact_placeholders.PLACEHOLDER.findall(str(row.get("value"))):
             if name not in known:
                 problems.add("settings.boundParameters", "unknown_placeholder", _no_such_property(name))
+
+
+def widening_arguments(settings: Mapping[str, Any]) -> list[str]:
+    """Free-text arguments in one string with contact data, where `1 OR email:*` could undo what that data narrows."""
+    if "ownerCheck" in settings:
+        return []
+    rules = model_schema(settings)["properties"]
+    from_contact = {
+        row["name"]
+        for row in settings.get("boundParameters", [])
+        if contact_placeholders.PLACEHOLDER.search(str(row["value"]))
+    }
+    names = []
+    for text in strings_in(templates_of(settings)):
+        if names_in(text, "contact") or from_contact.intersection(names_in(text, "arg")):
+            unescaped = [found.name for found in placeholders_in(text) if found.source == "arg" and not found.escaped]
+            names += [name for name in unescaped if name in rules and _is_free_text(rules[name])]
+    return list(dict.fromkeys(names))
+
+
+def _is_free_text(rule: Any) -> bool:
+    if not isinstance(rule, dict):
+        return bool(rule)
+    if rule.keys() & {"enum", "const"}:
+        return False
+    if options := rule.get("anyOf") or rule.get("oneOf"):
+        return any(map(_is_free_text, options))
+    types = rule.get("type", ["string"])
+    types = {types} if isinstance(types, str) else set(types)
+    is_narrow = "pattern" in rule or rule.get("format") in ("date", "date-time")
+    has_free_items = "array" in types and _is_free_text(rule.get("items", True))
+    return "object" in types or has_free_items or ("string" in types and not is_narrow)
 
 
 def _check_body(settings: Mapping[str, Any], problems: Problems) -> None:

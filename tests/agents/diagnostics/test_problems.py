@@ -146,3 +146,49 @@ def test_the_live_diagnosis_saves_nothing(studio, workspace):
     response = studio.post(url(workspace, "agent-diagnosis", agent.pk), {"prompt": "Usa emitir_factura"})
     assert 'data-code="unknown_function"' in response.text
     assert Agent.objects.get().prompt == "Hola"
+
+
+SEARCH = {"q": "email:{{contact.email}} name:{{arg.numero}}"}
+
+
+@pytest.mark.parametrize(
+    ("changes", "warned"),
+    [
+        ({}, True),
+        ({"jsonSchema": {"type": "object", "properties": {"numero": {"type": ["integer", "string"]}}}}, True),
+        (
+            {
+                "bodyTemplate": {"q": "{{arg.correo}} {{arg.numero}}"},
+                "boundParameters": [{"name": "correo", "value": "{{contact.email}}"}],
+            },
+            True,
+        ),
+        ({"parameters": [{"name": "numero", "pattern": "[0-9]+"}]}, False),
+        ({"parameters": [{"name": "numero", "enum": ["a"]}]}, False),
+        ({"parameters": [{"name": "numero", "type": "number"}]}, False),
+        ({"bodyTemplate": {"q": "id:{{contact.id}} email:{{contact.email|escape}} '{{arg.numero|escape}}'"}}, False),
+        ({"bodyTemplate": {"email": "{{contact.email}}", "name": "{{arg.numero}}"}}, False),
+        ({"readOnly": True, "ownerCheck": {"path": "id", "equals": "{{contact.id}}"}}, False),
+    ],
+)
+def test_free_text_beside_contact_data_needs_a_guard(workspace, changes, warned):
+    agent = make_agent(workspace, prompt=PROMPT)
+    make_tool(workspace, URL, agent=agent, **{"bodyTemplate": SEARCH, **changes})
+    assert found(agent) == [("unguarded_argument", "consultar_pedido")] * warned
+
+
+def test_a_placeholder_in_a_filter_is_flagged(workspace):
+    agent = make_agent(workspace, prompt=PROMPT)
+    make_tool(workspace, URL, agent=agent, responseFilter="[?email=='{{contact.email}}']")
+    assert found(agent) == [("placeholder_in_filter", "consultar_pedido")]
+
+
+def test_a_property_that_a_template_needs_is_missed_once_deleted(workspace, actor):
+    agent = make_agent(workspace, prompt=PROMPT)
+    PropertyDefinition.objects.create(workspace=workspace, codename="dni", label="DNI")
+    make_tool(workspace, URL, agent=agent, bodyTemplate=["{{contact.dni|escape}}", "{{arg.numero}}"])
+    PropertyDefinition.objects.all().delete()
+
+    assert "nunca enviará nada" in diagnose(agent)[0].message
+    fix_first(agent, actor)
+    assert found(agent) == []
