@@ -1,7 +1,7 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from workspaces.contacts.identities import normalize_identity
+from workspaces.contacts.identities import normalize_identity, same_identity
 
 pytestmark = pytest.mark.both_databases
 
@@ -43,3 +43,30 @@ def test_incomplete_or_ambiguous_identities_are_refused(field, typed, country, c
 @pytest.mark.parametrize("typed", ["Ana.P", "@ana.p", "https://www.instagram.com/ana.p/?igsh=abc"])
 def test_each_way_of_typing_an_instagram_name_gives_one_name(typed):
     assert normalize_identity("instagram_username", typed, "") == "ana.p"
+
+
+@pytest.mark.parametrize(
+    ("field", "stored", "other", "country", "same"),
+    [
+        ("whatsapp_number", "+5491123456789", "+54 11 2345 6789", "", True),
+        ("whatsapp_number", "+5491123456789", "+54 11 15 2345 6789", "", True),
+        ("whatsapp_number", "+5491123456789", "011 15 2345-6789", "AR", True),
+        ("whatsapp_number", "+5491123456789", "11 2345-6789", "AR", True),
+        ("phone_number", "+541123456789", "5491123456789", "", True),
+        ("whatsapp_number", "+525512345678", "+52 1 55 1234 5678", "", True),
+        ("whatsapp_number", "+525512345678", "55 1234 5678", "MX", True),
+        ("whatsapp_number", "+551187654321", "+55 11 98765-4321", "", True),
+        ("whatsapp_number", "+5491123456789", "11 2345-6789", "", False),
+        ("whatsapp_number", "+5491123456789", "+54 9 11 2345-6780", "AR", False),
+        ("whatsapp_number", "+525512345678", "+1 551 234 5678", "MX", False),
+        ("whatsapp_number", "+5491123456789", "", "AR", False),
+        ("email", "ana@example.com", "Ana@Example.com ", "", True),
+        ("email", "ana@example.com", "ana+2@example.com", "", False),
+        ("instagram_username", "ana.paz", "@Ana.Paz", "", True),
+        ("", "+5491123456789", "+54 11 2345 6789", "", True),
+        ("", "AB-12", "ab-12", "", False),
+        ("", "", "", "", False),
+    ],
+)
+def test_another_systems_spelling_is_the_same_identity(field, stored, other, country, same):
+    assert same_identity(field, stored, other, country) is same
