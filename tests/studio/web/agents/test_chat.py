@@ -65,7 +65,7 @@ def test_a_waiting_turn_is_redrawn_only_when_it_changes(studio, workspace, addre
     assert studio.get(progress, {"visto": "queued-1-0-0"}).status_code == 204
 
     Turn.objects.update(status="running")
-    assert "está respondiendo" in studio.get(progress, {"visto": "queued-1-0-0"}).text
+    assert "Esperando al modelo" in studio.get(progress, {"visto": "queued-1-0-0"}).text
 
 
 def test_nobody_writes_into_a_real_conversation_from_the_test_chat(studio, agent, address):
