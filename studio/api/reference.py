@@ -53,7 +53,7 @@ class ResourceSchema(AutoSchema):
     def get_summary(self) -> str:
         return self.view.get_operation().summary
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return self.view.descriptions.get(self.view.action) or super().get_description()
 
     def get_override_parameters(self) -> list[Any]:
