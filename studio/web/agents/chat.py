@@ -87,10 +87,10 @@ def turn_progress(request: WorkspaceRequest, turn_id: UUID) -> HttpResponse:
 @admin_view
 @require_POST
 def cancel(request: WorkspaceRequest, turn_id: UUID) -> HttpResponse:
-    """A turn that ended meanwhile is shown as it ended."""
     turn = turn_cancel(turn=Turn.objects.get(pk=turn_id, conversation__is_test=True), actor=request.actor)
     if request.htmx:
-        return render(request, "chat/turn.html", {"entry": transcript([turn])[0]})
+        # The turn redraws itself.
+        return HttpResponse(status=204)
     return redirect_to(request, "conversation-turn", turn.conversation_id, turn.pk)
 
 

@@ -93,7 +93,7 @@ def test_a_turn_says_what_it_waits_for_and_can_be_cancelled(studio, workspace, a
     assert all(text in studio.get(page).text for text in ("Reintentando…", cancel))
 
     for _press in range(2):
-        assert "Se canceló" in studio.post(cancel, headers={"HX-Request": "true"}).text
+        assert "Se canceló" in studio.post(cancel, follow=True).text
     answered.set()
     worker.drain()
     assert not any(text in studio.get(page).text for text in ("Tarde", cancel))
