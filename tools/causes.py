@@ -59,7 +59,8 @@ _BY_OUTCOME = {
     ),
     Outcome.CREDENTIAL_ERROR: _(
         "No se pudo usar la credencial. Vuelve a escribir su secreto y comprueba que permita el dominio "
-        "de la URL. Si la función es de una integración, conéctala de nuevo."
+        "de la URL. Si usa un refresh token y el error dice invalid_grant, consigue uno nuevo. "
+        "Si la función es de una integración, conéctala de nuevo."
     ),
     Outcome.FILTER_ERROR: _(
         "El endpoint atendió la solicitud, pero el filtro de respuesta o la regla de error no se pudo aplicar. "

@@ -164,7 +164,9 @@ def _placeholders(setup: _Setup) -> Iterator[Problem]:
     right = set(map(placeholder, setup.property_labels))
     wrong = [(tool, *found) for tool, text in texts for found in attempts_in(text).items() if found[0] not in right]
     for tool, written, name in wrong[:_MAX_UNKNOWN_PROPERTIES]:
-        yield _unknown_property(written, meant_name(name, setup.property_labels), tool)
+        # A template's property existed when it was saved, so it was deleted and not misspelt.
+        was_deleted = tool is not None and name in _needed_properties(tool)
+        yield _unknown_property(written, name if was_deleted else meant_name(name, setup.property_labels), tool)
 
 
 def _text_with_placeholders(tool: Tool) -> str:

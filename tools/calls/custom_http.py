@@ -109,7 +109,8 @@ def preview_request(tool: Tool, arguments: str, contact: Contact | None = None) 
     """
     settings = tool.settings
     context = CallContext(tool.workspace, Source.TEST, timezone.now(), contact)
-    as_written = {name: placeholder(name) for name in PLACEHOLDER.findall(json.dumps(settings) + arguments)}
+    names = [*PLACEHOLDER.findall(json.dumps(settings) + arguments), *names_in(templates_of(settings), "contact")]
+    as_written = {name: placeholder(name) for name in names}
     checked = tool_arguments(arguments, settings, placeholder_values(contact) if contact else as_written)
     checked = _without_credential_key(checked, settings, tool.credential)
     values = _values(context, key_for(tool, checked, tool.pk))
@@ -131,7 +132,7 @@ class _Exchange:
 
     def placeholder_secret(self) -> str:
         if not self.authorization.placeholder:
-            raise CredentialError("The tool's credential is no longer of the kind that fills in its secret")
+            raise CredentialError("The tool has no credential of the kind that fills in its secret")
         return self.authorization.placeholder
 
     def run(self, plan: Plan, shown: Plan) -> Response:

@@ -33,7 +33,7 @@ IDEMPOTENCY_HEADER = "Idempotency-Key"
 
 # What is left of a placeholder with a wrong name or a missing brace. Sent as a constant, it would go unnoticed.
 _MISTYPED = re.compile(
-    r"\{\{[^{}]*\}\}|\{+\s*(?:arg|contact|call)\.[^{}]*\}*|\b(?:arg|contact|call)\.[\w|]+\s*\}\}|\{\{\s*secret\b\}?"
+    r"\{\{[^{}]*\}\}|\{\{?\s*(?:arg|contact|call)\.[^{}]*\}*|\b(?:arg|contact|call)\.[\w|]+\s*\}\}|\{\{\s*secret\b\}?"
 )
 
 

@@ -54,8 +54,9 @@ def health_by_tool(tool_ids: Iterable[UUID]) -> dict[UUID, Health]:
         )
         for _created_at, tool_id, call_id, outcome, status in sorted(first.union(*others, all=True), reverse=True):
             calls[tool_id].append((call_id, outcome, status))
-    expected = _expected_statuses(calls)
-    return {tool_id: _health(calls[tool_id], expected.get(tool_id, [])) for tool_id in wanted if tool_id in calls}
+    found = {tool_id: calls[tool_id] for tool_id in wanted if tool_id in calls}
+    expected = _expected_statuses(found)
+    return {tool_id: _health(made, expected.get(tool_id, [])) for tool_id, made in found.items()}
 
 
 def counts_as_failure(outcome: str, status: int | None, expected_statuses: Collection[int]) -> bool:
@@ -65,7 +66,7 @@ def counts_as_failure(outcome: str, status: int | None, expected_statuses: Colle
     return outcome != Outcome.SUCCESS and not (outcome == Outcome.HTTP_ERROR and status in expected_statuses)
 
 
-def _expected_statuses(calls: Mapping[UUID | None, Sequence[_Call]]) -> dict[UUID, list[int]]:
+def _expected_statuses(calls: Mapping[UUID, Sequence[_Call]]) -> dict[UUID, list[int]]:
     """As the tools are now, so that naming a status clears its warning at once."""
     failing = [tool_id for tool_id, made in calls.items() if any(counts_as_failure(*call[1:], ()) for call in made)]
     tools = Tool.objects.filter(pk__in=failing).values_list("pk", "settings")

@@ -60,7 +60,7 @@ class CredentialForm(forms.Form):
     )
     google_scope = _literal(
         _("Scope"),
-        _("Si son varios, sepáralos con espacios. El de Calendar termina en /auth/calendar."),
+        _("Para Sheets, https://www.googleapis.com/auth/spreadsheets. Para Calendar, cambia el final por calendar."),
         example="https://www.googleapis.com/auth/spreadsheets",
     )
     # Only what was just typed can come back: the stored secrets are never given to the form.

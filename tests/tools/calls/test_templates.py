@@ -207,7 +207,7 @@ def test_the_preview_is_the_logged_request_and_sends_nothing(with_secret, endpoi
 
 def test_a_preview_without_a_contact_shows_its_placeholders(workspace, endpoint):
     bound = [{"name": "tel", "value": "{{contact.phoneNumber}}"}]
-    template = ["{{contact.email}}", "{{arg.tel}}", "{{arg.numero}}"]
+    template = ["{{contact.email|escape}}", "{{arg.tel}}", "{{arg.numero}}"]
     tool = make_tool(workspace, endpoint.url(), boundParameters=bound, bodyTemplate=template)
     contact = make_contact(workspace, email="ana@example.com", phone_number="+56955550101")
 
