@@ -56,6 +56,13 @@ def tool_update(*, tool: Tool, changes: Mapping[str, Any], actor: Actor, expecte
     return tool
 
 
+def tool_reapply_dropped(*, tool: Tool, actor: Actor) -> Tool:
+    """Put back what a save of Studio's form dropped, unless another door has written it since."""
+    with writing_in(tool.workspace_id):
+        tool = locked(tool)
+        return tool_update(tool=tool, changes={"settings": tool.dropped_settings}, actor=actor)
+
+
 def tool_draft(*, workspace: Workspace, values: Mapping[str, Any], base: Tool | None = None, actor: Actor) -> Tool:
     """The tool that these values describe, on top of `base` if given: validated, and not saved."""
     tool = copy.copy(base) if base else Tool(workspace=workspace)

@@ -11,7 +11,7 @@ from agents.models import Agent
 from agents.moving import agent_forget_left_behind
 from agents.services import agent_update
 from tools.models import Tool
-from tools.services import tool_update
+from tools.services import tool_reapply_dropped, tool_update
 from workspaces.actors import Actor
 from workspaces.contacts.services import property_definition_create
 from workspaces.scoping import locked, writing_in
@@ -43,7 +43,7 @@ def _fix_tool(agent: Agent, tool: Tool, remedy: Remedy, actor: Actor) -> None:
     elif remedy.action is Action.ENABLE:
         tool_update(tool=tool, changes={"enabled": True}, actor=actor)
     elif remedy.action is Action.REAPPLY_SETTINGS:
-        tool_update(tool=tool, changes={"settings": tool.dropped_settings}, actor=actor)
+        tool_reapply_dropped(tool=tool, actor=actor)
     else:
         settings = json.loads(_fixed_text(json.dumps(tool.settings, ensure_ascii=False), remedy))
         tool_update(

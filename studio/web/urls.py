@@ -23,6 +23,7 @@ WORKSPACE_PAGES = [
     "tools.imports",
     "tools.integrations",
     "tools.pages",
+    "tools.previews",
     "tools.trial",
     "tools.versions",
 ]

@@ -9,12 +9,20 @@
     const numbers = [...list.children].map((row) => Number(row.dataset.prefix.split("-")[1]));
     const html = group.querySelector("template").innerHTML.replaceAll("__row__", Math.max(-1, ...numbers) + 1);
     list.insertAdjacentHTML("beforeend", html);
-    list.lastElementChild.querySelector("input").focus();
+    return list.lastElementChild;
   }
+
+  // For other scripts, which give the new row's values by field name.
+  document.addEventListener("add-row", ({ target, detail }) => {
+    const row = addRow(target);
+    for (const [name, value] of Object.entries(detail)) {
+      row.querySelector(`[name$="-${name}"]`)[value === true ? "checked" : "value"] = value;
+    }
+  });
 
   document.addEventListener("click", ({ target }) => {
     const group = target.closest("[data-rows]");
-    if (target.closest("[data-add-row]")) addRow(group);
+    if (target.closest("[data-add-row]")) addRow(group).querySelector("input").focus();
     if (target.closest("[data-remove-row]")) {
       target.closest(".row").remove();
       group.dispatchEvent(new Event("input", { bubbles: true }));

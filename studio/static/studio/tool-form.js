@@ -27,14 +27,39 @@
     field.focus();
   }
 
+  // A preview is asked for only while its section is open.
+  function refreshPreviews() {
+    for (const preview of form().querySelectorAll("details[open] [data-preview]")) htmx.trigger(preview, "refresh");
+  }
+
+  // A group's tick means all of it, so it cannot stand beside a tick on one of its own fields.
+  function untickRelatives(tick) {
+    const holds = (outer, inner) => inner.value.startsWith(`${outer.value.slice(0, -1)},`);
+    for (const other of form().querySelectorAll("[name^='pick-responseFilter']:checked")) {
+      if (holds(tick, other) || holds(other, tick)) other.checked = false;
+    }
+  }
+
   document.addEventListener("input", ({ target }) => {
     if (target.id === "id_name") suggestFunctionName(target).catch(() => {});
+    if (target.matches("[name^='pick-responseFilter']:checked")) untickRelatives(target);
+    refreshPreviews();
+  });
+
+  document.addEventListener("toggle", ({ target }) => target.matches(".advanced") && refreshPreviews(), true);
+  document.addEventListener("htmx:load", ({ target }) => {
+    if (target.matches("body, form, #arguments, #response-fields")) refreshPreviews();
+  });
+
+  if (location.hash === "#response-fields") document.getElementById("respuesta").open = true;
+  document.addEventListener("htmx:oobAfterSwap", () => {
+    if (form().querySelector("#response-fields table")) document.getElementById("respuesta").open = true;
   });
 
   // Probar only runs a valid form, so earlier refusals no longer hold.
   document.addEventListener("htmx:afterSwap", ({ target }) => {
     if (target.id !== "trial-result") return;
-    for (const refusal of form().querySelectorAll(".errorlist, [data-refusal]")) refusal.remove();
+    for (const refusal of form().querySelectorAll(".errorlist:not([data-preview] *), [data-refusal]")) refusal.remove();
     for (const field of form().querySelectorAll("[aria-invalid]")) field.removeAttribute("aria-invalid");
   });
 

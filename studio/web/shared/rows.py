@@ -89,7 +89,9 @@ class HeaderRows(Rows):
         return super().is_valid()
 
     def headers(self) -> dict[str, str]:
-        return {self._name(row): row.cleaned_data["value"] for row in self.row_forms if any(row.cleaned_data.values())}
+        """Without the rows that were refused as repeated."""
+        rows = [row for row in self.row_forms if any(row.cleaned_data.values()) and not row.errors]
+        return {self._name(row): row.cleaned_data["value"] for row in rows}
 
     def row_at(self, key: str) -> forms.Form | None:
         filled = (row for row in self.row_forms if any(row.cleaned_data.values()))

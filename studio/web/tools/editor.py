@@ -12,6 +12,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import reswap, retarget
 
@@ -21,14 +22,22 @@ from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, 
 from studio.web.shared.changes import adopt_current_version, is_stale
 from studio.web.shared.contact_picker import picker_context
 from studio.web.shared.forms import query_id, submitted
-from studio.web.tools.form import ToolForm, values_of
-from studio.web.tools.trial import example_arguments, trial_response
+from studio.web.tools.form import ToolForm, form_actor, values_of
+from studio.web.tools.previews import request_preview
+from studio.web.tools.trial import example_arguments, last_answered_test, trial_response
 from tools.hooks import reapply_call, settings_the_form_drops
 from tools.models import Tool
 from tools.services import tool_draft, tool_rotate_signing_secret, tool_update
-from workspaces.actors import Actor, Door
 from workspaces.contacts.placeholders import placeholder, placeholder_labels
 from workspaces.text import snake_case
+
+_OWN_PLACEHOLDERS = (
+    ("{{call.idempotencyKey}}", gettext_lazy("Una clave única de esta operación")),
+    ("{{call.conversationId}}", gettext_lazy("El id de la conversación")),
+    ("{{contact.id}}", gettext_lazy("El id del contacto")),
+    ("{{call.now}}", gettext_lazy("La fecha y la hora")),
+    ("{{secret}}", gettext_lazy("El secreto de la credencial")),
+)
 
 
 def origin_agent(request: WorkspaceRequest) -> Agent | None:
@@ -88,20 +97,28 @@ def signing_secret(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
 
 
 def _edit(request: WorkspaceRequest, tool: Tool | None, agent: Agent | None) -> HttpResponse:
-    form = ToolForm(submitted(request), values_of(tool) if tool else {}, tool.version if tool else None)
+    values, version = (values_of(tool), tool.version) if tool else ({}, None)
+    form = ToolForm(submitted(request), values, version, last_answered_test(request, tool))
     action, missed = request.POST.get("action"), None
-    if form.is_valid():
+    if action == "preview":
+        return request_preview(request, form, tool)
+    if form.is_bound:
+        is_valid = form.is_valid()
         try:
-            if action not in ("try", "example"):
+            if is_valid and action not in ("try", "example"):
                 return _save(request, form, tool, agent)
-            draft = tool_draft(workspace=request.workspace, values=form.values(), base=tool, actor=request.actor)
+            # Also when the form has refusals of its own, so that the service's are shown with them.
+            draft = tool_draft(
+                workspace=request.workspace, values=form.values(), base=tool, actor=form_actor(request.user)
+            )
         except ValidationError as error:
             form.show_refusals(error)
             missed = adopt_current_version(form, tool) if tool and is_stale(error) else None
         else:
-            if action == "try":
-                return trial_response(request, draft, draft=True)
-            return render(request, "tools/trial_arguments.html", {"arguments": example_arguments(draft)})
+            if is_valid and action == "try":
+                return trial_response(request, draft, rules=form.response)
+            if is_valid:
+                return render(request, "tools/trial_arguments.html", {"arguments": example_arguments(draft)})
     response = _render(request, form, tool, agent, missed=missed)
     if request.htmx:
         # A draft that cannot be tried shows its problems beside their fields, as a save would.
@@ -111,7 +128,7 @@ def _edit(request: WorkspaceRequest, tool: Tool | None, agent: Agent | None) -> 
 
 
 def _save(request: WorkspaceRequest, form: ToolForm, tool: Tool | None, agent: Agent | None) -> HttpResponse:
-    actor = Actor(Door.STUDIO_TOOL_FORM, request.user)
+    actor = form_actor(request.user)
     if tool is None:
         agent_ids = [agent.pk] if agent else []
         tool = tool_create_linked(workspace=request.workspace, values=form.values(), agent_ids=agent_ids, actor=actor)
@@ -142,6 +159,7 @@ def _render(
         "action": action,
         "back_url": tools_url(request, agent),
         "placeholders": [(placeholder(name), label) for name, label in placeholder_labels().items()],
+        "own_placeholders": _OWN_PLACEHOLDERS,
         "will_drop": _listed(settings_the_form_drops(tool.settings)) if tool else "",
         "dropped": dropped_notice(tool),
         "agent_count": tool.links.count() if tool else 0,

@@ -1,7 +1,8 @@
-"""The tool form: from a tool's values to fields and back. The services do all the judging."""
+"""The tool form: from a tool's values to fields and back. The services do nearly all the judging."""
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -12,24 +13,40 @@ from django.utils.translation import gettext_lazy as _
 from studio.web.shared.forms import SegmentedRadio, add_service_errors
 from studio.web.shared.rows import CODE_INPUT, HeaderRows, Rows
 from studio.web.tools.parameter_rows import BoundParameterRow, ParameterRow
-from tools.models import Credential, Tool
+from studio.web.tools.response_form import ResponseForm
+from tools.models import Credential, Tool, ToolCall
+from tools.rules.json_schema import parse_typed_json
+from tools.rules.urls import own_query_keys
+from workspaces.actors import Actor, Door
+from workspaces.models import User
 
 _SCHEMA_EXAMPLE = json.dumps(
     {"type": "object", "properties": {"numero": {"type": "string"}}, "required": ["numero"]}, indent=2
 )
-_ADVANCED = (
-    "credentialId",
-    "queryParameters",
-    "bodyFormat",
-    "responseFilter",
-    "followRedirects",
-    "sign",
-    "maxCallsPerContactPerHour",
-)
+_TEMPLATES = ("bodyTemplate", "queryTemplate")
+_REQUEST = ("queryParameters", "bodyFormat", "listStyle", "idempotencyHeader", "readOnly")
+_ADVANCED = ("credentialId", "followRedirects", "sign", "maxCallsPerContactPerHour")
 
 
 def values_of(tool: Tool) -> dict[str, Any]:
     return {name: getattr(tool, name) for name in ("name", "function_name", "description", "settings")}
+
+
+def form_actor(user: User) -> Actor:
+    """Probar and the previews act through the same door as the save, so they drop what it will drop."""
+    return Actor(Door.STUDIO_TOOL_FORM, user)
+
+
+class TemplateField(forms.CharField):
+    """Any JSON value, or None when empty. template-editor.js shows it field by field."""
+
+    def __init__(self, *, example: str, **options: Any) -> None:
+        widget = forms.Textarea({**CODE_INPUT, "rows": 2, "placeholder": example, "data-takes-placeholders": True})
+        super().__init__(required=False, strip=False, widget=widget, **options)
+
+    def clean(self, value: Any) -> Any:
+        text = super().clean(value)
+        return parse_typed_json(text) if text.strip() else None
 
 
 class ToolForm(forms.Form):
@@ -102,14 +119,48 @@ class ToolForm(forms.Form):
     bodyFormat = forms.CharField(
         label=_("Formato del cuerpo"),
         required=False,
-        widget=forms.Select(choices=[("", _("Automático")), ("json", "JSON"), ("form", _("Formulario (urlencoded)"))]),
+        widget=forms.Select(
+            choices=[
+                ("", _("Automático")),
+                ("json", "JSON"),
+                ("form", _("Formulario (urlencoded)")),
+                ("none", _("Sin cuerpo")),
+            ]
+        ),
         help_text=_("Automático envía JSON, salvo con GET y DELETE, que no llevan cuerpo."),
     )
-    responseFilter = forms.CharField(
-        label=_("Filtro de la respuesta"),
+    bodyTemplate = TemplateField(
+        label=_("Cuerpo"),
+        example='{"cliente": {"nombre": "Ana", "telefono": "+5491155550100"}, "sede": 3}',
+        help_text=_("Pega un ejemplo en JSON y elige quién completa cada campo. Vacío: se envían los parámetros."),
+    )
+    queryTemplate = TemplateField(
+        label=_("Consulta de la URL"),
+        example='{"buscar": "yerba", "limite": 5}',
+        help_text=_("Lo que va después del «?». Pega un ejemplo en JSON, o como buscar=yerba&limite=5."),
+    )
+    listStyle = forms.CharField(
+        label=_("Listas en la URL o en un formulario"),
         required=False,
-        widget=forms.Textarea({**CODE_INPUT, "rows": 1, "placeholder": "{estado: estado, entrega: envio.fecha}"}),
-        help_text=_("Una expresión JMESPath. El modelo solo ve lo que ella elige."),
+        widget=forms.Select(
+            choices=[
+                ("", _('Como JSON: t=["S","M"]')),
+                ("repeat", _("Repetidas: t=S&t=M")),
+                ("comma", _("Con comas: t=S,M")),
+                ("brackets", _("Con corchetes: t[0]=S&t[1]=M")),
+            ]
+        ),
+    )
+    idempotencyHeader = forms.CharField(
+        label=_("Header de idempotencia"),
+        required=False,
+        widget=forms.TextInput({**CODE_INPUT, "placeholder": "Idempotency-Key"}),
+        help_text=_("Lleva la clave con la que tu API reconoce un envío repetido. Cámbialo si pide otro nombre."),
+    )
+    readOnly = forms.BooleanField(
+        label=_("Solo lee datos"),
+        required=False,
+        help_text=_("Para un POST que busca o consulta sin cambiar nada, y que por eso se puede repetir sin riesgo."),
     )
     followRedirects = forms.BooleanField(
         label=_("Seguir redirecciones"),
@@ -125,7 +176,13 @@ class ToolForm(forms.Form):
         label=_("Llamadas por contacto y hora"), required=False, help_text=_("El máximo permitido. Vacío: sin límite.")
     )
 
-    def __init__(self, data: QueryDict | None, values: Mapping[str, Any], version: int | None = None) -> None:
+    def __init__(
+        self,
+        data: QueryDict | None,
+        values: Mapping[str, Any],
+        version: int | None = None,
+        last_test: ToolCall | None = None,
+    ) -> None:
         settings = values.get("settings", {})
         super().__init__(data, initial={**values, **_initial_of(settings), "version": version})
         credentials = [(str(pk), name) for pk, name in Credential.objects.order_by("name").values_list("pk", "name")]
@@ -135,59 +192,100 @@ class ToolForm(forms.Form):
         self.parameters = Rows(ParameterRow, "parameters", data, parameters)
         bound = [BoundParameterRow.initial_of(row) for row in settings.get("boundParameters", [])]
         self.bound_parameters = Rows(BoundParameterRow, "bound", data, bound)
+        self.response = ResponseForm(data, settings, last_test)
         self.list_errors: dict[str, list[str]] = {}
 
     def is_valid(self) -> bool:
-        rows_are_valid = [rows.is_valid() for rows in self._rows().values()]
-        return super().is_valid() and all(rows_are_valid)
+        parts_are_valid = [self.response.is_valid(), *(rows.is_valid() for rows in self._rows().values())]
+        return super().is_valid() and all(parts_are_valid)
+
+    def clean(self) -> None:
+        # The API still takes such a URL, as it always did. With a template, a parameter's name is not its key.
+        if any(self.cleaned_data.get(name) is not None for name in _TEMPLATES):
+            return
+        with suppress(ValueError):
+            for name in sorted(own_query_keys(self.cleaned_data.get("endpointUrl", "")) & self._parameter_names()):
+                message = _("«%(name)s» es un parámetro y también está escrito en la URL. Quítalo de la URL.")
+                self.add_error("endpointUrl", message % {"name": name})
 
     @property
-    def has_errors(self) -> bool:
-        return bool(
-            self.errors or self.list_errors or any(row.errors for rows in self._rows().values() for row in rows)
-        )
+    def refusals(self) -> list[str]:
+        parts = [self, self.response, *(row for rows in self._rows().values() for row in rows)]
+        by_field = [*(errors for part in parts for errors in part.errors.values()), *self.list_errors.values()]
+        return [str(message) for errors in by_field for message in errors]
+
+    @property
+    def shapes_the_request(self) -> bool:
+        return any(self[name].value() for name in (*_TEMPLATES, *_REQUEST))
 
     @property
     def uses_advanced_options(self) -> bool:
         return bool(self.bound_parameters.row_forms) or any(self[name].value() for name in _ADVANCED)
 
     def values(self) -> dict[str, Any]:
-        """For the tool services. What the form leaves empty is null, which removes the setting."""
-        typed = self.cleaned_data
-        as_schema = typed["mode"] == "schema"
+        """For the tool services, even if a field was refused. What is empty is null, which removes the setting."""
+        typed = dict.fromkeys(self.fields) | self.cleaned_data
         settings = {
-            "endpointUrl": typed["endpointUrl"],
+            "endpointUrl": self["endpointUrl"].data or "",
             "method": typed["method"] or None,
             "headers": self.headers.headers(),
-            "parameters": None if as_schema else _settings_of(self.parameters),
-            "jsonSchema": typed["jsonSchema"] if as_schema else None,
+            "parameters": None if self._as_schema else _settings_of(self.parameters),
+            "jsonSchema": typed["jsonSchema"] if self._as_schema else None,
             "boundParameters": _settings_of(self.bound_parameters) or None,
-            **{name: typed[name] or None for name in _ADVANCED},
-            "queryParameters": typed["queryParameters"].replace(",", " ").split() or None,
+            **{name: typed[name] for name in _TEMPLATES},
+            **{name: typed[name] or None for name in (*_REQUEST, *_ADVANCED)},
+            "queryParameters": (typed["queryParameters"] or "").replace(",", " ").split() or None,
             "maxCallsPerContactPerHour": typed["maxCallsPerContactPerHour"],
+            **self.response.settings(),
         }
         return {**{name: typed[name] for name in ("name", "function_name", "description")}, "settings": settings}
 
     def show_refusals(self, error: ValidationError) -> None:
+        if any(name in self.errors for name in _TEMPLATES):
+            # The service was not given that template, so it cannot know which parameters are used.
+            error = _without_code(error, "unused_parameter")
+        error = self.response.take_errors(error)
         for setting, rows in self._rows().items():
             error = rows.take_errors(error, f"settings.{setting}")
             if about_the_list := error.error_dict.pop(f"settings.{setting}", None):
                 self.list_errors[setting] = ValidationError(about_the_list).messages
         add_service_errors(self, error, {f"settings.{name}": name for name in self.fields})
 
+    @property
+    def _as_schema(self) -> bool:
+        return self["mode"].value() == "schema"
+
     def _rows(self) -> dict[str, Rows]:
-        return {"headers": self.headers, "parameters": self.parameters, "boundParameters": self.bound_parameters}
+        """Only those that count: the rows of the other mode are kept on the page, unchecked."""
+        rows = {"headers": self.headers, "boundParameters": self.bound_parameters}
+        return rows if self._as_schema else rows | {"parameters": self.parameters}
+
+    def _parameter_names(self) -> set[str]:
+        if not self._as_schema:
+            return {(row["name"].data or "").strip() for row in self.parameters} - {""}
+        try:
+            return set(parse_typed_json(self.cleaned_data["jsonSchema"])["properties"])
+        except (ValidationError, LookupError, TypeError):
+            return set()
 
 
 def _initial_of(settings: Mapping[str, Any]) -> dict[str, Any]:
-    schema = settings.get("jsonSchema")
     return {
         **settings,
-        "mode": "structured" if schema is None else "schema",
-        "jsonSchema": "" if schema is None else json.dumps(schema, indent=2, ensure_ascii=False),
+        **{name: _laid_out(settings.get(name)) for name in ("jsonSchema", *_TEMPLATES)},
+        "mode": "structured" if settings.get("jsonSchema") is None else "schema",
         "queryParameters": ", ".join(settings.get("queryParameters", [])),
     }
 
 
+def _laid_out(value: Any) -> str:
+    return "" if value is None else json.dumps(value, indent=2, ensure_ascii=False)
+
+
 def _settings_of(rows: Any) -> list[dict[str, Any]]:
     return [row.setting() for row in rows]
+
+
+def _without_code(error: ValidationError, code: str) -> ValidationError:
+    kept = {name: [each for each in found if each.code != code] for name, found in error.error_dict.items()}
+    return ValidationError({name: found for name, found in kept.items() if found})

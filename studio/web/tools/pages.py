@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.db.models import Prefetch, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -17,7 +18,7 @@ from studio.web.shared.access import WorkspaceRequest, admin_view, member_view
 from studio.web.shared.forms import page_of, query_id
 from studio.web.tools.editor import dropped_notice, origin_agent, tools_url
 from tools.models import Tool
-from tools.services import tool_delete, tool_update
+from tools.services import tool_delete, tool_reapply_dropped, tool_update
 from tools.stats.health import health_by_tool
 from workspaces.text import storable
 
@@ -54,6 +55,19 @@ def tool_switch(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
 
 
 @admin_view
+@require_POST
+def tool_reapply(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
+    back_url = tools_url(request, origin_agent(request))
+    try:
+        tool = tool_reapply_dropped(tool=Tool.objects.get(pk=tool_id), actor=request.actor)
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    else:
+        messages.success(request, _("«%(name)s» ya no tiene ajustes descartados.") % {"name": tool.name})
+    return redirect(back_url)
+
+
+@admin_view
 def tool_remove(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
     tool, back_url = Tool.objects.get(pk=tool_id), tools_url(request, origin_agent(request))
     if request.method == "POST":
@@ -74,5 +88,6 @@ def tool_remove(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
 urlpatterns = [
     path("herramientas/", tool_list, name="tool-list"),
     path("herramientas/<uuid:tool_id>/estado/", tool_switch, name="tool-switch"),
+    path("herramientas/<uuid:tool_id>/volver-a-aplicar/", tool_reapply, name="tool-reapply"),
     path("herramientas/<uuid:tool_id>/eliminar/", tool_remove, name="tool-delete"),
 ]

@@ -1,30 +1,23 @@
 """The parameter rows of the tool form."""
 
 import json
-import re
 from collections.abc import Mapping
 from typing import Any
 
 from django import forms
-from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
 from studio.web.shared.rows import CODE_INPUT
 from tools.rules.parameters import ITEM_TYPES, STRUCTURED_TYPES
+from workspaces.contacts.values import display_value
 
-_LISTED_VALUE = re.compile(r"""\s*["'“‘«]([^"“”«»]{0,2000}?)["'”’»]\s*(?:,|$)|([^,]+)""")
+_LIMITS = ("minimum", "maximum")
 
 
 def as_typed(value: Any) -> str:
     if isinstance(value, list):
-        return ", ".join(f'"{text}"' if "," in text else text for text in map(as_typed, value))
+        return "\n".join(as_typed(item) if isinstance(item, str) else display_value("number", item) for item in value)
     return " ".join(value.splitlines()) if isinstance(value, str) else json.dumps(value)
-
-
-def _listed_values(text: str) -> list[str]:
-    """`S, M`, or as API documents have it, `["S", "M"]`. A value in quotes may hold a comma."""
-    inner = text[1:-1] if text.startswith("[") and text.endswith("]") and "[" not in text[1:] else text
-    return [value for quoted, bare in _LISTED_VALUE.findall(inner) if (value := (quoted or bare).strip())]
 
 
 class _KeepsItsValue(forms.Form):
@@ -33,9 +26,11 @@ class _KeepsItsValue(forms.Form):
     shown = forms.JSONField(required=False, widget=forms.HiddenInput)
 
     def _unless_untouched(self, field: str, edited: Any) -> Any:
-        shown = self.cleaned_data["shown"]
-        is_untouched = isinstance(shown, dict) and as_typed(shown.get(field)) == self.cleaned_data[field]
-        return shown.get(field) if is_untouched else edited
+        return self.cleaned_data["shown"][field] if self._is_untouched(field) else edited
+
+    def _is_untouched(self, field: str) -> bool:
+        shown, typed = self.cleaned_data.get("shown"), self.cleaned_data.get(field, "")
+        return isinstance(shown, dict) and field in shown and as_typed(shown[field]).splitlines() == typed.splitlines()
 
 
 class ParameterRow(_KeepsItsValue):
@@ -56,34 +51,60 @@ class ParameterRow(_KeepsItsValue):
     enum = forms.CharField(
         label=_("Valores permitidos (opcional)"),
         required=False,
-        widget=forms.TextInput({"placeholder": _("Separados por comas"), "autocomplete": "off"}),
+        widget=forms.Textarea({"rows": 1, "placeholder": _("Uno por línea"), "autocomplete": "off"}),
     )
     required = forms.BooleanField(label=_("Obligatorio"), required=False)
+    pattern = forms.CharField(
+        label=_("Patrón"),
+        required=False,
+        widget=forms.TextInput({**CODE_INPUT, "placeholder": "[0-9]{1,10}"}),
+        help_text=_("Una expresión regular para todo el valor. Por ejemplo, [0-9]{1,10} admite de 1 a 10 cifras."),
+    )
+    minimum = forms.CharField(label=_("Mínimo"), required=False, widget=forms.TextInput({"autocomplete": "off"}))
+    maximum = forms.CharField(label=_("Máximo"), required=False, widget=forms.TextInput({"autocomplete": "off"}))
 
     @staticmethod
     def initial_of(parameter: Mapping[str, Any]) -> dict[str, Any]:
         enum = parameter.get("enum", [])
-        return {**parameter, "enum": as_typed(enum), "shown": {"enum": enum}}
+        limits = {name: display_value("number", parameter.get(name)) for name in _LIMITS}
+        return {**parameter, **limits, "enum": as_typed(enum), "shown": {"enum": enum}}
 
-    def clean_enum(self) -> str:
+    @property
+    def has_limits(self) -> bool:
+        return any(self[name].value() for name in ("pattern", *_LIMITS))
+
+    def clean(self) -> None:
         typed = self.cleaned_data
-        value_type = typed.get("itemType") if typed.get("type") == "array" else typed.get("type")
-        # `0,5, 1` would be read as three numbers.
-        if value_type == "number" and re.search(r"\d,\d", typed["enum"]) and re.search(r",\s|;", typed["enum"]):
-            raise ValidationError(_("La coma separa los valores. Escribe los decimales con punto: 0.5, 1, 1.5"))
-        return typed["enum"]
+        has_values = self.has_limits or typed.get("required") or typed.get("enum") or self._value_type != "string"
+        if typed.get("name") == "" and not typed.get("description") and has_values:
+            self.add_error("name", _("Escribe el nombre del parámetro, o quita la fila."))
+        values = self._allowed_values
+        if self._value_type == "string" and len(values) == 1 and "," in values[0] and not self._is_untouched("enum"):
+            self.add_error("enum", _("Escribe un valor por línea: la coma no los separa."))
 
     def setting(self) -> dict[str, Any]:
+        """Without the boxes that were refused, or that the form hides because the type has no use for them."""
         typed = self.cleaned_data
-        parameter = {name: typed[name] for name in ("name", "description", "required")}
-        parameter["type"] = value_type = typed["type"] or "string"
-        # The form hides the boxes that the chosen type has no use for.
-        if value_type == "array":
-            parameter["itemType"] = typed["itemType"]
-            value_type = typed["itemType"] or "string"
-        if value_type in ("string", "number"):
-            parameter["enum"] = self._unless_untouched("enum", _listed_values(typed["enum"]))
+        parameter = {name: typed.get(name) for name in ("name", "description", "required")}
+        parameter["type"] = typed.get("type") or "string"
+        if parameter["type"] == "array":
+            parameter["itemType"] = typed.get("itemType")
+        if self._value_type in ("string", "number"):
+            parameter["enum"] = self._unless_untouched("enum", self._allowed_values)
+        if self._value_type == "string":
+            parameter["pattern"] = typed.get("pattern")
+        if self._value_type == "number":
+            parameter |= {name: typed.get(name) for name in _LIMITS}
         return parameter
+
+    @property
+    def _value_type(self) -> str:
+        typed = self.cleaned_data
+        return (typed.get("itemType") if typed.get("type") == "array" else typed.get("type")) or "string"
+
+    @property
+    def _allowed_values(self) -> list[str]:
+        return [value for line in self.cleaned_data.get("enum", "").splitlines() if (value := line.strip())]
 
 
 class BoundParameterRow(_KeepsItsValue):
@@ -108,7 +129,7 @@ class BoundParameterRow(_KeepsItsValue):
     def setting(self) -> dict[str, Any]:
         typed = self.cleaned_data
         return {
-            "name": typed["name"],
-            "value": self._unless_untouched("value", typed["value"]),
+            "name": typed.get("name"),
+            "value": self._unless_untouched("value", typed.get("value")),
             "required": typed["required"],
         }

@@ -143,6 +143,7 @@ PAGES = {
     "tool-import": admin_form({"text": OPENAPI}, FROM_AGENT, inert=True),
     "tool-import-curl": admin_form({"text": CURL}, FROM_AGENT, inert=True),
     "tool-list": Sample(query={"guardada": "{tool}"}),
+    "tool-reapply": button(query=FROM_AGENT, inert=True),  # Nothing was dropped.
     "tool-restore": button(),
     "tool-signing-secret": button(),
     "tool-switch": button(query=FROM_AGENT),

@@ -61,7 +61,7 @@ def test_input_as_people_type_it_is_saved_clean(create):
         "parameters-0-type": "string",
         "parameters-4-name": " talle ",
         "parameters-4-type": "string",
-        "parameters-4-enum": "S, M,L,",
+        "parameters-4-enum": "S\r\n M\r\n\r\nL\r\n",
         "parameters-4-required": "on",
     }
     create(name=" Consultar pedido\n", endpointUrl=" HTTPS://Api.Example.com/pedidos\n", method="post", **rows)
@@ -118,29 +118,103 @@ def test_every_refusal_stands_beside_its_field_and_nothing_typed_is_lost(create)
     assert not Tool.objects.exists()
 
 
+def test_the_forms_own_refusals_do_not_hide_the_others(create):
+    typed = {
+        "description": "corta",
+        "endpointUrl": "http://api.example.com",
+        "maxCallsPerContactPerHour": "tres",
+        "bodyTemplate": "{",
+        "queryTemplate": "{}",
+        "expectedStatuses": "no encontrado",
+        "errorWhen": "errors[",
+        "headers-0-name": "X-Clave",
+        "headers-0-value": "uno",
+        "headers-1-name": "x-clave",
+        "headers-1-value": "dos",
+        "parameters-0-name": "numero",
+    }
+    response = create(**typed)
+
+    form = response.context["form"]
+    assert set(form.errors) == {"description", "endpointUrl", "maxCallsPerContactPerHour", "bodyTemplate"}
+    assert set(form.response.errors) == {"expectedStatuses", "errorWhen"}
+    assert form.headers.row_forms[1].errors == {"name": ["Este header está repetido."]}
+    assert len(form.refusals) == 7
+    assert form_data(response).items() >= typed.items()
+
+
+@pytest.mark.parametrize(
+    "typed", [{"required": "on"}, {"enum": "S"}, {"type": "number"}, {"pattern": "a+"}, {"description": "El talle"}]
+)
+def test_a_row_with_values_and_no_name_is_refused_on_the_row(create, typed):
+    row = {f"parameters-0-{name}": value for name, value in ({"name": " "} | typed).items()}
+    [shown] = create(**row).context["form"].parameters
+    assert [(name, len(errors)) for name, errors in shown.errors.items()] == [("name", 1)]
+    assert not Tool.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"mode": "schema", "jsonSchema": '{"type": "object"}', "parameters-0-enum": "S, M", "parameters-0-type": "?"},
+        {"mode": "structured", "jsonSchema": "{a medio escribir"},
+    ],
+)
+def test_only_the_chosen_mode_is_checked(create, typed):
+    assert create(**typed).status_code == 302
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        {"parameters-0-name": "numero"},
+        {"mode": "schema", "jsonSchema": '{"type": "object", "properties": {"numero": {"type": "string"}}}'},
+    ],
+)
+def test_a_url_whose_query_names_a_parameter_is_refused_only_by_the_form(create, workspace, typed):
+    response = create(method="GET", endpointUrl=URL + "?numero=1042", **typed)
+
+    assert (
+        "«numero» es un parámetro y también está escrito en la URL" in response.context["form"].errors["endpointUrl"][0]
+    )
+    assert not Tool.objects.exists()
+    assert make_tool(workspace, URL + "?numero=1042", method="GET").settings["endpointUrl"].endswith("=1042")
+
+
+def test_limits_are_saved_for_the_types_that_use_them(create):
+    limits = {"pattern": "[0-9]+", "minimum": "0", "maximum": "2,5"}
+    rows = {f"parameters-{row}-{name}": value for row in (0, 1) for name, value in limits.items()}
+    create(**rows, **{"parameters-0-name": "codigo", "parameters-1-name": "kilos", "parameters-1-type": "number"})
+
+    saved = Tool.objects.get().settings["parameters"]
+    assert [{name: row[name] for name in limits if name in row} for row in saved] == [
+        {"pattern": "[0-9]+"},
+        {"minimum": 0, "maximum": 2.5},
+    ]
+
+
 @pytest.mark.parametrize(
     ("kind", "typed", "saved"),
     [
-        ("string", '["S", "M"]', ["S", "M"]),
-        ("string", "“S”, 'M'", ["S", "M"]),
-        ("string", '"Córdoba, centro", Salta', ["Córdoba, centro", "Salta"]),
-        ("string", """32", O'Higgins, [a]""", ['32"', "O'Higgins", "[a]"]),
-        ("number", "1,2,3", [1, 2, 3]),
-        ("number", "0.5, 1", [0.5, 1]),
+        ("string", "Córdoba, centro\r\nSalta", ["Córdoba, centro", "Salta"]),
+        ("string", """32"\nO'Higgins\n[a]""", ['32"', "O'Higgins", "[a]"]),
+        ("number", "1,5", [1.5]),
+        ("number", "0.5\n1,1250\n2", [0.5, 1.125, 2]),
     ],
 )
-def test_allowed_values_are_read_as_typed_and_survive_an_edit(studio, workspace, create, kind, typed, saved):
+def test_allowed_values_are_one_a_line_and_survive_an_edit(studio, workspace, create, kind, typed, saved):
     create(**{"parameters-0-name": "talle", "parameters-0-type": kind, "parameters-0-enum": typed})
     address = url(workspace, "tool-edit", Tool.objects.get().pk)
     shown = form_data(studio.get(address))
-    studio.post(address, shown | {"parameters-0-enum": shown["parameters-0-enum"] + ", 9"})
+    studio.post(address, shown | {"parameters-0-enum": shown["parameters-0-enum"] + "\r\n9"})
     assert Tool.objects.get().settings["parameters"][0]["enum"] == [*saved, 9 if kind == "number" else "9"]
 
 
 @pytest.mark.parametrize(
     ("typed", "message"),
     [
-        ({"parameters-0-name": "kilos", "parameters-0-type": "number", "parameters-0-enum": "0,5, 1"}, "con punto"),
+        ({"parameters-0-name": "kilos", "parameters-0-type": "number", "parameters-0-enum": "1,2,3"}, "un número"),
+        ({"parameters-0-name": "talle", "parameters-0-enum": "S, M"}, "un valor por línea"),
         ({"headers-0-name": "Authorization: Bearer abc"}, "Aquí va solo el nombre."),
         ({"endpointUrl": URL + "/{{numero}}"}, "lleva una sola llave"),
         ({"endpointUrl": URL + "/:numero", "parameters-0-name": "numero"}, "escribe {numero}"),
@@ -210,6 +284,34 @@ def test_a_save_warns_drops_and_shows_how_to_reapply(studio, workspace):
         "name": "update_tool",
         "arguments": {"toolId": str(tool.pk), "settings": {"timeoutMs": 5000, "metadataInBody": False}},
     }
+
+
+def test_the_notice_has_a_button_that_reapplies_and_is_harmless_twice(studio, workspace, actor):
+    tool = make_tool(workspace, URL, timeoutMs=5000, metadataInBody=False)
+    button = url(workspace, "tool-reapply", tool.pk)
+    after = studio.get(resubmit(studio, url(workspace, "tool-edit", tool.pk)).url)
+    assert re.search(rf'(?s)action="{button}".*?Volver a aplicarlo</button>', after.text)
+
+    studio.post(button)
+    assert Tool.objects.get().settings == tool.settings
+
+    tool_update(tool=tool, changes={"settings": {"timeoutMs": 9000}}, actor=actor)
+    assert "Volver a aplicarlo" not in studio.post(button, follow=True).text
+    assert Tool.objects.get().settings["timeoutMs"] == 9000
+
+
+def test_probar_in_the_form_sends_what_the_save_will_store(studio, workspace, worker, endpoint):
+    tool = make_tool(workspace, endpoint.url(), metadataInBody=False)
+    address = url(workspace, "tool-edit", tool.pk)
+
+    resubmit(studio, address, action="try", arguments='{"numero": "7"}')
+    assert Tool.objects.get().settings == tool.settings
+    resubmit(studio, address)
+    run(Tool.objects.get(), {"numero": "7"})
+
+    tried, called = endpoint.requests
+    assert "_metadata" in called.json
+    assert tried.body == called.body
 
 
 def test_the_switch_and_the_link_button_keep_both_settings(studio, workspace, agent):

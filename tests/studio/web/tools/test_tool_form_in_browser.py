@@ -1,6 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.builders import make_contact
 from tests.support.pages import url
 from tools.models import Tool
 
@@ -56,7 +57,7 @@ def test_probar_points_at_what_is_missing_then_runs_and_previews_a_filter(endpoi
     form.keyboard.type(endpoint.url("/catalogo"))
     form.get_by_role("button", name="Agregar parámetro", exact=True).click()
     form.keyboard.type("color")
-    form.get_by_label("Valores permitidos").fill("rojo, azul")
+    form.get_by_label("Valores permitidos").fill("rojo\nazul")
     form.get_by_role("button", name="Rellenar con un ejemplo").click()
     expect(form.get_by_label("Argumentos", exact=True)).to_have_value('{\n  "color": "rojo"\n}')
     form.get_by_role("button", name="Probar").click()
@@ -64,11 +65,54 @@ def test_probar_points_at_what_is_missing_then_runs_and_previews_a_filter(endpoi
     expect(form.get_by_text("Escribe la URL.")).to_have_count(0)
     expect(form.get_by_text("Revisa los campos marcados.")).to_have_count(0)
 
-    form.locator("summary", has_text="Opciones avanzadas").click()
+    form.locator("summary", has_text="Escribir las reglas a mano").click()
     form.get_by_label("Filtro de la respuesta").fill("productos[].nombre")
     expect(form.locator("#filter-preview pre")).to_have_text('["Remera"]')
     assert [request.json["color"] for request in endpoint.requests] == ["rojo"]
     assert not Tool.objects.exists()
+
+
+def test_an_example_body_becomes_a_template_and_ticks_become_rules(endpoint, form, workspace):
+    make_contact(workspace, first_name="Ana", whatsapp_number="+5491155550100")
+    endpoint.respond({"ok": True, "pedidos": [{"Teléfono": "+54 9 11 5555-0100", "estado": "enviado", "costo": 3}]})
+    form.on("dialog", lambda dialog: dialog.accept())
+    form.reload()
+    form.get_by_label("Nombre de la Herramienta").fill("Pedidos")
+    form.get_by_label("URL del Endpoint").fill(endpoint.url("/buscar"))
+    form.locator("summary", has_text="Solicitud").click()
+    example = '{"2": 12345678901234567890, "1": {"Número": 1042, "tel": "+1", "sede": 3, "talles": ["S"]}}'
+    form.get_by_label("Cuerpo", exact=True).fill(example)
+
+    def field(name):
+        return form.get_by_role("group", name=f"1 › {name}", exact=True)
+
+    for name in ("Número", "tel", "talles"):
+        field(name).get_by_label("Quién lo completa").select_option(label="El modelo: un parámetro nuevo")
+    field("tel").get_by_label("Quién lo completa").select_option("{{contact.whatsappNumber}}")
+    field("sede").get_by_label("Valor fijo").fill("7")
+    form.get_by_label("Solo lee datos").check()
+    expect(form.locator("#request-preview pre")).to_contain_text('"tel":"{{contact.whatsappNumber}}","sede":7')
+    assert endpoint.requests == []
+
+    form.get_by_label("Descripción").fill("Busca los pedidos.")
+    form.get_by_label("Argumentos", exact=True).fill('{"numero": 5, "talles": ["M", "L"]}')
+    form.get_by_label("Contacto", exact=True).select_option(index=1)
+    form.get_by_role("button", name="Probar").click()
+    form.get_by_label("Lo ve el modelo: pedidos", exact=True).check()
+    form.get_by_label("Lo ve el modelo: pedidos › estado").check()
+    form.get_by_label("Indica un error: ok").check()
+    form.get_by_label("Dice de quién es: pedidos › Teléfono").check()
+    expect(form.locator("#filter-preview pre")).to_have_text('{"pedidos":[{"estado":"enviado"}]}')
+    form.get_by_role("button", name="Crear Herramienta").click()
+
+    expect(form.get_by_text("Creaste «Pedidos»")).to_be_visible()
+    [request] = endpoint.requests
+    sent = {"Número": 5, "tel": "+5491155550100", "sede": 7, "talles": ["M", "L"]}
+    assert list(request.json.items()) == [("2", 12345678901234567890), ("1", sent)]
+    settings = Tool.objects.get().settings
+    assert [(row["name"], row["type"]) for row in settings["parameters"]] == [("numero", "number"), ("talles", "array")]
+    assert settings["errorWhen"] == "ok == `false`"
+    assert settings["ownerCheck"] == {"path": 'pedidos[]."Teléfono"', "equals": "{{contact.whatsappNumber}}"}
 
 
 def test_leaving_a_refused_form_asks_first(form):

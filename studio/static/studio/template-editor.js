@@ -1,0 +1,200 @@
+// Shows a request template field by field. The JSON box is what gets saved: a row only rewrites its own piece of that
+// text, so the rest keeps its order, its layout and every digit.
+"use strict";
+
+(() => {
+  const TOKEN = /"(?:[^"\\]|\\.)*"|[{}[\],:]|[^\s{}[\],:"]+/g;
+  const ONE_PLACEHOLDER = /^\{\{\s*([\w.-]+)\s*\}\}$/;
+  const QUERY_STRING = /^\??[^\s{["=&]+[^\s=&]*=[^\n]*$/;
+  const NEW_PARAMETER = "new";
+  const MAX_ROWS = 300;
+
+  const form = () => document.getElementById("tool-form");
+  const wording = () => document.getElementById("template-field").dataset;
+  const boxOf = (editor) => editor.querySelector("textarea[name]");
+  const typeOf = (value) => (Array.isArray(value) ? "array" : typeof value);
+  // The example that each field had before someone else was chosen to fill it, and the parameters made from them.
+  const examples = new Map();
+  const created = new Set();
+
+  function parsed(text) {
+    try {
+      return JSON.parse(text);
+    } catch {
+      return undefined;
+    }
+  }
+
+  // The values and lists of valid JSON, each with its path and its place in the text.
+  function fieldsOf(text) {
+    const tokens = [...text.matchAll(TOKEN)];
+    const fields = [];
+    let at = 0;
+    (function read(path) {
+      const first = tokens[at++];
+      const field = { path, start: first.index };
+      const isList = first[0] === "[";
+      if (first[0] !== "{" && !(isList && tokens[at][0] === "[")) fields.push(field);
+      if (isList || first[0] === "{") {
+        for (let index = 0; !"]}".includes(tokens[at][0]); index++) {
+          read([...path, isList ? index : JSON.parse(tokens[(at += 2) - 2][0])]);
+          if (tokens[at][0] === ",") at++;
+        }
+        at++;
+      }
+      field.end = tokens[at - 1].index + tokens[at - 1][0].length;
+      field.text = text.slice(field.start, field.end);
+    })([]);
+    return fields;
+  }
+
+  // The parameters, in whichever mode is chosen.
+  const structured = {
+    inputs: () => [...form().querySelectorAll("[data-rows='parameters'] .rows [name$='-name']")],
+    names: () => structured.inputs().map((input) => input.value.trim()).filter(Boolean),
+    add(name, { type, items, description }) {
+      const detail = { name, type, description, required: true, ...(items?.type && { itemType: items.type }) };
+      form().querySelector("[data-rows='parameters']").dispatchEvent(new CustomEvent("add-row", { bubbles: true, detail }));
+    },
+    remove: (name) => structured.inputs().find((input) => input.value.trim() === name)?.closest(".row").remove(),
+  };
+  const schema = {
+    read: () => parsed(form().elements.jsonSchema.value.trim() || '{"type": "object"}'),
+    write: (value) => (form().elements.jsonSchema.value = JSON.stringify(value, null, 2)),
+    names: () => Object.keys(schema.read()?.properties ?? {}),
+    add(name, rule) {
+      const old = schema.read();
+      // A schema that is being typed is left alone. The preview then says which parameter is missing.
+      if (typeOf(old) !== "object") return;
+      schema.write({ ...old, properties: { ...old?.properties, [name]: rule }, required: [old?.required ?? [], name].flat() });
+    },
+    remove(name) {
+      const old = schema.read();
+      if (!old?.properties?.[name]) return;
+      delete old.properties[name];
+      schema.write({ ...old, required: [old.required ?? []].flat().filter((other) => other !== name) });
+    },
+  };
+  const parameters = () => (form().elements.mode.value === "schema" ? schema : structured);
+
+  // A name that models accept and that no parameter has yet: `Teléfono móvil` gives `telefono_movil`.
+  function newName(path) {
+    const key = path.findLast((step) => typeof step === "string") ?? "";
+    const plain = key.toLowerCase().replace(/\baño/g, "anio").normalize("NFD").replace(/\p{M}/gu, "");
+    const stem = plain.replace(/[^a-z0-9]+/g, "_").replace(/^[\d_]+|_$/g, "").slice(0, 60) || "valor";
+    const taken = parameters().names();
+    let name = stem;
+    for (let number = 2; taken.includes(name); number++) name = `${stem}_${number}`;
+    return name;
+  }
+
+  function createParameter(path, exampleText) {
+    const example = JSON.parse(exampleText);
+    const name = newName(path);
+    const typeFor = (value) => (value === null ? "string" : typeOf(value));
+    const shown = typeof example === "string" ? example : JSON.stringify(example);
+    const isExample = example !== null && shown && shown.length <= 200 && !shown.includes("{{");
+    const rule = { type: typeFor(example), description: isExample ? `${wording().example} ${shown}` : "" };
+    if (rule.type === "array") rule.items = example.length ? { type: typeFor(example[0]) } : {};
+    parameters().add(name, rule);
+    created.add(name);
+    return name;
+  }
+
+  function removeUnusedParameters() {
+    const uses = ["bodyTemplate", "queryTemplate", "endpointUrl"].map((name) => form().elements[name].value).join();
+    for (const name of created) {
+      if (new RegExp(`[.{]${name}\\b`).test(uses)) continue;
+      parameters().remove(name);
+      created.delete(name);
+    }
+  }
+
+  function rowFor(field) {
+    const row = document.getElementById("template-field").content.firstElementChild.cloneNode(true);
+    const [select, input, models] = ["select", "textarea", "[data-parameters]"].map((part) => row.querySelector(part));
+    const value = JSON.parse(field.text);
+    const label = field.path.map((step) => (typeof step === "number" ? step + 1 : step)).join(" › ") || wording().whole;
+    row.setAttribute("aria-label", label);
+    row.querySelector("[data-path]").textContent = label;
+    models.append(new Option(`${models.label}: ${wording().new.toLowerCase()}`, NEW_PARAMETER));
+    for (const name of parameters().names()) models.append(new Option(`${models.label}: ${name}`, `{{arg.${name}}}`));
+
+    const named = typeof value === "string" && value.match(ONE_PLACEHOLDER);
+    select.value = named ? `{{${named[1]}}}` : "";
+    if (select.selectedIndex < 0) select.value = "";
+    if (Array.isArray(value)) select.options[0].text = select.options[0].dataset.list;
+    input.hidden = Boolean(select.value) || Array.isArray(value);
+    input.value = typeof value === "string" ? value : field.text;
+    row.dataset.isText = typeof value === "string" ? "true" : "";
+    showType(row, select.value ? undefined : value);
+    return row;
+  }
+
+  function showType(row, value) {
+    row.querySelector("[data-type]").textContent = wording()[typeOf(value)] ?? "";
+  }
+
+  function render(editor) {
+    const text = boxOf(editor).value;
+    const list = editor.querySelector(".template-fields");
+    if (!text.trim()) list.replaceChildren();
+    else if (parsed(text) === undefined) list.replaceChildren(document.getElementById("template-unreadable").content.cloneNode(true));
+    else list.replaceChildren(...fieldsOf(text).slice(0, MAX_ROWS).map(rowFor));
+  }
+
+  const renderAll = () => form().querySelectorAll("[data-template]").forEach(render);
+
+  // A number stays a number while what is typed is one, with a point or a comma.
+  function fixedText(row, typed) {
+    const literal = typed.trim().replace(/^(-?\d+),(\d{1,2})$/, "$1.$2");
+    const isLiteral = parsed(literal) !== undefined && !"[{".includes(literal[0]);
+    const text = !row.dataset.isText && isLiteral ? literal : JSON.stringify(typed);
+    showType(row, JSON.parse(text));
+    return text;
+  }
+
+  function chosenText(box, field, choice) {
+    const key = JSON.stringify([box.name, field.path]);
+    const isExample = !ONE_PLACEHOLDER.test(JSON.parse(field.text)) || field.text.startsWith("[");
+    if (isExample) examples.set(key, field.text);
+    const example = examples.get(key) ?? '""';
+    if (!choice) return example;
+    return JSON.stringify(choice === NEW_PARAMETER ? `{{arg.${createParameter(field.path, example)}}}` : choice);
+  }
+
+  function applyRow(editor, row, control) {
+    const box = boxOf(editor);
+    const position = [...row.parentElement.children].indexOf(row);
+    const field = fieldsOf(box.value)[position];
+    const isChoice = control.matches("select");
+    const text = isChoice ? chosenText(box, field, control.value) : fixedText(row, control.value);
+    box.setRangeText(text, field.start, field.end);
+    if (!isChoice) return;
+    removeUnusedParameters();
+    renderAll();
+    editor.querySelectorAll(".template-field select")[position]?.focus();
+  }
+
+  document.addEventListener("input", ({ target }) => {
+    const [editor, row] = [target.closest("[data-template]"), target.closest(".template-field")];
+    if (row) applyRow(editor, row, target);
+    else if (editor) render(editor);
+    else if (target.closest(".parameters")) renderAll();
+  });
+
+  // An example pasted as `a=1&b=2` becomes JSON.
+  document.addEventListener("paste", (event) => {
+    const box = event.target;
+    const text = event.clipboardData.getData("text").trim();
+    if (!box.matches("[data-template] textarea[name]") || box.value.trim() || !QUERY_STRING.test(text)) return;
+    event.preventDefault();
+    const query = new URLSearchParams(text.replace(/^https?:[^?]*/, ""));
+    const valueOf = (key) => (query.getAll(key).length > 1 ? query.getAll(key) : query.get(key));
+    box.value = JSON.stringify(Object.fromEntries([...query.keys()].map((key) => [key, valueOf(key)])), null, 2);
+    box.dispatchEvent(new Event("input", { bubbles: true }));
+  });
+
+  renderAll();
+  document.addEventListener("htmx:load", ({ target }) => target.matches("form") && renderAll());
+})();
