@@ -20,6 +20,7 @@ WORKSPACE_PAGES = [
     "shared.contact_picker",
     "tools.credentials",
     "tools.editor",
+    "tools.gallery",
     "tools.imports",
     "tools.integrations",
     "tools.pages",

@@ -73,6 +73,7 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         worker.drain()
         rows["delivery"] = Delivery.objects.get()
     others = {"provider": "tiendanube", "link_token": link.url.split("/")[-2], "reset_user": "1", "reset_token": "x"}
+    others["recipe"] = "mercado-pago"
     return {name: str(getattr(row, "pk", row)) for name, row in (rows | others).items()}
 
 

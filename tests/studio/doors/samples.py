@@ -47,6 +47,7 @@ TOOL_FORM = {**NAME, "function_name": "otra", "description": DESCRIPTION, "endpo
 TOOL_FORM |= {"credentialId": "{credential}", "contact": "{contact}"}
 TOOL = {**NAME, "functionName": "otra", "description": DESCRIPTION, "agentIds": ["{agent}"]}
 TOOL |= {"settings": {"endpointUrl": URL, "credentialId": "{credential}"}}
+RECIPE_FORM = {"copy": "1", "address": "{endpoint}", "title": "Seña", "price": "10", "credential": "{credential}"}
 ACTION = {**NAME, "codename": "email", "url": URL}
 CREDENTIAL = {**NAME, "kind": "bearer", "secret": "otro-secreto"}
 CURL = "curl https://api.example.com/pedidos"
@@ -139,6 +140,8 @@ PAGES = {
     "tool-edit": form(TOOL_FORM, FROM_AGENT),
     "tool-filter-preview": button({"last_call": "{trial}", "responseFilter": "estado"}, inert=True),
     "tool-function-name": admin_form(query=NAME, methods="GET"),
+    "tool-gallery": admin_form(query=FROM_AGENT, methods="GET"),
+    "tool-gallery-add": admin_form(RECIPE_FORM, FROM_AGENT),
     "tool-history": Sample(),
     "tool-import": admin_form({"text": OPENAPI}, FROM_AGENT, inert=True),
     "tool-import-curl": admin_form({"text": CURL}, FROM_AGENT, inert=True),
