@@ -3,7 +3,7 @@
 from .asking import ask, check_tool_calling
 from .catalog import PROVIDER_LABELS, SERVER_PRESETS, SUGGESTED_MODELS
 from .errors import ProviderError
-from .examples import simulator_command
+from .examples import BLANK, simulator_command
 from .protocol import (
     Answer,
     CustomerText,
@@ -20,6 +20,7 @@ from .protocol import (
 )
 
 __all__ = [
+    "BLANK",
     "PROVIDER_LABELS",
     "SERVER_PRESETS",
     "SUGGESTED_MODELS",

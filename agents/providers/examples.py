@@ -1,48 +1,45 @@
-"""Writes an example simulator command from a function's schema."""
+"""Writes an example simulator command from a function's schema and descriptions."""
 
 import json
 import math
-import re
 from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import unquote
 
+from .hints import asked_placeholders, is_identifier, placeholder_in, written_example
 from .protocol import FunctionSpec
 
 MAX_DEPTH = 8
 MAX_VALUES = 200
 MAX_REPEATED_ITEMS = 10
-MAX_PADDED_CHARACTERS = 100
 
-PLACEHOLDER = re.compile(r"\{\{\s*(contact\.[\w.-]+)\s*\}\}")
-FORMAT_EXAMPLES = {
-    "time": "10:00:00Z",
-    "email": "ana@example.com",
-    "uri": "https://example.com",
-    "uuid": "00000000-0000-4000-8000-000000000000",
-}
+FORMAT_EXAMPLES = {"time": "10:00:00Z", "uri": "https://example.com"}
+# Stands for what only the person knows. Calls are real, and a made-up id or address may be somebody's.
+BLANK = "<completar>"
 
 
 def simulator_command(spec: FunctionSpec) -> str:
-    arguments = _ExampleBuilder(spec.parameters).value(spec.parameters, depth=0)
+    arguments = _ExampleBuilder(spec).value(spec.parameters, "", depth=0)
     return f"/{spec.name} {json.dumps(arguments if isinstance(arguments, dict) else {}, ensure_ascii=False)}"
 
 
 class _ExampleBuilder:
     """References can loop or fan out, so both the depth and the number of values are bounded."""
 
-    def __init__(self, root: dict[str, Any]) -> None:
-        self._root = root
+    def __init__(self, spec: FunctionSpec) -> None:
+        self._root = spec.parameters
+        self._description = spec.description
         self._values_left = MAX_VALUES
 
-    def value(self, schema: Any, depth: int) -> Any:
+    def value(self, schema: Any, name: str, depth: int) -> Any:
         self._values_left -= 1
         schema = self._flatten(schema)
         kind = _kind(schema)
         if "const" in schema:
             return schema["const"]
-        if kind not in ("object", "array") and (named := PLACEHOLDER.search(str(schema.get("description", "")))):
-            return "{{" + named[1] + "}}"
+        description = str(schema.get("description", ""))
+        if kind not in ("object", "array") and (named := placeholder_in(description)):
+            return named
         for options in (schema.get("examples"), [schema.get("example"), schema.get("default")], schema.get("enum")):
             for option in options if isinstance(options, list) else ():
                 if option is not None:
@@ -51,21 +48,27 @@ class _ExampleBuilder:
         if kind == "object":
             return {} if exhausted else self._object(schema, depth)
         if kind == "array":
-            return [] if exhausted else self._array(schema, depth)
+            return [] if exhausted else self._array(schema, name, depth)
         if kind in ("integer", "number"):
-            return _number(schema, whole=kind == "integer")
+            if (written := written_example(description)).isdecimal():
+                return int(written)
+            return BLANK if is_identifier(name, description) else _number(schema, whole=kind == "integer")
         if kind == "boolean":
             return True
-        return None if kind == "null" else _string(schema)
+        return None if kind == "null" else _formatted(schema) or written_example(description) or BLANK
 
     def _object(self, schema: dict[str, Any], depth: int) -> dict[str, Any]:
         properties = schema.get("properties", {})
-        return {name: self.value(properties.get(name), depth + 1) for name in schema.get("required") or properties}
+        flat = {name: self._flatten(each) for name, each in properties.items()}
+        scalars = {name: each for name, each in flat.items() if _kind(each) in ("string", "integer", "number")}
+        asked = asked_placeholders(self._description, scalars, may_guess=depth == 0)
+        names = dict.fromkeys([*(schema.get("required") or properties), *asked])
+        return {name: asked.get(name) or self.value(properties.get(name), name, depth + 1) for name in names}
 
-    def _array(self, schema: dict[str, Any], depth: int) -> list[Any]:
+    def _array(self, schema: dict[str, Any], name: str, depth: int) -> list[Any]:
         length = min(max(schema.get("minItems", 1), 1), schema.get("maxItems", MAX_REPEATED_ITEMS), MAX_REPEATED_ITEMS)
         items = schema.get("prefixItems") or [schema.get("items")] * int(length)
-        return [self.value(item, depth + 1) for item in items]
+        return [self.value(item, name, depth + 1) for item in items]
 
     def _flatten(self, schema: Any) -> dict[str, Any]:
         """Folds references, `allOf` and one alternative into a single schema."""
@@ -119,10 +122,7 @@ def _number(schema: dict[str, Any], *, whole: bool) -> float:
     return int(number) if whole else number
 
 
-def _string(schema: dict[str, Any]) -> str:
+def _formatted(schema: dict[str, Any]) -> str:
     tomorrow = (datetime.now(UTC) + timedelta(days=1)).date().isoformat()
     by_format = FORMAT_EXAMPLES | {"date": tomorrow, "date-time": f"{tomorrow}T10:00:00Z"}
-    if example := by_format.get(schema.get("format", "")):
-        return example
-    padded = "texto".ljust(int(min(schema.get("minLength", 0), MAX_PADDED_CHARACTERS)), "x")
-    return padded[: int(schema.get("maxLength", len(padded)))]
+    return by_format.get(schema.get("format", ""), "")

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from django.utils.translation import gettext as _
 
-from .examples import simulator_command
+from .examples import BLANK, simulator_command
 from .protocol import Answer, CustomerText, FunctionCall, FunctionResult, FunctionSpec, Note, Prompt
 from .repair import CallIds
 
@@ -31,6 +31,9 @@ def answer(prompt: Prompt) -> Answer:
         return Answer(_instructions(prompt.functions))
     if not prompt.allow_calls:
         return Answer(_("No puedo hacer más llamadas en este turno. Envía el comando en un mensaje nuevo."))
+    if any(BLANK in arguments for _name, arguments in commands):
+        message = _("No envié nada. Cambia cada %(blank)s por un valor real, o quita ese argumento si es opcional.")
+        return Answer(message % {"blank": BLANK})
     ids = CallIds(prompt.entries)
     return Answer("", tuple(FunctionCall(ids.claim(), name, arguments) for name, arguments in commands))
 

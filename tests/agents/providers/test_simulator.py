@@ -5,6 +5,7 @@ import pytest
 from jsonschema import Draft202012Validator, FormatChecker
 
 from agents.providers import (
+    BLANK,
     PROVIDER_LABELS,
     CustomerText,
     FunctionResult,
@@ -22,9 +23,8 @@ def typed(text, **options):
     return ask_with(SIMULATOR, [CustomerText(text)], **options)
 
 
-def example(schema):
-    (call,) = typed(simulator_command(FunctionSpec("f", "", schema))).calls
-    return json.loads(call.arguments)
+def example(schema, description=""):
+    return json.loads(simulator_command(FunctionSpec("f", description, schema)).removeprefix("/f "))
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_commands_become_calls(text, expected):
 def test_prose_gets_instructions_and_no_call(text):
     answer = typed(text)
     assert not answer.calls
-    assert "no tengo IA" in answer.text and '/consultar_pedido {"numero": "texto"}' in answer.text
+    assert "no tengo IA" in answer.text and '/consultar_pedido {"numero": "<completar>"}' in answer.text
 
 
 def test_it_says_when_there_is_nothing_to_call():
@@ -82,7 +82,7 @@ def test_an_example_has_the_required_properties_or_else_all():
     assert example(schema) == {"a": True, "b": 1}
     assert example(schema | {"required": ["b"]}) == {"b": 1}
     assert example({"type": "object"}) == {}
-    assert simulator_command(ORDER) == '/consultar_pedido {"numero": "texto"}'
+    assert simulator_command(ORDER) == '/consultar_pedido {"numero": "<completar>"}'
 
 
 @pytest.mark.parametrize(
@@ -95,6 +95,13 @@ def test_an_example_has_the_required_properties_or_else_all():
         ({"type": "string", "description": "Envía {{ contact.email }} tal cual."}, "{{contact.email}}"),
         ({"type": "array", "items": {"properties": {"a": {"type": ["null", "number"]}}}}, [{"a": 1}]),
         ({"$ref": "#/$defs/a~1b"}, "M"),
+        ({"type": "string", "description": "El id del pedido, por ejemplo A-1042."}, "A-1042"),
+        ({"type": "string", "description": "Una ciudad (ej. «San Luis»)"}, "San Luis"),
+        ({"type": "integer", "description": "Order id (Example: 77)"}, 77),
+        ({"type": "string", "description": "Un código, por ejemplo el de la factura."}, BLANK),
+        ({"type": "integer", "description": "El ID de la cita."}, BLANK),
+        ({"type": "string", "format": "email"}, BLANK),
+        ({"type": "string", "format": "uuid"}, BLANK),
     ],
 )
 def test_an_example_uses_the_schemas_hints(schema, value):
@@ -106,8 +113,6 @@ def test_an_example_uses_the_schemas_hints(schema, value):
     [
         True,
         {"type": "string", "format": "date"},
-        {"type": "string", "minLength": 8},
-        {"type": "string", "maxLength": 2},
         {"type": "integer", "exclusiveMinimum": 10, "multipleOf": 5},
         {"type": "integer", "exclusiveMaximum": 0},
         {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1},
@@ -124,3 +129,28 @@ def test_an_example_is_valid(schema):
 def test_recursive_schemas_give_a_bounded_example():
     properties = {f"p{number}": {"$ref": "#"} for number in range(20)} | {"loop": {"$ref": "#/properties/loop"}}
     assert len(json.dumps(example({"type": "object", "properties": properties}))) < 10_000
+
+
+@pytest.mark.parametrize(
+    ("description", "expected"),
+    [
+        ("Busca por numero. Envía siempre {{contact.email}}.", {"correo": "{{contact.email}}"}),
+        ("Busca por numero y envía {{ contact.dni }} en doc.", {"doc": "{{contact.dni}}"}),
+        ("Usa doc={{contact.dni}} y {{contact.email}}", {"doc": "{{contact.dni}}", "correo": "{{contact.email}}"}),
+        ("Saluda a {{contact.firstName}}.", {}),
+    ],
+)
+def test_an_example_has_the_placeholders_that_the_functions_description_asks_for(description, expected):
+    schema = {"properties": {name: {"type": "string"} for name in ("numero", "correo", "doc")}, "required": ["numero"]}
+    assert example(schema, description) == {"numero": BLANK} | expected
+
+
+def test_an_only_parameter_takes_the_only_placeholder():
+    assert example({"properties": {"q": {}}}, "Envía {{contact.dni}}.") == {"q": "{{contact.dni}}"}
+
+
+def test_an_id_is_never_made_up_and_a_blank_is_never_sent():
+    schema = {"properties": {"orderId": {"type": "integer"}, "cantidad": {"type": "integer"}}}
+    assert example(schema) == {"orderId": BLANK, "cantidad": 1}
+    answer = typed(simulator_command(FunctionSpec("f", "", schema)))
+    assert not answer.calls and "No envié nada" in answer.text
