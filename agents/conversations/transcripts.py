@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Case, F, Q, QuerySet, When
 
 from agents.conversations.models import Author, Conversation, Message, Step, Turn, load_usage
+from agents.limits import MAX_TOOL_ROUNDS
 from tools.models import ToolCall
 
 # Sorts a transcript. A turn's steps and reply stand right after the last message that it answers, even if more
@@ -45,6 +46,14 @@ class TurnEntry:
     @property
     def calls(self) -> list[CallEntry]:
         return [call for line in self.lines for call in line.calls]
+
+    @property
+    def rounds(self) -> int:
+        return sum(bool(line.calls) for line in self.lines)
+
+    @property
+    def used_every_round(self) -> bool:
+        return self.rounds >= MAX_TOOL_ROUNDS
 
     @property
     def waits_for_calls(self) -> bool:

@@ -20,7 +20,22 @@
     if (!command) return;
     message.value = command;
     message.focus();
+    const { blank } = target.closest("[data-blank]").dataset;
+    const start = command.indexOf(blank);
+    if (start >= 0) message.setSelectionRange(start, start + blank.length);
   });
+
+  // Tools and models are changed in other tabs while the chat stays open. A failure leaves the page as it is.
+  async function refresh() {
+    const response = await fetch(location.href, { redirect: "manual" }).catch(() => null);
+    if (!response?.ok) return;
+    const latest = new DOMParser().parseFromString(await response.text(), "text/html");
+    for (const shown of document.querySelectorAll("[data-kept-fresh]")) {
+      const fresh = latest.getElementById(shown.id);
+      if (fresh && !fresh.isEqualNode(shown)) shown.replaceWith(fresh);
+    }
+  }
+  addEventListener("focus", refresh);
 
   form.addEventListener("htmx:beforeRequest", () => (sentText = message.value));
 
@@ -35,6 +50,7 @@
       document.getElementById("chat-errors").replaceChildren();
     }
     if (isFollowing) showLatest();
+    if (!document.querySelector(".turn[hx-get]")) refresh();
   });
 
   if (document.querySelector(".turn")) showLatest();

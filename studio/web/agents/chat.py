@@ -19,7 +19,7 @@ from agents.diagnostics import diagnose
 from agents.functions import load_functions, spec_of
 from agents.model_access import effective_model, model_label, own_keys
 from agents.models import SIMULATOR, Agent
-from agents.providers import simulator_command
+from agents.providers import BLANK, simulator_command
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.contact_picker import ContactField, picker_context
 from studio.web.shared.forms import add_service_errors, query_id, submitted
@@ -108,6 +108,7 @@ def _setup(agent: Agent) -> dict[str, Any]:
     return {
         "model_label": model_label(provider, model),
         "is_simulator": provider == SIMULATOR,
+        "blank": BLANK,
         "commands": [(spec.name, simulator_command(spec)) for spec in specs],
     }
 

@@ -52,6 +52,14 @@ def test_a_failed_turn_says_why(studio, address, worker, model_server):
     assert "El proveedor no aceptó la clave de API" in studio.get(posted.url).text
 
 
+@pytest.mark.parametrize("rounds", [4, 5])
+def test_a_turn_that_used_every_round_says_so(studio, address, worker, model_server, rounds):
+    model_server.script(*[call("no_existe", {}) for _round in range(rounds)], say("No pude"))
+    posted = studio.post(address, {"text": "Hola"})
+    worker.drain()
+    assert ("rondas de llamadas que permite un turno" in studio.get(posted.url).text) == (rounds == 5)
+
+
 def test_a_message_past_the_limit_is_refused_and_kept(studio, address):
     response = studio.post(address, {"text": "a" * 16_001})
     assert "16000 caracteres" in response.text

@@ -176,3 +176,24 @@ def test_the_simulator_calls_through_the_real_path_one_message_after_another(adm
 
     expect(page.get_by_label("Mensaje", exact=True)).to_have_value("")
     assert [request.json["talle"] for request in endpoint.requests] == ["M", "M"]
+
+
+def test_an_open_chat_follows_its_agents_tools(admin, page, workspace, endpoint, actor):
+    agent = make_agent(workspace, model="simulator")
+    admin.open("agent-chat", agent)
+    page.get_by_label("Mensaje", exact=True).fill("Hola")
+    page.keyboard.press("Enter")
+    expect(page.locator(".bubble-agent")).to_be_visible()
+
+    tool = make_tool(workspace, endpoint.url("/pedidos"), agent=agent)
+    page.evaluate("dispatchEvent(new Event('focus'))")
+    page.get_by_role("button", name="/consultar_pedido").click()
+    page.keyboard.type("1042")
+    page.keyboard.press("Enter")
+    expect(page.locator(".bubble-agent")).to_have_count(2)
+    assert endpoint.requests[0].json["numero"] == "1042"
+
+    tool_update(tool=tool, changes={"enabled": False}, actor=actor)
+    page.get_by_label("Mensaje", exact=True).fill("Hola")
+    page.keyboard.press("Enter")
+    expect(page.locator("#chat-aside")).to_contain_text("Ninguna.")
