@@ -11,6 +11,7 @@ from agents.links import linked_tools, tool_create_linked
 from agents.models import Agent, AgentTool
 from tools.models import Tool
 from workspaces.actors import Actor
+from workspaces.deleting import thin_out
 from workspaces.history import attribute
 from workspaces.members import workspaces_administered_by
 from workspaces.models import ApiKey, Workspace
@@ -43,6 +44,8 @@ def agent_move(
 ) -> Move:
     """A person must administer both workspaces. A program, which has no user, shows a read-write key of the target."""
     _check_right_to_move(agent, target, target_key, actor)
+    with in_workspace(agent.workspace_id):
+        thin_out(Conversation.objects.filter(agent=agent), lambda batch: batch.update(agent=None))
     with writing_in(agent.workspace_id):
         agent = locked(agent)
         lost, tools = tools_lost_by_moving(agent), list(linked_tools(agent))

@@ -5,6 +5,7 @@ from typing import Any
 
 from agents.models import Agent, split_model
 from workspaces.actors import Actor
+from workspaces.deleting import deleting
 from workspaces.history import attribute
 from workspaces.models import Workspace
 from workspaces.scoping import locked, writing_in
@@ -36,8 +37,7 @@ def agent_update(
 
 def agent_delete(*, agent: Agent, actor: Actor) -> None:
     """Its tools and conversations stay in the workspace."""
-    with writing_in(agent.workspace_id):
-        agent = locked(agent)
+    with deleting(agent) as agent:
         attribute(agent, actor)
         agent.delete()
 

@@ -16,6 +16,7 @@ from tools.tasks import run_tool
 from workspaces.background import wakeups
 from workspaces.background.queueing import enqueue
 from workspaces.contacts.models import Contact
+from workspaces.deleting import insert_unless_orphaned
 from workspaces.encryption import Secret
 from workspaces.models import Workspace
 from workspaces.scoping import in_workspace
@@ -48,7 +49,7 @@ def run_start(
     if draft:
         # In the row, encrypted, since a task's arguments sit in the broker as plain text.
         record.draft = Secret.seal(serializers.serialize("json", [tool]))
-    record.save(force_insert=True)
+    insert_unless_orphaned(record)
     enqueue(run_tool, workspace.pk, record.pk)
     return record
 

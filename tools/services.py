@@ -21,6 +21,7 @@ from tools.rules.urls import origin_of, own_query_keys
 from tools.templating.placeholders import uses_secret
 from workspaces.actors import Actor, Door
 from workspaces.contacts.placeholders import placeholder_labels
+from workspaces.deleting import deleting
 from workspaces.encryption import Secret
 from workspaces.history import attribute
 from workspaces.models import Workspace
@@ -72,8 +73,7 @@ def tool_draft(*, workspace: Workspace, values: Mapping[str, Any], base: Tool | 
 
 
 def tool_delete(*, tool: Tool, actor: Actor) -> None:
-    with writing_in(tool.workspace_id):
-        tool = locked(tool)
+    with deleting(tool) as tool:
         attribute(tool, actor)
         tool.delete()
 

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 
+from django.dispatch import receiver
 from django.utils import timezone
 
 from agents.conversations.models import Step, Turn
@@ -15,7 +16,7 @@ from agents.limits import MAX_CALLS_PER_ROUND
 from agents.providers import Entry, FunctionCall, FunctionResult, Note
 from tools.calls.call import Function, call
 from tools.calls.context import CallContext
-from tools.calls.log import end_abandoned, new_record, record_result
+from tools.calls.log import call_joining_turn, end_abandoned, new_record, record_result
 from tools.calls.results import MAY_HAVE_ARRIVED, CallRefused, result_of_interruption
 from tools.models import Outcome, Source, ToolCall
 from tools.models.call import PENDING_OUTCOMES
@@ -127,6 +128,12 @@ def end_open_calls(turn: Turn, *, may_have_left: bool = False) -> None:
     # Locked, since a native call that is only reading may be about to write.
     for record in pending.select_for_update():
         end_abandoned(record)
+
+
+@receiver(call_joining_turn)
+def _hold_turn(record: ToolCall, **kwargs: Any) -> None:
+    """The log has no foreign key to turns. Without this, a call could be logged and sent after its turn is deleted."""
+    Turn.objects.select_for_update(no_key=True).values("pk").get(pk=record.turn_id)
 
 
 def _record(asked: Mapping[str, Any], context: CallContext, tool_id: UUID | None) -> ToolCall:

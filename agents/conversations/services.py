@@ -17,6 +17,7 @@ from workspaces.actors import Actor
 from workspaces.background import wakeups
 from workspaces.background.queueing import enqueue
 from workspaces.contacts.models import Contact
+from workspaces.deleting import deleting, insert_unless_orphaned
 from workspaces.scoping import in_workspace, locked, writing_in
 from workspaces.validation import Problems, refusal
 
@@ -24,17 +25,17 @@ from workspaces.validation import Problems, refusal
 def conversation_start(*, agent: Agent, contact: Contact | None, is_test: bool = False, actor: Actor) -> Conversation:
     if contact and contact.workspace_id != agent.workspace_id:
         raise refusal("contact_id", "not_found", _("No existe ese contacto."))
-    return Conversation.objects.create(
+    conversation = Conversation(
         workspace_id=agent.workspace_id, agent=agent, agent_name=agent.name, contact=contact, is_test=is_test
     )
+    insert_unless_orphaned(conversation)
+    return conversation
 
 
 def conversation_delete(*, conversation: Conversation, actor: Actor) -> None:
-    with writing_in(conversation.workspace_id):
-        # A turn that ends locks itself and then its conversation. The other way round would deadlock with it.
-        list(Turn.objects.filter(conversation=conversation, finished_at=None).select_for_update().only("pk"))
+    with deleting(conversation) as conversation:
         ToolCall.objects.filter(conversation_id=conversation.pk).delete()
-        locked(conversation).delete()
+        conversation.delete()
 
 
 def message_post(*, conversation: Conversation, text: str, external_id: str = "", actor: Actor) -> Turn:

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models.signals import post_delete, post_save, pre_delete
+from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 from django.utils import timezone
 
@@ -19,7 +19,7 @@ from workspaces.background.queueing import enqueue
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition
 from workspaces.contacts.services import contact_changed
 from workspaces.contacts.values import Value
-from workspaces.scoping import in_workspace, writing_in
+from workspaces.scoping import writing_in
 
 EVENT_TYPE = "contact.property_changed"
 
@@ -39,14 +39,6 @@ def record_deliveries(
                 workspace_id=action.workspace_id, action=action, contact=contact, body=body, due_at=now
             )
             enqueue(deliver, action.workspace_id, action.pk)
-
-
-@receiver(pre_delete, sender=Contact)
-def hold_deliveries(instance: Contact, **kwargs: Any) -> None:
-    """Lock the actions first, as every step of the outbox does, or the cascade could collide with one of them."""
-    with in_workspace(instance.workspace_id):
-        actions = PropertyAction.objects.filter(pk__in=Delivery.objects.filter(contact=instance).values("action"))
-        list(actions.select_for_update(no_key=True).order_by("pk").values_list("pk"))
 
 
 @receiver([post_save, post_delete], sender=PropertyDefinition)

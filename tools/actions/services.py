@@ -21,6 +21,7 @@ from tools.rules.headers import clean_headers
 from tools.rules.urls import clean_url, origin_of
 from workspaces.actors import Actor
 from workspaces.background.queueing import enqueue
+from workspaces.deleting import deleting
 from workspaces.encryption import MASK, Secret
 from workspaces.models import Workspace
 from workspaces.scoping import locked, writing_in
@@ -48,8 +49,8 @@ def action_update(*, action: PropertyAction, changes: Mapping[str, Any], actor: 
 
 def action_delete(*, action: PropertyAction, actor: Actor) -> None:
     """Its deliveries go with it."""
-    with writing_in(action.workspace_id):
-        locked(action).delete()
+    with deleting(action) as action:
+        action.delete()
 
 
 def action_rotate_secret(*, action: PropertyAction, actor: Actor) -> str:

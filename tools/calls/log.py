@@ -3,12 +3,12 @@
 import logging
 import uuid
 from collections.abc import Mapping
-from contextlib import nullcontext
 from copy import copy
 from datetime import timedelta
 from typing import Any
 
-from django.db import IntegrityError, connection, transaction
+from django.core.exceptions import ObjectDoesNotExist
+from django.db import IntegrityError, transaction
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -25,6 +25,8 @@ logger = logging.getLogger(__name__)
 
 # Sent once, by whoever ended it, with the ended `record`.
 call_ended = Signal()
+# Sent with `record` in the transaction that inserts a turn's call. A receiver raises ObjectDoesNotExist to stop it.
+call_joining_turn = Signal()
 
 # Time for a live worker to write a call's result after its deadline.
 _TIME_TO_RECORD = timedelta(seconds=10)
@@ -140,14 +142,15 @@ def _write(record: ToolCall, values: dict[str, Any], *, only_if: str | None = No
 
 
 def _insert(record: ToolCall, values: dict[str, Any]) -> bool:
-    """False if the row exists: whoever inserts it first owns the call."""
+    """False if the row exists, since whoever inserts it first owns the call, or if its turn or contact is gone."""
     row = copy(record)
     for name, value in values.items():
         setattr(row, name, value)
     try:
-        # Outside a transaction there is nothing for a savepoint to protect.
-        with transaction.atomic() if connection.in_atomic_block else nullcontext():
+        with transaction.atomic():
+            if row.turn_id:
+                call_joining_turn.send(ToolCall, record=row)
             row.save(force_insert=True)
-    except IntegrityError:
+    except (IntegrityError, ObjectDoesNotExist):
         return False
     return True

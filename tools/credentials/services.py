@@ -21,6 +21,7 @@ from tools.rules.basics import clean_list, clean_text
 from tools.rules.headers import clean_header_name, clean_header_value
 from tools.rules.urls import clean_url, origin_of
 from workspaces.actors import Actor
+from workspaces.deleting import deleting
 from workspaces.encryption import MASK, Secret, UnreadableSecret, token_digest
 from workspaces.models import Workspace
 from workspaces.scoping import locked, writing_in
@@ -62,8 +63,7 @@ def credential_update(*, credential: Credential, changes: Mapping[str, Any], act
 
 
 def credential_delete(*, credential: Credential, actor: Actor) -> None:
-    with writing_in(credential.workspace_id):
-        credential = locked(credential)
+    with deleting(credential) as credential:
         if users := list(credential.tools.values_list("name", flat=True)[:5]):
             message = _("Estas herramientas usan la credencial: %(names)s.") % {"names": ", ".join(users)}
             raise refusal(NON_FIELD_ERRORS, "in_use", message)

@@ -19,6 +19,7 @@ from tools.integrations.providers import INTEGRATIONS
 from tools.limits import MAX_HEADER_VALUE_CHARS, MAX_URL_CHARS
 from tools.rules.basics import clean_text, shorten
 from workspaces.actors import Actor
+from workspaces.deleting import deleting
 from workspaces.encryption import MASK
 from workspaces.models import Workspace
 from workspaces.scoping import in_workspace, locked, writing_in
@@ -88,8 +89,8 @@ def connection_test(*, connection: Connection, actor: Actor) -> Connection:
 
 
 def connection_delete(*, connection: Connection, actor: Actor) -> None:
-    with writing_in(connection.workspace_id):
-        locked(connection).delete()
+    with deleting(connection) as connection:
+        connection.delete()
 
 
 def _checked(workspace: Workspace, provider: str, grant: Grant, exchange: Exchange) -> Connection:

@@ -11,6 +11,7 @@ from workspaces.contacts.identities import normalize_identity
 from workspaces.contacts.models import BUILT_IN_FIELDS, IDENTITY_FIELDS, Contact, PropertyDefinition
 from workspaces.contacts.search import search_text_of
 from workspaces.contacts.values import parse_value
+from workspaces.deleting import deleting
 from workspaces.models import Workspace
 from workspaces.scoping import locked, writing_in
 from workspaces.validation import Problems, assign, refusal, save_valid
@@ -59,8 +60,8 @@ def contact_find_or_create(*, workspace: Workspace, values: Mapping[str, Any], a
 
 def contact_delete(*, contact: Contact, actor: Actor) -> None:
     """The contact's conversations and logged calls go with it."""
-    with writing_in(contact.workspace_id):
-        locked(contact).delete()
+    with deleting(contact) as contact:
+        contact.delete()
 
 
 def property_definition_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> PropertyDefinition:
