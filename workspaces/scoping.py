@@ -6,7 +6,7 @@ from typing import TypeVar
 from uuid import UUID
 
 from django.db import models, transaction
-from django_scopes import scope, scopes_disabled
+from django_scopes import get_scope, scope, scopes_disabled
 
 Row = TypeVar("Row", bound=models.Model)
 
@@ -20,6 +20,11 @@ def in_workspace(workspace_id: UUID) -> AbstractContextManager[None]:
 
 def across_workspaces() -> AbstractContextManager[None]:
     return scopes_disabled()
+
+
+def open_workspace_id() -> UUID | None:
+    """The workspace of the innermost `in_workspace` block, if there is one."""
+    return get_scope().get("workspace")
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """Contacts, and the definitions of their custom properties."""
 
+from uuid import UUID
+
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -7,7 +9,7 @@ from rest_framework.response import Response
 
 from studio.api.base import ModelResource, Operation, Services
 from studio.serializers import strict
-from studio.serializers.base import ModelSerializer
+from studio.serializers.base import ModelSerializer, Serializer, referenced
 from studio.serializers.contacts import ContactFilters, ContactSerializer
 from studio.serializers.lists import Filter, FilterSet
 from workspaces.contacts import services
@@ -17,6 +19,10 @@ from workspaces.contacts.models import CODENAME, Contact, PropertyDefinition, Pr
 class ContactValuesSerializer(ContactSerializer):
     class Meta(ContactSerializer.Meta):
         nullable = True
+
+
+class MergeContactSerializer(Serializer):
+    contact_id = strict.UUIDField(help_text="The same person's other contact, which is deleted.")
 
 
 class ContactViewSet(ModelResource):
@@ -41,6 +47,16 @@ class ContactViewSet(ModelResource):
             workspace=self.workspace, values=self.values, actor=self.actor
         )
         return self.answer(contact, 201 if created else 200)
+
+    @action(["post"], detail=True)
+    @Operation(
+        "mergeContact", "Merge another contact into this one", {200: ContactSerializer}, body=MergeContactSerializer
+    )
+    def merge(self, request: Request, pk: UUID) -> Response:
+        """This one keeps its values, and gains those that it lacks and everything that belonged to the other."""
+        contact = self.get_object()
+        duplicate = referenced(Contact, self.values["contact_id"], "contact_id")
+        return self.answer(services.contact_merge(contact=contact, duplicate=duplicate, actor=self.actor))
 
 
 class PropertyDefinitionSerializer(ModelSerializer):

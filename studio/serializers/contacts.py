@@ -7,6 +7,7 @@ from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, SchemaField, Text
 from studio.serializers.lists import CreatedFilterSet, Filter
 from workspaces.contacts.identities import normalize_identity
+from workspaces.contacts.matching import match_key
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact
 from workspaces.contacts.search import search_contacts
 
@@ -25,7 +26,7 @@ class ContactSerializer(ModelSerializer):
         model = Contact
         fields = ["id", *BUILT_IN_FIELDS.values(), "properties", "created_at", "updated_at"]
         help_texts = {
-            "whatsapp_number": "Stored as E.164, and unique in the workspace.",
+            "whatsapp_number": "Stored as E.164, and unique in the workspace however it is spelled.",
             "phone_number": "Stored as E.164.",
             "instagram_username": "Stored without the @, and unique in the workspace.",
         }
@@ -40,9 +41,10 @@ class IdentityFilter(Filter):
             # An empty identity is nobody's, though many contacts store one.
             return rows if value is None else rows.none()
         try:
-            return super().filter(rows, normalize_identity(self.field_name, value, self.parent.workspace.country))
+            stored = normalize_identity(self.field_name, value, self.parent.workspace.country)
         except ValidationError as error:
             raise ValidationError({self.field_name: error}) from None
+        return rows.filter(match_key(self.field_name, stored))
 
 
 class ContactFilters(CreatedFilterSet):

@@ -26,7 +26,7 @@ from workspaces.contacts.services import (
 
 @admin.register(Contact, site=site)
 class ContactAdmin(ServiceAdmin):
-    list_display = ("__str__", "whatsapp_number", "email", "instagram_username")
+    list_display = ("__str__", "whatsapp_number", "phone_number", "email", "instagram_username")
     search_fields = ("search_text",)
     editable = (*BUILT_IN_FIELDS.values(), "properties")
     related = (Conversation, ToolCall)

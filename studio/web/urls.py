@@ -10,6 +10,7 @@ WORKSPACE_PAGES = [
     "calls.overview",
     "calls.pages",
     "contacts.actions",
+    "contacts.merge",
     "contacts.pages",
     "contacts.properties",
     "settings.api_keys",

@@ -65,6 +65,7 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         rows["action"] = action_create(values=action | {"headers": {"X-Key": "clave-del-crm"}}, **by)
         contact = make_contact(workspace, first_name=marked("Ana"), whatsapp_number="+573001112233")
         rows["contact"] = contact_update(contact=contact, changes={"properties": {"etapa": marked("va")}}, actor=actor)
+        rows["second_contact"] = make_contact(workspace, last_name=marked("Paz"))
 
         credential = {"name": marked("Tienda"), "kind": "bearer", "hosts": [endpoint.host_port], "secret": "de-la-api"}
         rows["credential"] = credential_create(values=credential, **by)

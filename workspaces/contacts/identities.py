@@ -1,4 +1,7 @@
-"""One stored form for each way of typing a phone number, e-mail address or Instagram name."""
+"""Reading a phone number, e-mail address or Instagram name as typed, and telling whether two name one person.
+
+A phone is stored with the digits that were given, so one line can have two stored spellings. Both have one identity.
+"""
 
 import re
 
@@ -6,10 +9,13 @@ import phonenumbers
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+PHONE_FIELDS = ("whatsapp_number", "phone_number")
+
 # WhatsApp still reports Mexican mobiles with the 1 that left the numbering plan in 2019.
 _OLD_MEXICAN_MOBILE = re.compile(r"^521(\d{10})$")
 # Argentines often leave out the 9 of a mobile, and older Brazilian accounts lack the ninth digit.
 _MOBILE_WITHOUT_ITS_NINE = re.compile(r"^\+(54(?=[1-8]\d{9}$)|55\d\d(?=[6-9]\d{7}$))")
+_MOBILE_WITH_ITS_NINE = re.compile(r"^\+(54(?=9[1-8]\d{9}$)|55\d\d(?=9[6-9]\d{7}$))9")
 _MAX_IDENTITY_CHARS = 320
 _INSTAGRAM = re.compile(r"(?:(?:https?://)?(?:www\.)?instagram\.com/|@)?([a-z0-9._]{1,30})/?(?:\?.*)?")
 
@@ -18,11 +24,32 @@ def normalize_identity(field: str, text: str, country: str) -> str:
     """The stored form of a built-in field's value."""
     if not text:
         return text
-    if field in ("whatsapp_number", "phone_number"):
+    if field in PHONE_FIELDS:
         return _phone(text, country)
     if field == "instagram_username":
         return _instagram(text)
     return text.lower() if field == "email" else text
+
+
+def phone_identity(stored: str) -> str:
+    """What every spelling of a stored number has in common. Any other text comes back as it is."""
+    return _MOBILE_WITHOUT_ITS_NINE.sub(r"+\g<1>9", stored)
+
+
+def phone_spellings(stored: str) -> list[str]:
+    """The ways in which this number may be stored, its own first."""
+    return list(dict.fromkeys([stored, phone_identity(stored), _MOBILE_WITH_ITS_NINE.sub(r"+\1", stored)]))
+
+
+def phone_readings(text: str, country: str) -> list[str]:
+    """The stored form of each number that the text could mean."""
+    digits = phonenumbers.normalize_digits_only(text)
+    if "+" in text or digits.startswith("00"):
+        number = _international(digits.removeprefix("00"))
+        return [_e164(number)] if number and _is_complete(number) else []
+    candidates = [number for number in (_international(digits), _parse(digits, country) if country else None) if number]
+    valid = [number for number in candidates if phonenumbers.is_valid_number(number)]
+    return sorted({_e164(number) for number in valid or filter(_is_valid_with_its_nine, candidates)})
 
 
 def same_identity(field: str, stored: str, other: str, country: str) -> bool:
@@ -42,28 +69,28 @@ def same_identity(field: str, stored: str, other: str, country: str) -> bool:
         first, second = (normalize_identity(field, text, country) for text in (stored, other))
     except ValidationError:
         return False
-    if field in ("whatsapp_number", "phone_number"):
-        first, second = (_MOBILE_WITHOUT_ITS_NINE.sub(r"+\g<1>9", number) for number in (first, second))
-    return first == second
+    return phone_identity(first) == phone_identity(second) if field in PHONE_FIELDS else first == second
 
 
 def _phone(text: str, country: str) -> str:
-    digits = phonenumbers.normalize_digits_only(text)
     if any(char.isalpha() for char in text):
         raise ValidationError(_("Un teléfono solo lleva números, como +54 9 11 5555-0100."), code="invalid")
-    if "+" in text or digits.startswith("00"):
-        number = _international(digits.removeprefix("00"))
-        readings = [number] if number and _is_complete(number) else []
-    else:
-        candidates = [_international(digits), _parse(digits, country) if country else None]
-        readings = [number for number in candidates if number and phonenumbers.is_valid_number(number)]
-    found = sorted({phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164) for number in readings})
+    found = phone_readings(text, country)
     if not found:
         raise ValidationError(_("Escribe el número con su código de país, como +54 9 11 5555-0100."), code="invalid")
     if len(found) > 1:
         message = _("Este número puede ser %(first)s o %(second)s. Escríbelo con + y el código de país.")
         raise ValidationError(message % {"first": found[0], "second": found[1]}, code="ambiguous")
     return found[0]
+
+
+def _e164(number: phonenumbers.PhoneNumber) -> str:
+    return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+
+
+def _is_valid_with_its_nine(number: phonenumbers.PhoneNumber) -> bool:
+    completed = _parse(phone_identity(_e164(number)), None)
+    return completed is not None and phonenumbers.is_valid_number(completed)
 
 
 def _is_complete(number: phonenumbers.PhoneNumber) -> bool:

@@ -1,9 +1,11 @@
 import re
+from typing import Any
 
 from django.db import models
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from workspaces.contacts.identities import phone_identity
 from workspaces.models import WorkspaceOwned
 from workspaces.text import snake_case
 from workspaces.validation import Problems, refusal
@@ -59,6 +61,12 @@ class Contact(WorkspaceOwned):
     first_name = models.CharField(_("nombre"), max_length=150, blank=True)
     last_name = models.CharField(_("apellido"), max_length=150, blank=True)
     whatsapp_number = models.CharField(_("WhatsApp"), max_length=40, blank=True)
+    # What a WhatsApp number is matched by. `save` fills it in; a bulk write must call `match_whatsapp` first.
+    whatsapp_identity = models.CharField(
+        _("WhatsApp para comparar"), max_length=40, blank=True, db_default="", default="", editable=False
+    )
+    # Stored beside another contact with the same identity, when each spelling still counted as a number of its own.
+    is_duplicate = models.BooleanField(_("creado como repetido"), db_default=False, default=False, editable=False)
     phone_number = models.CharField(_("teléfono"), max_length=40, blank=True)
     email = models.EmailField(_("correo electrónico"), blank=True)
     instagram_username = models.CharField(_("usuario de Instagram"), max_length=150, blank=True)
@@ -68,12 +76,23 @@ class Contact(WorkspaceOwned):
 
     class Meta:
         verbose_name = _("contacto")
-        indexes = [models.Index(fields=["workspace", "-created_at"], name="contact_recent")]
+        indexes = [
+            models.Index(fields=["workspace", "-created_at"], name="contact_recent"),
+            models.Index(fields=["workspace", "whatsapp_identity"], name="contact_by_whatsapp"),
+            models.Index(fields=["workspace"], condition=models.Q(is_duplicate=True), name="contact_duplicates"),
+        ]
         constraints = [
+            *(
+                models.UniqueConstraint(
+                    fields=["workspace", name], condition=~models.Q(**{name: ""}), name=f"unique_{name}"
+                )
+                for name in IDENTITY_FIELDS
+            ),
             models.UniqueConstraint(
-                fields=["workspace", name], condition=~models.Q(**{name: ""}), name=f"unique_{name}"
-            )
-            for name in IDENTITY_FIELDS
+                fields=["workspace", "whatsapp_identity"],
+                condition=~models.Q(whatsapp_identity="") & models.Q(is_duplicate=False),
+                name="unique_whatsapp_identity",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -86,12 +105,38 @@ class Contact(WorkspaceOwned):
             or gettext("Contacto sin nombre")
         )
 
+    def save(self, **options: Any) -> None:
+        self.match_whatsapp()
+        if "whatsapp_number" in (fields := options.get("update_fields") or ()):
+            options["update_fields"] = {*fields, "whatsapp_identity", "is_duplicate"}
+        super().save(**options)
+
     def clean(self) -> None:
+        self.match_whatsapp()
         problems = Problems()
         for name in IDENTITY_FIELDS:
-            if getattr(self, name) and self.has_twin(**{name: getattr(self, name)}):
+            if getattr(self, name) and self._is_taken(name):
                 problems.add(name, "unique", gettext("Otro contacto ya tiene este dato."))
         problems.raise_if_any()
+
+    def _is_taken(self, name: str) -> bool:
+        if name != "whatsapp_number":
+            return self.has_twin(**{name: getattr(self, name)})
+        sharing = Contact.objects.filter(workspace=self.workspace_id, whatsapp_identity=self.whatsapp_identity)
+        numbers = dict(sharing.values_list("pk", "whatsapp_number"))
+        had_it = numbers.pop(self.pk, None) is not None
+        # Stored duplicates can still be edited, as long as each keeps its own spelling.
+        return self.whatsapp_number in numbers.values() if had_it else bool(numbers)
+
+    def match_whatsapp(self) -> None:
+        if (identity := phone_identity(self.whatsapp_number)) != self.whatsapp_identity:
+            self.whatsapp_identity, self.is_duplicate = identity, False
+
+    def name_and_address(self) -> str:
+        """Enough to tell namesakes apart."""
+        address = self.whatsapp_number or self.phone_number or self.email or self.instagram_username
+        name = f"{self.first_name} {self.last_name}".strip()
+        return f"{name} · {address}" if name and address else str(self)
 
     def values_by_codename(self) -> dict[str, str | float | bool]:
         """Built-in and custom values together; an empty one is left out."""

@@ -2,12 +2,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
-from django.db.models import Q
 from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from workspaces.actors import Actor
 from workspaces.contacts.identities import normalize_identity
+from workspaces.contacts.matching import choose_match, contacts_matching, match_keys
+from workspaces.contacts.merging import gained_values, move_relations
 from workspaces.contacts.models import BUILT_IN_FIELDS, IDENTITY_FIELDS, Contact, PropertyDefinition
 from workspaces.contacts.search import search_text_of
 from workspaces.contacts.values import parse_value
@@ -44,18 +45,34 @@ def contact_find_or_create(*, workspace: Workspace, values: Mapping[str, Any], a
         problems = Problems()
         _apply(wanted, values, problems)
         problems.raise_if_any()
-        identities = {name: getattr(wanted, name) for name in IDENTITY_FIELDS if getattr(wanted, name)}
-        if not identities:
+        if not match_keys(wanted):
             raise refusal(NON_FIELD_ERRORS, "required", _("Indica un WhatsApp, un correo o un usuario de Instagram."))
-        if found := _find(identities):
+        if found := _find(wanted):
             return found, False
         try:
             return _save_contact(Contact(workspace=workspace), values, actor), True
         except ValidationError:
             # A customer's first two messages can arrive together.
-            if found := _find(identities):
+            if found := _find(wanted):
                 return found, False
             raise
+
+
+def contact_merge(*, contact: Contact, duplicate: Contact, actor: Actor) -> Contact:
+    """`contact` gains the values that it lacks and all that pointed at `duplicate`, which is then deleted."""
+    if contact.pk == duplicate.pk:
+        raise refusal("contact_id", "invalid", _("Elige otro contacto: no se puede unir uno consigo mismo."))
+    with writing_in(contact.workspace_id):
+        types = _lock_types(Contact.objects.get(pk=duplicate.pk).properties)
+        # In the order of their ids, or two merges of one pair in opposite directions would deadlock.
+        rows = {row.pk: locked(row) for row in sorted([contact, duplicate], key=lambda row: row.pk)}
+        contact, duplicate = rows[contact.pk], rows[duplicate.pk]
+        types |= _lock_types({name: value for name, value in duplicate.properties.items() if name not in types})
+        Contact.objects.filter(pk=duplicate.pk).update(**dict.fromkeys([*IDENTITY_FIELDS, "whatsapp_identity"], ""))
+        _save_contact(contact, gained_values(contact, duplicate, types), actor)
+        move_relations(duplicate, contact)
+        duplicate.delete()
+    return contact
 
 
 def contact_delete(*, contact: Contact, actor: Actor) -> None:
@@ -104,13 +121,8 @@ def property_definition_delete(*, definition: PropertyDefinition, actor: Actor) 
         definition.delete()
 
 
-def _find(identities: Mapping[str, str]) -> Contact | None:
-    matches = list(Contact.objects.filter(Q(**identities, _connector=Q.OR))[:2])
-    # A match that differs on another identity may be somebody else, such as a relative who shares the e-mail.
-    differs = any(getattr(match, name) not in ("", value) for match in matches for name, value in identities.items())
-    if len(matches) > 1 or differs:
-        raise refusal(NON_FIELD_ERRORS, "ambiguous", _("Estos datos corresponden a contactos distintos."))
-    return matches[0] if matches else None
+def _find(wanted: Contact) -> Contact | None:
+    return choose_match(wanted, contacts_matching([wanted]))
 
 
 def _save_contact(contact: Contact, changes: Mapping[str, Any], actor: Actor) -> Contact:

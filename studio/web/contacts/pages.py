@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.forms import add_service_errors, make_read_only, page_of, submitted
+from workspaces.contacts.matching import duplicated_contacts, duplicates_of
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
 from workspaces.contacts.search import search_contacts
 from workspaces.contacts.services import contact_create, contact_delete, contact_update
@@ -73,8 +74,16 @@ def _property_field(definition: PropertyDefinition, value: Any) -> forms.CharFie
 @member_view
 def contact_list(request: WorkspaceRequest) -> HttpResponse:
     query = request.GET.get("q", "").strip()
-    page = page_of(request, search_contacts(Contact.objects.all(), query).order_by("-created_at", "pk"))
-    return render(request, "contacts/list.html", {"page": page, "query": query})
+    duplicated = duplicated_contacts()
+    has_duplicates = duplicated.exists()
+    only_duplicates = has_duplicates and "repetidos" in request.GET
+    if only_duplicates:
+        contacts = duplicated.order_by("whatsapp_identity", "created_at")
+    else:
+        contacts = Contact.objects.order_by("-created_at", "pk")
+    page = page_of(request, search_contacts(contacts, query))
+    context = {"page": page, "query": query, "has_duplicates": has_duplicates, "only_duplicates": only_duplicates}
+    return render(request, "contacts/list.html", context)
 
 
 @admin_view
@@ -107,7 +116,9 @@ def contact_edit(request: WorkspaceRequest, contact_id: UUID) -> HttpResponse:
         else:
             messages.success(request, _("Guardaste el contacto."))
             return redirect_to(request, "contact-edit", contact.pk)
-    return render(request, "contacts/form.html", {"form": form, "contact": contact})
+    return render(
+        request, "contacts/form.html", {"form": form, "contact": contact, "duplicates": duplicates_of(contact)}
+    )
 
 
 @admin_view

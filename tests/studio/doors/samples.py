@@ -105,6 +105,7 @@ PAGES = {
     "contact-delete": admin_form(),
     "contact-edit": form({"first_name": "Eva"}),
     "contact-list": Sample(),
+    "contact-merge": admin_form(query={"con": "{second_contact}"}),
     "contact-options": Sample(query={"contact_query": "ana"}),
     "conversation-delete": admin_form(),
     "conversation-detail": Sample(),
@@ -176,6 +177,7 @@ API = {
     "api-contact-detail": Sample(ROW, {"firstName": "Eva"}),
     "api-contact-find-or-create": Sample("POST", {"whatsappNumber": "+573001112233"}, inert=True),
     "api-contact-list": Sample("GET POST", {"firstName": "Eva"}),
+    "api-contact-merge": Sample("POST", {"contactId": "{second_contact}"}),
     "api-conversation-detail": Sample("GET DELETE"),
     "api-conversation-list": Sample("GET POST", *[{"agentId": "{agent}", "contactId": "{contact}"}] * 2),
     "api-credential-detail": Sample("GET PATCH", NAME),  # A tool uses it, so it cannot be deleted.

@@ -1,7 +1,7 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from workspaces.contacts.identities import normalize_identity, same_identity
+from workspaces.contacts.identities import normalize_identity, phone_identity, phone_spellings, same_identity
 
 pytestmark = pytest.mark.both_databases
 
@@ -29,6 +29,9 @@ def test_each_way_of_typing_a_phone_gives_one_number(typed, country, stored):
         ("phone_number", "5555-0100", "", "invalid"),
         ("phone_number", "+54 5555-0100", "AR", "invalid"),
         ("phone_number", "+54 11 5555-0100 int. 2", "", "invalid"),
+        ("phone_number", "15 2345-6789", "AR", "invalid"),
+        ("phone_number", "044 55 1234 5678", "MX", "invalid"),
+        ("whatsapp_number", "AR.1123456789", "AR", "invalid"),
         ("phone_number", "+", "", "invalid"),
         ("phone_number", "656 123 4567", "MX", "ambiguous"),
         ("instagram_username", "ana pérez", "", "invalid"),
@@ -70,3 +73,20 @@ def test_each_way_of_typing_an_instagram_name_gives_one_name(typed):
 )
 def test_another_systems_spelling_is_the_same_identity(field, stored, other, country, same):
     assert same_identity(field, stored, other, country) is same
+
+
+@pytest.mark.parametrize(
+    ("identity", "country", "spellings"),
+    [
+        ("+5491123456789", "AR", ["+54 11 2345 6789", "+54 11 15 2345 6789", "011 15 2345-6789", "11 2345-6789"]),
+        ("+5493512345678", "AR", ["0351 15 234-5678", "543512345678"]),
+        ("+525512345678", "MX", ["+52 1 55 1234 5678", "5215512345678", "55 1234 5678"]),
+        ("+5531988765432", "BR", ["+55 31 8876-5432", "553188765432", "(31) 8876-5432", "(31) 98876-5432"]),
+        ("+553132345678", "BR", ["(31) 3234-5678"]),
+        ("+34612345678", "ES", ["612 34 56 78", "0034 612 345 678"]),
+    ],
+)
+def test_every_spelling_of_a_line_has_one_identity(identity, country, spellings):
+    stored = {normalize_identity("whatsapp_number", typed, country) for typed in spellings}
+    assert set(map(phone_identity, stored)) == {identity}
+    assert stored <= set(phone_spellings(identity))

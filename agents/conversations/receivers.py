@@ -1,0 +1,20 @@
+"""What conversations ask of a merge of two contacts."""
+
+from typing import Any
+
+from django.core.exceptions import NON_FIELD_ERRORS
+from django.dispatch import receiver
+from django.utils.translation import gettext as _
+
+from agents.conversations.models import Turn, TurnStatus
+from workspaces.contacts.merging import contacts_merging
+from workspaces.contacts.models import Contact
+from workspaces.validation import refusal
+
+
+@receiver(contacts_merging)
+def refuse_during_turn(duplicate: Contact, **kwargs: Any) -> None:
+    """A running turn holds the contact that it began with, and would fail once that is deleted."""
+    if Turn.objects.filter(conversation__contact=duplicate, status=TurnStatus.RUNNING).exists():
+        message = _("Un agente le está respondiendo a este contacto. Vuelve a intentarlo en unos segundos.")
+        raise refusal(NON_FIELD_ERRORS, "busy", message)
