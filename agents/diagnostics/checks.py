@@ -20,6 +20,7 @@ from agents.providers import ProviderError
 from tools.calls.call import Function
 from tools.integrations.natives import PROVIDER_OF_FUNCTION
 from tools.models import Tool
+from tools.rules.json_schema import schema_slips
 from tools.rules.response_filter import has_placeholder
 from tools.rules.templates import contact_names_by_setting, widening_arguments
 from tools.stats.health import health_by_tool
@@ -50,7 +51,18 @@ def diagnose(agent: Agent) -> list[Problem]:
         library={tool.function_name: tool for tool in Tool.objects.only("function_name")},
         property_labels=placeholder_labels(),
     )
-    checks = (_model, _unknown, _not_loaded, _left_behind, _exposing, _failing, _placeholders, _dropped, _not_mentioned)
+    checks = (
+        _model,
+        _unknown,
+        _not_loaded,
+        _left_behind,
+        _exposing,
+        _schemas,
+        _failing,
+        _placeholders,
+        _dropped,
+        _not_mentioned,
+    )
     return [problem for check in checks for problem in check(setup)]
 
 
@@ -146,6 +158,14 @@ def _exposing(setup: _Setup) -> Iterator[Problem]:
                 "cliente vea solo sus datos, usa la comprobación de propietario."
             )
             yield Problem("placeholder_in_filter", message % {"name": name}, remedy, name)
+
+
+def _schemas(setup: _Setup) -> Iterator[Problem]:
+    for name, tool in setup.linked.items():
+        if slips := schema_slips(tool.settings.get("jsonSchema", {})):
+            message = _("Revisa el JSON Schema de %(name)s.") % {"name": name}
+            remedy = Remedy(_("Abrir la herramienta"), place=Place.TOOL, row_id=tool.pk)
+            yield Problem("schema_slip", " ".join([message, *slips]), remedy, name)
 
 
 def _failing(setup: _Setup) -> Iterator[Problem]:

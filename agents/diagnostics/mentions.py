@@ -46,6 +46,11 @@ _DATA_NAME = re.compile(
     r"|_(id|url|date|time|at|name|number|code|total|amount|type|\d+)$"
 )
 
+# Letters that sound alike in Spanish, each with the one that stands for its group.
+_SAME_SOUND = (("v", "b"), ("z|c(?=[ei])", "s"), ("qu|k", "c"), ("g(?=[ei])", "j"), ("(?<!c)h", ""), (r"(.)\1", r"\1"))
+_VERB_ENDING = re.compile(r"([aeo][sn]?|[aei]r(l[aeo]s?|[mts]e|a[sn]?|e)?|[ai]d[ao]s?|[aei]mos|ando|iendo|s)?$")
+_MIN_SOUND_CHARS = 6
+
 MAX_UNKNOWN_FUNCTIONS = 20
 # Comparing two names is slow, and diagnosis runs while a person types.
 _MAX_COMPARISONS = 20_000
@@ -98,16 +103,22 @@ def unknown_functions(
     """Each word that is meant as a function but is none, with the nearest function if one is near."""
     found: dict[str, str | None] = {}
     lookalikes = _Lookalikes(functions)
+    by_sound = {_sound(name): name for name in functions if "_" not in name and len(name) >= _MIN_SOUND_CHARS}
     for word in dict.fromkeys(words):
+        if len(found) == MAX_UNKNOWN_FUNCTIONS:
+            break
+        if any(word.text in known for known in (functions, data_names, found)):
+            continue
+        if by_sound and (meant := by_sound.get(_sound(word.text))) and _is_misspelling(word, meant):
+            found[word.text] = meant
+            continue
         has_code_spelling = word.is_code or "-" in word.text or not word.text[1:].islower()
-        if not has_code_spelling or any(word.text in known for known in (functions, data_names, found)):
+        if not has_code_spelling:
             continue
         name = snake_case(word.text)
         similar = lookalikes.nearest(name)
         if _is_meant_as_function(word, name, similar):
             found[word.text] = similar or _nearest(name, functions, _SIMILAR_ENOUGH_TO_SUGGEST)
-            if len(found) == MAX_UNKNOWN_FUNCTIONS:
-                break
     return found
 
 
@@ -115,7 +126,7 @@ def rename(prompt: str, old: str, new: str) -> str:
     """Replace the word wherever it names a function, leaving URLs and the like alone."""
     pieces, position = [], 0
     for word in _words(prompt):
-        if word.text == old and (word.is_code or "_" in new):
+        if word.text == old and (word.is_code or "_" in new or _is_misspelling(word, new)):
             pieces += [prompt[position : word.span[0]], new]
             position = word.span[1]
     return "".join([*pieces, prompt[position:]])
@@ -158,6 +169,7 @@ def _is_meant_as_function(word: Word, name: str, similar: str | None) -> bool:
             return word.cue is Cue.FUNCTION and word.in_code_marks
         # A near miss that the prompt itself marks as a function, or `consultarPedido` and `consultar-pedido`.
         marked = word.cue is Cue.FUNCTION or word.in_code_marks
+        marked = marked or (word.cue is not Cue.NONE and _is_slip_in_stem(word.text, similar))
         return marked or ("_" in name and (name == similar or word.cue is not Cue.NONE))
     if similar or word.cue is Cue.FUNCTION:
         return True
@@ -167,6 +179,24 @@ def _is_meant_as_function(word: Word, name: str, similar: str | None) -> bool:
     # A prompt tells the model to use a response's fields as well as functions.
     is_used = word.cue is Cue.TO_USE and not _DATA_NAME.search(name)
     return word.cue is Cue.TO_CALL or is_used or bool(_ACTION_NAME.match(name))
+
+
+def _is_misspelling(word: Word, function: str) -> bool:
+    """`reserbar` is no Spanish word, so it needs no cue. `Reservar` and `reservár` are just prose."""
+    return word.cue is not Cue.DATA and fold(word.text) != function and _sound(word.text) == _sound(function)
+
+
+def _sound(text: str) -> str:
+    text = fold(text)
+    for letters, sound in _SAME_SOUND:
+        text = re.sub(letters, sound, text)
+    return text
+
+
+def _is_slip_in_stem(text: str, function: str) -> bool:
+    """In "usa resevar", but not in "usa reservas", which is another form of the word."""
+    stem, function_stem = (_VERB_ENDING.sub("", fold(name), count=1) for name in (text, function))
+    return text.islower() and "_" not in function and stem != function_stem and is_typo(text, function)
 
 
 def _words(prompt: str) -> Iterator[Word]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import httpx2
 
+from tools import bounded_json
 from tools.outbound import Failure, OutboundError
 
 from . import anthropic_messages, compatible, openai_responses
@@ -45,7 +46,7 @@ def request_answer(
     outcome: Answer | AttemptFailed
     usage, started = None, time.monotonic()
     try:
-        body = json.loads(_send(choice, base_url, request, deadline))
+        body = bounded_json.parse(_send(choice, base_url, request, deadline))
         usage = _usage(wire, body)
         outcome = sealed(replace(_answer(wire, request, body, prompt), usage=usage), prompt, choice)
     except AttemptFailed as failure:

@@ -9,6 +9,8 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
+from tools.bounded_json import as_written
+
 from .protocol import Answer, CustomerText, Entry, FunctionCall, FunctionResult, ModelChoice, Note, Prompt
 
 EMPTY_MESSAGE = "(empty message)"
@@ -95,7 +97,11 @@ def arguments_text(arguments: Any) -> str:
     """Some servers send an object instead of JSON text, or nothing for a function without parameters."""
     if isinstance(arguments, str):
         return arguments if arguments.strip() else "{}"
-    return "{}" if arguments is None else json.dumps(arguments, ensure_ascii=False)
+    try:
+        return "{}" if arguments is None else as_written(arguments)
+    except ValueError:
+        # It holds NaN, which the call refuses with a reason that the model can act on.
+        return json.dumps(arguments, ensure_ascii=False)
 
 
 def _with_results(entries: Sequence[Entry]) -> list[tuple[CustomerText | Answer | Note, list[FunctionResult]]]:

@@ -1,12 +1,12 @@
 """Filters for showing calls and turns."""
 
-import json
 import shlex
 
 from django import template
 
 from studio.web.agents.chat import progress_of
 from studio.web.calls.plots import duration_text
+from tools.bounded_json import as_written, parse
 from tools.causes import likely_cause
 from tools.models import ToolCall
 
@@ -24,7 +24,7 @@ def indented(text: str) -> str:
     if len(text) <= _FITS_ON_A_LINE:
         return text
     try:
-        laid_out = json.dumps(json.loads(text), indent=2, ensure_ascii=False)
+        laid_out = as_written(parse(text), indented=True)
         laid_out.encode()
     except (ValueError, RecursionError):
         return text

@@ -39,7 +39,8 @@ def _exchange(action: PropertyAction, attempt: Attempt, deadline: float) -> Resp
     response = send(Request("POST", encode_url(action.url), headers, attempt.delivery.body.encode()), deadline)
     masker = Masker([*secrets_in_headers(custom), *(key.removeprefix("whsec_") for key in keys)])
     # Masked before it is shortened, or the cut could leave the start of a secret.
-    text = masker.mask(response.text, was_cut=response.truncated)
+    shown = response.readable()
+    text = masker.mask(shown.text, was_cut=shown.truncated)
     attempt.response = storable(text[:MAX_KEPT_RESPONSE_CHARS]) + ("…" if len(text) > MAX_KEPT_RESPONSE_CHARS else "")
     attempt.status_code = response.status
     attempt.outcome = _outcome_of(response.status)

@@ -8,7 +8,7 @@ from jsonschema import ValidationError
 from referencing.exceptions import Unresolvable
 
 from tools import bounded_json
-from tools.calls.mending import WrittenFloat, mend
+from tools.calls.mending import mend
 from tools.calls.results import CallRefused
 from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH
 from tools.models import Outcome
@@ -47,7 +47,7 @@ def tool_arguments(text: str, settings: Mapping[str, Any], contact_values: Mappi
 def parse_arguments(text: str) -> Arguments:
     try:
         # Some model servers send no text at all for a function without parameters.
-        arguments = bounded_json.load(text, WrittenFloat) if text.strip() else {}
+        arguments = bounded_json.load(text, bounded_json.WrittenFloat) if text.strip() else {}
     except ValueError as error:
         raise _unreadable(error) from None
     if not isinstance(arguments, dict):

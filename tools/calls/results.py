@@ -64,6 +64,7 @@ def result_of_response(
     error_when: str | None = None,
     owner: Owner | None = None,
 ) -> Result:
+    response = response.readable()
     body = masker.mask(response.text, was_cut=response.truncated)
     if not 200 <= response.status < 300:
         outcome, text = Outcome.HTTP_ERROR, _status_error(response, body)

@@ -1,16 +1,17 @@
 """What goes into a call, and the two things that can come out."""
 
-import codecs
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from requests.structures import CaseInsensitiveDict
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
-# Python codecs that are no charset: they can yield lone surrogates, which cannot be stored, or take quadratic time.
-_UNUSABLE_CODECS = frozenset({"idna", "punycode", "raw-unicode-escape", "unicode-escape", "utf-7"})
-_CHARSET = re.compile(r""";\s*charset\s*=\s*["']?([a-z0-9._:-]{1,40})""", re.ASCII | re.IGNORECASE)
+_MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z0-9.+-]{1,100}")
+# The bytes that browsers take for a sign of binary data. They are a tenth of a compressed file.
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_SNIFFED_CHARS = 2048
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,24 @@ class Response:
 
     @property
     def text(self) -> str:
-        named = _CHARSET.search(self.headers.get("Content-Type", ""))
-        try:
-            charset = codecs.lookup(named[1] if named else "utf-8").name
-            return self.body.decode("utf-8" if charset in _UNUSABLE_CODECS else charset, "replace")
-        except (LookupError, ValueError):
-            return self.body.decode("utf-8", "replace")
+        content_type = self.headers.get("Content-Type", "")
+        # A browser would guess, and would obey a `<meta>` that some JSON only quotes. The first charset counts.
+        if not (self.body.lstrip().startswith(b"<") and html_body_declared_encoding(self.body)):
+            content_type += "; charset=utf-8"
+        return html_to_unicode(content_type, self.body)[1]
+
+    def readable(self) -> "Response":
+        """This response, or for a file one whose body says what it is. Content-Type is too often wrong to decide."""
+        start = replace(self, body=self.body[:_SNIFFED_CHARS]).text.rstrip("\x00")
+        is_pdf = start.lstrip().startswith("%PDF-")
+        if not is_pdf and len(_CONTROL.findall(start)) <= max(2, len(start) // 50):
+            return self
+        named = _MEDIA_TYPE.match(self.headers.get("Content-Type", "").strip().lower())
+        kind = "application/pdf" if is_pdf else named[0] if named else "unknown type"
+        size = f"{round(len(self.body) / 1024)} KB" if len(self.body) >= 1024 else f"{len(self.body)} bytes"
+        size = f"more than {size}" if self.truncated else size
+        sentence = f"The endpoint returned a binary file ({kind}, {size}), which cannot be shown as text."
+        return Response(self.status, {}, sentence.encode(), truncated=False)
 
 
 class Failure(StrEnum):

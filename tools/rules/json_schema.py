@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
+from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
@@ -12,6 +13,7 @@ from jsonschema import Draft202012Validator, FormatChecker, SchemaError
 
 from tools import bounded_json
 from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_PARAMETERS
+from tools.rules import schema_wording
 from tools.rules.basics import shorten
 from tools.rules.names import validate_parameter_name
 from tools.schema_validation import compile_pattern
@@ -19,6 +21,7 @@ from workspaces.text import tidy
 
 Schema = dict[str, Any]
 
+_MAX_SLIPS = 5
 _REFUSED_AT_ROOT = ("anyOf", "oneOf", "allOf", "enum", "const", "not", "$ref")
 # These would run a backtracking regular expression, or change where references point.
 _REFUSED_ANYWHERE = ("patternProperties", "$dynamicRef", "$recursiveRef")
@@ -45,11 +48,7 @@ def clean_json_schema(value: Any) -> Schema:
     try:
         Draft202012Validator.check_schema(schema, format_checker=FormatChecker(formats=()))
     except SchemaError as error:
-        place = shorten("#/" + "/".join(map(str, error.absolute_path)))
-        message = _("No es un JSON Schema válido en %(place)s: %(reason)s")
-        raise ValidationError(
-            message % {"place": place, "reason": shorten(error.message)}, code="invalid_schema"
-        ) from None
+        raise ValidationError(schema_wording.explain(error), code="invalid_schema") from None
     if len(schema.get("properties", {})) > MAX_PARAMETERS:
         raise ValidationError(_("Se admiten hasta %(limit)s parámetros.") % {"limit": MAX_PARAMETERS}, code="too_many")
     for pointer, node in nodes.items():
@@ -57,6 +56,25 @@ def clean_json_schema(value: Any) -> Schema:
             _check_node(pointer, node)
     _check_references(nodes)
     return schema
+
+
+def schema_slips(schema: Schema) -> list[str]:
+    """What is valid JSON Schema but cannot be what was meant. Studio's form refuses it, and the API never did."""
+    nodes = {pointer: node for pointer, node in _walk("#", schema) if isinstance(node, dict)}
+    # In a branch such as `anyOf`, the required names may be declared in any other part.
+    declared = {name for node in nodes.values() for name in node.get("properties", {})}
+    branches = {child for at, node in nodes.items() for key, child, _node in _children(at, node) if key in _SAME_VALUE}
+
+    def slips() -> Iterator[str]:
+        for pointer, node in nodes.items():
+            yield from schema_wording.misspelt_keywords(pointer, node)
+            if node.get("properties") and not isinstance(node.get("additionalProperties"), dict):
+                is_combined = pointer in branches or node.keys() & {"$ref", *_SAME_VALUE}
+                yield from schema_wording.undeclared_names(
+                    pointer, node, declared if is_combined else node["properties"]
+                )
+
+    return list(islice(slips(), _MAX_SLIPS))
 
 
 def parse_typed_json(text: str) -> Any:

@@ -1,6 +1,5 @@
 """The JMESPath expressions that read a JSON response: `responseFilter`, `errorWhen` and `ownerCheck.path`."""
 
-import json
 import math
 import re
 from typing import Any
@@ -9,10 +8,10 @@ import jmespath
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from jmespath.exceptions import JMESPathError
-from jmespath.functions import Functions
+from jmespath.functions import Functions, signature
 from jmespath.parser import ParsedResult
 
-from tools.bounded_json import compact
+from tools.bounded_json import WrittenFloat, compact, decimal_of, parse
 from tools.limits import MAX_FILTER_CHARS
 from tools.rules.basics import clean_text, shorten
 from workspaces.encryption import MASK
@@ -32,6 +31,29 @@ class FilterFailed(Exception):
 
 class NotJson(FilterFailed):
     pass
+
+
+class _ExactFunctions(Functions):
+    """The stock ones round to a float, in which 0.1 and 0.2 add up to 0.30000000000000004."""
+
+    @signature({"types": ["array-number"]})
+    def _func_sum(self, numbers: list[float]) -> float:
+        if all(isinstance(number, int) for number in numbers):
+            return sum(numbers)
+        return WrittenFloat(str(sum(map(decimal_of, numbers))))
+
+    @signature({"types": ["number"]})
+    def _func_abs(self, number: float) -> float:
+        return abs(number) if isinstance(number, int) else WrittenFloat(str(decimal_of(number).copy_abs()))
+
+    @signature({"types": []})
+    def _func_to_number(self, value: Any) -> float | None:
+        number = super()._func_to_number(value)
+        return WrittenFloat(value) if isinstance(value, str) and isinstance(number, float) else number
+
+    @signature({"types": []})
+    def _func_to_string(self, value: Any) -> str:
+        return value if isinstance(value, str) else compact(value)
 
 
 def clean_filter(value: Any) -> str:
@@ -78,11 +100,11 @@ def search_keeping_gaps(expression: str, body: str) -> Any:
 
 def _search(expression: ParsedResult, body: str) -> Any:
     try:
-        document = json.loads(_with_masks_quoted(body.removeprefix("\ufeff")))
+        document = parse(_with_masks_quoted(body.removeprefix("\ufeff")))
     except (ValueError, RecursionError):
         raise NotJson("the response is not JSON") from None
     try:
-        found = expression.search(document)
+        found = expression.search(document, jmespath.Options(custom_functions=_ExactFunctions()))
         compact(found)  # Refuses NaN and infinity, which Python's parser lets in.
     except (JMESPathError, TypeError, ValueError, ArithmeticError, RecursionError):
         raise FilterFailed("the response does not have the shape that it expects") from None

@@ -11,7 +11,7 @@ from tools.bounded_json import compact
 from tools.limits import MAX_EXPECTED_STATUSES, MAX_TEMPLATE_BYTES
 from tools.rules.basics import clean_integer, clean_list, clean_object, clean_text, refuse_unknown_keys, shorten
 from tools.rules.headers import clean_header_name, header_value
-from tools.rules.json_schema import parse_typed_json, within_limits
+from tools.rules.json_schema import parse_typed_json, schema_slips, within_limits
 from tools.rules.parameter_schema import body_format, model_schema, parameter_names, writes
 from tools.rules.response_filter import clean_rule
 from tools.rules.urls import own_query_keys, path_parameter_names
@@ -154,6 +154,8 @@ def check_slips(settings: Mapping[str, Any], known: Collection[str], problems: P
     """Mistakes that the API has always accepted, and so still does. Only Studio's form refuses them."""
     with problems.at("settings.responseFilter"):
         clean_rule(settings.get("responseFilter", ""))
+    for slip in schema_slips(settings.get("jsonSchema", {})):
+        problems.add("settings.jsonSchema", "schema_slip", slip)
     for row in settings.get("boundParameters", []):
         for name in contact_placeholders.PLACEHOLDER.findall(str(row.get("value"))):
             if name not in known:

@@ -21,6 +21,10 @@ def unknown(prompt):
         ("Primero CONSULTAR_PEDIDO", "CONSULTAR_PEDIDO", "consultar_pedido"),
         ("Escribe /consultar_pedid", "consultar_pedid", "consultar_pedido"),
         ("Llama a la función reservr", "reservr", "reservar"),
+        ("Para dar un turno, reserbar.", "reserbar", "reservar"),
+        ("Usa reserbar cuando pidan turno", "reserbar", "reservar"),
+        ("Llama a resevar con la fecha", "resevar", "reservar"),
+        ("Usa reservr", "reservr", "reservar"),
         ("Luego ghl_book_apointment(hora)", "ghl_book_apointment", "ghl_book_appointment"),
         ("Cuando pague, emitir_factura.", "emitir_factura", None),
         ("Llama a stock_tienda", "stock_tienda", None),
@@ -42,6 +46,7 @@ def test_a_word_meant_as_a_function_is_found(prompt, word, nearest):
         "Si fecha_entrega o lugar_retiro vienen vacíos, pide el primer_nombre y el order_id.",
         "Usa VERANO_2026 como cupón.",
         "Puedes consultar pedidos y hacer una reserva. Usa reservas solo por WhatsApp o e-mail.",
+        "Reservar es gratis. Para preservar el turno, usa reserva anticipada o llama a reservas.",
         "Pregunta por el/los pedido(s). Es una herramienta útil; tu función es ayudar.",
     ],
 )
@@ -60,3 +65,4 @@ def test_renaming_leaves_addresses_and_longer_names_alone():
     prompt = "Usa `ver_pedid`, luego ver_pedid. No ver_pedid_viejo ni https://example.com/ver_pedid"
     expected = "Usa `ver_pedido`, luego ver_pedido. No ver_pedid_viejo ni https://example.com/ver_pedid"
     assert rename(prompt, "ver_pedid", "ver_pedido") == expected
+    assert rename("Para eso, reserbar.", "reserbar", "reservar") == "Para eso, reservar."

@@ -78,6 +78,9 @@ def test_one_pass_over_values_at_any_depth_and_never_keys(workspace, endpoint):
         ('{"codigo":null,"sobra":1,"_metadata":{}}', "{}"),
         ('{"datos":{"libre":"3"},"talles":[1,"M"]}', '{"datos":{"libre":"3"},"talles":[1,"M"]}'),
         ('{"cantidad":12345678901234567890123}', '{"cantidad":12345678901234567890123}'),
+        ('{"cantidad":0.123456789012345678}', '{"cantidad":0.123456789012345678}'),
+        ('{"cantidad":"0.12345678901234567890123"}', '{"cantidad":0.12345678901234567890123}'),
+        ('{"talles":[0.00001,1E-7,2.0,1e-999999999]}', '{"talles":[0.00001,0.0000001,2.0,0.0]}'),
         ("", "{}"),
     ],
 )
@@ -90,7 +93,7 @@ def test_an_invalid_argument_is_named_and_nothing_is_sent(workspace, endpoint):
     tool = make_tool(workspace, endpoint.url(), parameters=TYPED)
     wrong = {
         "urgente": ["quizás", 1],
-        "cantidad": ["007", "1,5", "0.12345678901234567890123", True],
+        "cantidad": ["007", "1,5", True],
         "codigo": [["a"]],
         "dia": ["25/12/2026", "2026-02-30", "20261225", 20261225],
         "datos": [[]],
@@ -100,6 +103,60 @@ def test_an_invalid_argument_is_named_and_nothing_is_sent(workspace, endpoint):
         for value in values:
             assert f"'{name}' must be" in error_of(call_now(tool, {name: value}))
     assert endpoint.requests == []
+
+
+AT_MOST_TEN = {"type": "number", "maximum": 10}
+TEXT = {"type": "string"}
+
+
+@pytest.mark.parametrize(
+    ("rule", "written"),
+    [
+        ({"maximum": 10}, "500"),
+        ({"anyOf": [AT_MOST_TEN, TEXT]}, "500"),
+        ({"oneOf": [TEXT, {"anyOf": [AT_MOST_TEN, {"type": "null"}]}]}, "500"),
+        ({"allOf": [TEXT, {"maximum": 10}]}, "500"),
+        ({"type": ["number", "string"], "maximum": 10}, "500"),
+        ({"anyOf": [{"type": "array", "items": AT_MOST_TEN}, {"type": "array", "items": TEXT}]}, "[500]"),
+        ({"anyOf": [{"enum": [1, 2]}, TEXT]}, "500"),
+        ({"maxLength": 2}, '"500"'),
+        ({"pattern": "^A"}, '"500"'),
+        (AT_MOST_TEN, '"500"'),
+        (AT_MOST_TEN, "10.00000000000000000001"),
+        ({"type": "integer"}, "1.00000000000000000001"),
+    ],
+)
+def test_a_value_does_not_escape_a_limit_by_another_type_or_by_rounding(workspace, endpoint, rule, written):
+    tool = make_tool(workspace, endpoint.url(), jsonSchema=schema_of(a=rule))
+    assert call_now(tool, f'{{"a":{written}}}').outcome == "invalid_arguments"
+    assert endpoint.requests == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "written", "sent"),
+    [
+        ({"anyOf": [AT_MOST_TEN, {"type": "null"}]}, "5", 5),
+        ({"enum": ["3", 4]}, 3, "3"),
+        ({"anyOf": [{"const": "a"}, {"const": "3"}]}, 3, "3"),
+        ({"type": "number", "minimum": 0.1, "maximum": 0.1}, "0.10", 0.1),
+    ],
+)
+def test_a_type_that_is_the_sole_fault_is_mended(workspace, endpoint, rule, written, sent):
+    call_now(make_tool(workspace, endpoint.url(), jsonSchema=schema_of(a=rule)), {"a": written})
+    assert arguments_in(endpoint.requests[0]) == {"a": sent}
+
+
+def test_a_number_keeps_its_digits_in_the_path_the_query_and_a_template(workspace, endpoint):
+    tool = make_tool(
+        workspace,
+        endpoint.url("/{a}"),
+        parameters=rows(a="number", b="number"),
+        queryTemplate={"b": "{{arg.b}}"},
+        bodyTemplate={"a": "{{arg.a}}", "texto": "son {{arg.b}}"},
+    )
+    call_now(tool, '{"a":0.123456789012345678,"b":0.00001}')
+    assert endpoint.requests[0].target == "/0.123456789012345678?b=0.00001"
+    assert endpoint.requests[0].body == b'{"a":0.123456789012345678,"texto":"son 0.00001"}'
 
 
 def test_an_error_never_quotes_contact_data(workspace, endpoint):

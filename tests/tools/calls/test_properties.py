@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
 
 from tests.tools.helpers import URL, rows, schema_of
+from tools.bounded_json import compact, parse
 from tools.calls.arguments import tool_arguments
 from tools.calls.building import build_plan
 from tools.calls.results import CallRefused
@@ -54,7 +55,7 @@ schemas = st.recursive(
 
 
 def as_text(value):
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return value if isinstance(value, str) else compact(value)
 
 
 def decoded(query):
@@ -88,13 +89,19 @@ def test_every_argument_arrives_once_and_none_can_move_the_request(method, body_
         assert json.loads(plan.headers["X-Tool-Metadata"].encode("ascii")) == METADATA
 
 
+@given(values)
+def test_compact_json_reads_back_the_same(value):
+    assert json.loads(compact(value)) == value
+    assert compact(parse(compact(value))) == compact(value)
+
+
 def means_the_same(written, sent):
     if isinstance(written, dict):
         return all(means_the_same(item, sent[key]) if key in sent else item is None for key, item in written.items())
     if isinstance(written, list):
         return all(means_the_same(*pair) for pair in zip(written, sent, strict=True))
     if isinstance(written, str) == isinstance(sent, str):
-        return repr(written) == repr(sent) or json.loads(json.dumps(written)) == sent
+        return parse(json.dumps(written)) == sent
     text, other = (written, sent) if isinstance(written, str) else (sent, written)
     return json.loads(text.lower()) == other
 

@@ -84,7 +84,7 @@ def test_a_long_body_is_cut_and_says_so(workspace, endpoint):
         assert call_now(tool).result == "x" * (32_000 - len(CUT_MARK)) + CUT_MARK
 
 
-@pytest.mark.parametrize("char", ["x", '"', "\x01"])
+@pytest.mark.parametrize("char", ["x", '"', "\x1b"])
 def test_a_long_error_is_cut_inside_valid_json(workspace, endpoint, char):
     endpoint.respond(char * 100_000, 500)
     record = call_now(make_tool(workspace, endpoint.url()))
@@ -125,3 +125,38 @@ def test_a_filters_output_can_be_stored(workspace, endpoint):
 )
 def test_a_bad_filter_is_refused_on_save(workspace, expression, code):
     assert codes(make_tool, workspace, URL, responseFilter=expression) == {"settings.responseFilter": code}
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body", "described"),
+    [
+        ("application/pdf", b"%PDF-1.7\n".ljust(80 * 1024, b"x"), "application/pdf, 80 KB"),
+        ("text/html; charset=UTF-8", b"%PDF-1.4\n", "application/pdf, 9 bytes"),
+        ("image/png", b"\x89PNG" + bytes(range(256)) * 5000, "image/png, more than 1024 KB"),
+    ],
+    ids=["a PDF", "a mislabelled PDF", "a large image"],
+)
+def test_a_file_is_described_in_one_sentence(workspace, endpoint, content_type, body, described):
+    endpoint.respond(body, headers={"Content-Type": content_type})
+    record = call_now(make_tool(workspace, endpoint.url()))
+    assert record.outcome == "success"
+    assert record.result == f"The endpoint returned a binary file ({described}), which cannot be shown as text."
+
+
+def test_text_labelled_as_a_file_is_still_text(workspace, endpoint):
+    endpoint.respond(b"sku,stock\r\nA1,3", headers={"Content-Type": "application/octet-stream"})
+    assert call_now(make_tool(workspace, endpoint.url())).result == "sku,stock\r\nA1,3"
+
+
+@pytest.mark.parametrize(
+    ("expression", "result"),
+    [
+        ("saldos", "[0.123456789012345678,0.00001,-0.1]"),
+        ("[max(saldos), sum(saldos), abs(saldos[2])]", "[0.123456789012345678,0.023466789012345678,0.1]"),
+        ("saldos[?@ > `0.1`]", "[0.123456789012345678]"),
+        ("[to_string(saldos[0]), to_number(texto)]", '["0.123456789012345678",9007199254740993.5]'),
+    ],
+)
+def test_a_filter_keeps_every_digit(workspace, endpoint, expression, result):
+    endpoint.respond(b'{"saldos":[0.123456789012345678,0.00001,-0.1],"texto":"9007199254740993.50"}')
+    assert call_now(make_tool(workspace, endpoint.url(), responseFilter=expression)).result == result

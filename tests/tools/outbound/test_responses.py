@@ -134,6 +134,9 @@ def test_a_cut_or_broken_answer_is_an_error(outbound, endpoint, handler):
     assert len(endpoint.requests) == 2
 
 
+PROLOG = '<?xml version="1.0" encoding="ISO-8859-1"?>'
+
+
 @pytest.mark.parametrize(
     ("content_type", "body", "text"),
     [
@@ -141,6 +144,12 @@ def test_a_cut_or_broken_answer_is_an_error(outbound, endpoint, handler):
         ("text/plain; charset=ISO-8859-1", b"a\xf1o", "año"),
         ('text/html;Charset="windows-1252"; x=y', b"\x805", "€5"),
         ("application/json; charset=utf-16", "año".encode("utf-16"), "año"),
+        ("text/xml", PROLOG.encode() + b"C\xf3rdoba", PROLOG + "Córdoba"),
+        ("text/xml; charset=utf-8", (PROLOG + "Córdoba").encode(), PROLOG + "Córdoba"),
+        ("text/html", b"<meta charset=latin1>\x805", "<meta charset=latin1>€5"),
+        ("text/csv", "año".encode("utf-16"), "año"),
+        ("application/json", "\ufeff[1]".encode(), "[1]"),
+        ("application/json", '["<meta charset=latin1>ñ"]'.encode(), '["<meta charset=latin1>ñ"]'),
         ("application/json", b"a\xf1o\x00", "a\ufffdo\x00"),
         *(
             (f"text/plain; charset={name}", "+2AA-\\ud800ñ".encode(), "+2AA-\\ud800ñ")

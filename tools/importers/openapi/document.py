@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 
-from tools.calls.mending import WrittenFloat
+from tools.bounded_json import WrittenFloat
 from tools.importers.drafts import Unsupported
 from tools.importers.limits import (
     MAX_EXPANDED_DOCUMENT_BYTES,

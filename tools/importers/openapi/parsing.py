@@ -9,7 +9,7 @@ import yaml
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from tools.calls.mending import WrittenFloat
+from tools.bounded_json import WrittenFloat
 from tools.importers.limits import MAX_EXPANDED_DOCUMENT_BYTES, MAX_YAML_DEPTH, MEGABYTE
 
 _WORDS = {"": None, "~": None} | {
