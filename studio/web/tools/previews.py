@@ -17,6 +17,7 @@ from studio.web.shared.contact_picker import ContactField
 from studio.web.tools.form import ToolForm, form_actor
 from studio.web.tools.response_form import ResponseForm
 from studio.web.tools.trial import example_arguments, last_answered_test
+from tools.bounded_json import compact
 from tools.calls.arguments import parse_arguments
 from tools.calls.building import Plan
 from tools.calls.custom_http import preview_request
@@ -77,7 +78,7 @@ def _request(request: WorkspaceRequest, draft: Tool) -> dict[str, Any]:
     arguments = json.loads(example_arguments(draft, with_optional=True))
     with suppress(CallRefused):
         arguments |= parse_arguments(request.POST.get("arguments", ""))
-    text, contact = json.dumps(arguments), _chosen_contact(request)
+    text, contact = compact(arguments), _chosen_contact(request)
     with suppress(CallRefused):
         return {"text": _as_text(preview_request(draft, text, contact))}
     # An example seldom fits a pattern, and the shape of the request is worth seeing all the same.
