@@ -15,7 +15,7 @@ from tools.rules.names import METADATA_KEY
 from tools.rules.parameter_schema import body_format, writes
 from tools.rules.templates import IDEMPOTENCY_HEADER, contact_names_by_setting
 from tools.rules.urls import PATH_PARAMETER, encode_url, own_query_keys, path_parameter_names
-from tools.templating.encoding import urlencoded
+from tools.templating.encoding import multipart, urlencoded
 from tools.templating.placeholders import OMITTED, SECRET, Unsendable, Values, as_text, render, templates_of
 
 METADATA_HEADER = "X-Tool-Metadata"
@@ -42,6 +42,7 @@ def build_plan(
     require_contact_values(settings, values.contact)
     sent_as, style = body_format(settings), settings.get("listStyle", "json")
     metadata_in_body = sent_as == "json" and settings.get("metadataInBody", True) and "bodyTemplate" not in settings
+    content_type = _CONTENT_TYPES.get(sent_as or "", "")
     try:
         query, content = _placed(settings, values)
         url = with_query(encode_url(_fill_path(settings["endpointUrl"], values)), query, style)
@@ -49,14 +50,16 @@ def build_plan(
             body = None
         elif sent_as == "form":
             body = urlencoded(content, style)
+        elif sent_as == "multipart":
+            body, content_type = multipart(content, style)
         else:
             body = compact({**content, METADATA_KEY: metadata} if metadata_in_body else content)
     except Unsendable as reason:
         raise CallRefused(Outcome.INVALID_ARGUMENTS, f"Nothing was sent: {reason}") from None
 
     headers = {} if metadata_in_body else metadata_header(metadata)
-    if sent_as and body is not None:
-        headers["Content-Type"] = _CONTENT_TYPES[sent_as]
+    if body is not None:
+        headers["Content-Type"] = content_type
     if (key := values.call.get("idempotencyKey")) and (writes(settings) or "idempotencyHeader" in settings):
         headers[settings.get("idempotencyHeader", IDEMPOTENCY_HEADER)] = key
     return Plan(settings["method"], url, headers, body)

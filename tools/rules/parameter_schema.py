@@ -12,7 +12,7 @@ _DATE_HINT = "ISO 8601: YYYY-MM-DD, or YYYY-MM-DDThh:mm:ss when a time is needed
 
 
 def body_format(settings: Mapping[str, Any]) -> str | None:
-    """`json`, `form`, or None when the request has no body. A DELETE has one only if it asks for it."""
+    """`json`, `form`, `multipart`, or None when the request has no body. A DELETE has one only if it asks for it."""
     if settings["method"] == "GET" or settings.get("bodyFormat") == "none":
         return None
     bare_delete = settings["method"] == "DELETE" and "bodyTemplate" not in settings

@@ -32,7 +32,7 @@ from workspaces.encryption import MASK, Secret
 from workspaces.validation import Problems
 
 METHODS = ("POST", "GET", "PUT", "PATCH", "DELETE")
-BODY_FORMATS = ("json", "form", "none")
+BODY_FORMATS = ("json", "form", "multipart", "none")
 SETTING_NAMES = (
     "endpointUrl",
     "method",
@@ -199,7 +199,8 @@ def _check_content_type(settings: Mapping[str, Any], headers: Mapping[str, str],
     if typed is None or sent_as is None:
         return
     media_type = typed.partition(";")[0].strip().lower()
-    if not media_type.endswith(("/json", "+json") if sent_as == "json" else "/x-www-form-urlencoded"):
+    # Only the call knows a multipart body's boundary.
+    if not media_type.endswith({"json": ("/json", "+json"), "form": ("/x-www-form-urlencoded",)}.get(sent_as, ())):
         name = next(name for name in headers if name.lower() == "content-type")
         message = _("El cuerpo se envía como %(format)s. Quita este header o cambia el formato del cuerpo.")
         problems.add(f"settings.headers.{name}", "content_type", message % {"format": sent_as})

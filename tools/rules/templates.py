@@ -199,7 +199,7 @@ def _check_body(settings: Mapping[str, Any], problems: Problems) -> None:
     if sent_as is None:
         message = _("Esta solicitud no lleva cuerpo. Cambia el método o el formato del cuerpo, o quita la plantilla.")
         problems.add("settings.bodyTemplate", "no_body", message)
-    elif sent_as == "form" and not isinstance(settings["bodyTemplate"], dict):
+    elif sent_as != "json" and not isinstance(settings["bodyTemplate"], dict):
         problems.add("settings.bodyTemplate", "invalid", _("La plantilla de un formulario debe ser un objeto."))
 
 

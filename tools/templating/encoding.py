@@ -1,8 +1,11 @@
 """Writing values as a query string or a form, in each `listStyle`."""
 
+import hashlib
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 from urllib.parse import quote, urlencode
+
+from urllib3 import encode_multipart_formdata
 
 from tools.templating.placeholders import Unsendable, as_text, refuse_too_large
 
@@ -11,6 +14,19 @@ LIST_STYLES = ("json", "repeat", "comma", "brackets")
 
 def urlencoded(values: Mapping[str, Any], style: str = "json", *, taken: Collection[str] = ()) -> str:
     """A null is left out, and so is any key in `taken`."""
+    return urlencode(_fields(values, style, taken), quote_via=quote)
+
+
+def multipart(values: Mapping[str, Any], style: str = "json") -> tuple[str, str]:
+    """A form of text fields as `multipart/form-data`, and its Content-Type."""
+    fields = _fields(values, style, ())
+    # No value can hold the digest of itself, so none can end its part and start another.
+    boundary = hashlib.sha256(repr(fields).encode()).hexdigest()[:40]
+    body, content_type = encode_multipart_formdata(fields, boundary)
+    return body.decode(), content_type
+
+
+def _fields(values: Mapping[str, Any], style: str, taken: Collection[str]) -> list[tuple[str, str]]:
     pairs, size = [], 0
     for name, value in values.items():
         for key, text in () if name in taken else _pairs(name, value, style):
@@ -19,7 +35,7 @@ def urlencoded(values: Mapping[str, Any], style: str = "json", *, taken: Collect
                 pairs.append((key, text))
                 size += len(key) + len(text)
                 refuse_too_large(size)
-    return urlencode(pairs, quote_via=quote)
+    return pairs
 
 
 def _pairs(key: str, value: Any, style: str) -> Iterator[tuple[str, str]]:

@@ -124,6 +124,7 @@ class ToolForm(forms.Form):
                 ("", _("Automático")),
                 ("json", "JSON"),
                 ("form", _("Formulario (urlencoded)")),
+                ("multipart", _("Formulario (multipart, sin archivos)")),
                 ("none", _("Sin cuerpo")),
             ]
         ),
