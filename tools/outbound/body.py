@@ -8,21 +8,19 @@ from urllib3 import BaseHTTPResponse
 
 from tools.outbound.messages import Failure, OutboundError
 
-MAX_RESPONSE_BYTES = 1024 * 1024
 ACCEPT_ENCODING = "gzip"
 
-# Data that does not compress grows a little when compressed.
-_MAX_COMPRESSED_BYTES = MAX_RESPONSE_BYTES + MAX_RESPONSE_BYTES // 8
 _PIECE_BYTES = 64 * 1024
 # Any other Content-Encoding is a server's slip, such as "utf-8" or "none", on a plain body.
 _COMPRESSIONS = frozenset({"br", "compress", "deflate", "gzip", "x-gzip", "zstd"})
 
 
-def read_body(raw: BaseHTTPResponse) -> tuple[bytes, bool]:
+def read_body(raw: BaseHTTPResponse, max_bytes: int) -> tuple[bytes, bool]:
     """The decompressed body up to the limit, and whether there was more."""
     codings = (coding.strip() for coding in raw.headers.get("Content-Encoding", "").lower().split(","))
     compressions = [coding for coding in codings if coding in _COMPRESSIONS]
-    limit = _MAX_COMPRESSED_BYTES if compressions else MAX_RESPONSE_BYTES
+    # Data that does not compress grows a little when compressed.
+    limit = max_bytes + max_bytes // 8 if compressions else max_bytes
     body = bytearray()
     # urllib3's own decoders accept a compressed stream that stops half way.
     while len(body) <= limit and (piece := raw.read(min(_PIECE_BYTES, limit + 1 - len(body)), decode_content=False)):
@@ -31,15 +29,15 @@ def read_body(raw: BaseHTTPResponse) -> tuple[bytes, bool]:
     if body and compressions:
         if compressions not in (["gzip"], ["x-gzip"]):
             raise _unreadable("The endpoint answered with a compression other than gzip")
-        body = _gunzip(body, cut=cut)
-    return bytes(body[:MAX_RESPONSE_BYTES]), cut or len(body) > MAX_RESPONSE_BYTES
+        body = _gunzip(body, max_bytes, cut=cut)
+    return bytes(body[:max_bytes]), cut or len(body) > max_bytes
 
 
-def _gunzip(compressed: bytearray, *, cut: bool) -> bytearray:
+def _gunzip(compressed: bytearray, max_bytes: int, *, cut: bool) -> bytearray:
     body = bytearray()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(compressed)) as stream:
-            while len(body) <= MAX_RESPONSE_BYTES and (piece := stream.read1(_PIECE_BYTES)):
+            while len(body) <= max_bytes and (piece := stream.read1(_PIECE_BYTES)):
                 body += piece
     except (EOFError, gzip.BadGzipFile, zlib.error):
         if not cut:

@@ -10,8 +10,7 @@ from typing import Any
 
 from urllib3.connection import HTTPSConnection
 
-from tools.outbound.body import MAX_RESPONSE_BYTES
-from tools.outbound.messages import Failure, OutboundError
+from tools.outbound.messages import MAX_RESPONSE_BYTES, Failure, OutboundError
 
 # How long an address may stay silent while there is another to try.
 MAX_SECONDS_PER_ADDRESS = 3.0

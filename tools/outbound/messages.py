@@ -8,6 +8,8 @@ from enum import StrEnum
 from requests.structures import CaseInsensitiveDict
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
+MAX_RESPONSE_BYTES = 1024 * 1024
+
 _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z0-9.+-]{1,100}")
 # The bytes that browsers take for a sign of binary data. They are a tenth of a compressed file.
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
@@ -24,6 +26,7 @@ class Request:
     body: bytes | None = field(default=None, repr=False)
     read_only: bool = False
     """As safe to send again as a GET."""
+    max_response_bytes: int = MAX_RESPONSE_BYTES
 
 
 @dataclass(frozen=True)
