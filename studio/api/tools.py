@@ -5,7 +5,9 @@ from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
+from django.utils.translation import gettext as _
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
@@ -21,14 +23,16 @@ from studio.serializers.base import SchemaField, Serializer, Text, referenced
 from studio.serializers.schemas import REF
 from studio.serializers.tools import ToolChangesSerializer, ToolFilters, ToolSerializer
 from tools.direct_calls import run_start, run_wait
-from tools.importers import FORMATS, import_text
+from tools.importers import FORMATS, ImportResult, import_text
 from tools.importers.drafts import UniqueNames
+from tools.importers.fetching import document_fetch, import_fetched
 from tools.importers.limits import MAX_DOCUMENT_BYTES
 from tools.models import Source, Tool, ToolCall
 from tools.services import tool_delete, tool_rotate_signing_secret, tool_update
 from workspaces.background.database import release_connection
 from workspaces.contacts.models import Contact
 from workspaces.scoping import writing_in
+from workspaces.validation import refusal
 
 
 class SigningSecretSerializer(Serializer):
@@ -44,8 +48,17 @@ class RunSerializer(Serializer):
 
 class ImportSourceSerializer(Serializer):
     format = strict.ChoiceField(list(FORMATS), help_text="What `text` is.")
-    text = strict.DocumentField(help_text="cURL commands, or an OpenAPI 3.0 or 3.1 document in JSON or YAML.")
-    base_url = strict.DocumentField(required=False, help_text="Stands for an OpenAPI document's servers.")
+    text = strict.DocumentField(
+        required=False,
+        help_text="cURL commands, a Postman collection, or a Swagger 2.0 or OpenAPI 3 document in JSON or YAML.",
+    )
+    url = strict.DocumentField(required=False, help_text="In place of `text`: a public HTTPS address to fetch it from.")
+    base_url = strict.DocumentField(required=False, help_text="Stands for the document's own address of the API.")
+    optional_fields = serializers.DictField(
+        required=False,
+        child=serializers.ListField(child=strict.DocumentField()),
+        help_text="By a draft's `functionName`, those of its `otherFields` to add to it.",
+    )
 
 
 class AdviceSerializer(Serializer):
@@ -54,6 +67,8 @@ class AdviceSerializer(Serializer):
     credential = serializers.DictField(
         allow_null=True, help_text="Add its secret, post it to `credentials/` and set the draft's `credentialId`."
     )
+    headers_to_fill = serializers.ListField(child=Text(), help_text="Headers that the API requires. Add their values.")
+    other_fields = serializers.ListField(child=Text(), help_text="The optional fields that a large operation offers.")
 
 
 class SkippedSerializer(Serializer):
@@ -64,7 +79,8 @@ class SkippedSerializer(Serializer):
 class ImportResultSerializer(Serializer):
     drafts = serializers.ListField(
         child=SchemaField({"$ref": f"{REF}NewTool"}),
-        help_text="Each can be posted to `tools/` as it is. Headers hold what was pasted.",
+        help_text="Each can be posted to `tools/` as it is, unless it has `{{secret}}`, which needs its credential."
+        " Headers hold what was pasted.",
     )
     advice = AdviceSerializer(many=True, help_text="One for each draft, in the same order.")
     skipped = SkippedSerializer(many=True, help_text="What could not become a tool.")
@@ -134,16 +150,30 @@ class ToolViewSet(ModelResource):
     @action(["post"], detail=False, url_path="import", max_body_bytes=3 * MAX_DOCUMENT_BYTES + MAX_BODY_BYTES)
     @Operation("importTools", "Draft tools", {200: ImportResultSerializer}, body=ImportSourceSerializer)
     def import_drafts(self, request: Request) -> Response:
-        """From cURL or OpenAPI. Saves and fetches nothing. A function name that is taken gets a number."""
+        """From cURL, OpenAPI or Postman. Saves nothing. A function name that is taken gets a number."""
         names = UniqueNames(Tool.objects.values_list("function_name", flat=True))
         release_connection()
-        result = import_text(**self.values)
+        result, picks = self._imported(), self.values.get("optional_fields", {})
         drafts, advice = [], []
         for draft in result.drafts:
             named = {"functionName": names.claim(draft.values["function_name"])}
+            try:
+                draft = draft.adding(picks.get(named["functionName"], []))
+            except ValidationError as error:
+                raise ValidationError({"optional_fields": error.error_list}) from None
             drafts.append(_camel(draft.values) | named)
-            advice.append({**named, "notes": draft.notes, "credential": draft.credential and _camel(draft.credential)})
+            extra = {"headersToFill": draft.headers_to_fill, "otherFields": draft.other_fields}
+            credential = draft.credential and _camel(draft.credential)
+            advice.append({**named, "notes": draft.notes, "credential": credential, **extra})
         return Response({"drafts": drafts, "advice": advice, "skipped": [asdict(each) for each in result.skipped]})
+
+    def _imported(self) -> ImportResult:
+        format, url, base_url = self.values["format"], self.values.get("url"), self.values.get("base_url")
+        if url is None:
+            return import_text(format, self.values.get("text", ""), base_url=base_url)
+        if "text" in self.values:
+            raise refusal("url", "invalid", _("Envía text o url, no ambos."))
+        return import_fetched(format, document_fetch(workspace=self.workspace, url=url), url=url, base_url=base_url)
 
 
 class ToolCallViewSet(ListModelMixin, RetrieveModelMixin, Resource):

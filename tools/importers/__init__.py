@@ -1,4 +1,4 @@
-"""From a cURL command or an OpenAPI document to unsaved tools. Nothing is saved, run, read from disk or fetched."""
+"""From a cURL command, an OpenAPI document or a Postman collection to unsaved tools."""
 
 from tools.importers.drafts import Draft, ImportResult, Skipped
 from tools.importers.importing import FORMATS, import_text

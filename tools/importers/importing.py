@@ -6,15 +6,19 @@ from tools.importers.drafts import ImportResult
 from tools.importers.limits import MAX_DOCUMENT_BYTES, MEGABYTE
 from tools.importers.openapi.operations import import_openapi
 from tools.importers.openapi.servers import clean_base_url
+from tools.importers.postman import import_postman
 from tools.rules.basics import clean_choice
 from workspaces.text import validate_storable
 from workspaces.validation import Problems
 
-FORMATS = ("curl", "openapi")
+FORMATS = ("curl", "openapi", "postman")
 
 
-def import_text(format: str, text: str, *, base_url: str | None = None) -> ImportResult:
-    """`base_url` stands for an OpenAPI document's servers. A refusal is keyed by `format`, `text` or `base_url`."""
+def import_text(format: str, text: str, *, base_url: str | None = None, keep_key_in_path: bool = True) -> ImportResult:
+    """`base_url` stands for a document's own address. A refusal is keyed by `format`, `text` or `base_url`.
+
+    With `keep_key_in_path`, a cURL draft such as Telegram's can be saved as it is, without a credential.
+    """
     problems = Problems()
     with problems.at("format"):
         format = clean_choice(format, FORMATS)
@@ -24,7 +28,9 @@ def import_text(format: str, text: str, *, base_url: str | None = None) -> Impor
         base_url = clean_base_url(base_url) if base_url and base_url.strip() else None
     problems.raise_if_any()
     try:
-        return import_curl(text) if format == "curl" else import_openapi(text, base_url)
+        if format == "curl":
+            return import_curl(text, keep_key_in_path=keep_key_in_path)
+        return import_openapi(text, base_url) if format == "openapi" else import_postman(text, base_url)
     except ValidationError as error:
         raise ValidationError({"text": error.error_list}) from None
 

@@ -32,6 +32,10 @@ def names_the_api_key(name: str) -> bool:
     return bool(_API_KEY_NAME.fullmatch(snake_case(name)))
 
 
+def names_an_idempotency_key(name: str) -> bool:
+    return "idempoten" in name.lower()
+
+
 def names_something_private(name: str) -> bool:
     return names_a_key(name) or bool(_PERSONAL_NAME.search(snake_case(name)))
 

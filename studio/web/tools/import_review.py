@@ -1,4 +1,4 @@
-"""The second step of an OpenAPI import: ticking operations, choosing credentials, and creating all or nothing."""
+"""The second step of an import: ticking operations, choosing credentials, and creating all or nothing."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -7,8 +7,10 @@ from typing import Any
 from urllib.parse import SplitResult, urlsplit
 
 from django import forms
+from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import QueryDict
+from django.utils.html import escape
 from django.utils.translation import gettext_lazy as _
 
 from agents.links import tool_create_linked
@@ -21,6 +23,8 @@ from tools.importers import Draft
 from tools.importers.drafts import UniqueNames
 from tools.importers.limits import MAX_CREDENTIALS_PER_DOCUMENT, MAX_TOOLS_CREATED_AT_ONCE
 from tools.models import Credential, CredentialKind, Tool
+from tools.rules.headers import clean_header_value
+from tools.rules.urls import origin_of
 from workspaces.scoping import writing_in
 
 _NEW, _NONE = "new", "none"
@@ -32,9 +36,21 @@ _SECRET_LABELS: dict[str, Any] = {
 
 
 def matching_credential(suggested: Mapping[str, Any], saved: Iterable[Credential]) -> Credential | None:
+    # Nothing tells two of these apart, and each bot or webhook on a host has its own.
+    if suggested["kind"] == CredentialKind.PLACEHOLDER:
+        return None
     wanted = suggested["kind"], suggested.get("key_name", "").lower(), suggested.get("token_url", "")
-    usable = (row for row in saved if suggested["hosts"][0] in row.hosts)
+    usable = (row for row in saved if suggested["hosts"][0] in row.hosts and not _missing_scopes(row, [suggested]))
     return next((row for row in usable if (row.kind, row.key_name.lower(), row.token_url) == wanted), None)
+
+
+def _scopes(suggestions: Iterable[Mapping[str, Any]]) -> list[str]:
+    return list(dict.fromkeys(word for suggested in suggestions for word in suggested.get("scope", "").split()))
+
+
+def _missing_scopes(saved: Credential, suggestions: Iterable[Mapping[str, Any]]) -> list[str]:
+    """One that names no scope gets whatever its client is allowed."""
+    return [word for word in _scopes(suggestions) if saved.scope and word not in saved.scope.split()]
 
 
 class CredentialChoiceForm(forms.Form):
@@ -49,14 +65,20 @@ class CredentialChoiceForm(forms.Form):
         help_text=_("Se guarda cifrado y no se vuelve a mostrar."),
     )
 
-    def __init__(
-        self, data: QueryDict | None, prefix: str, suggested: dict[str, Any], saved: list[Credential], name: str
-    ) -> None:
+    def __init__(self, data: QueryDict | None, prefix: str, draft: Draft, saved: list[Credential], name: str) -> None:
+        suggested = draft.credential or {}
         match = matching_credential(suggested, saved)
-        super().__init__(data, prefix=prefix, initial={"choice": str(match.pk) if match else _NEW, "name": name})
+        known = {"name": name, "username": suggested.get("username"), "secret": draft.secret}
+        super().__init__(data, prefix=prefix, initial={"choice": str(match.pk) if match else _NEW, **known})
         self.suggested, self.kind = suggested, CredentialKind(suggested["kind"])
-        usable = [(str(row.pk), row.name) for row in saved if suggested["hosts"][0] in row.hosts]
-        choices = [(_NEW, _("Crear una nueva")), *usable, (_NONE, _("Ninguna por ahora"))]
+        is_placeholder = self.kind == CredentialKind.PLACEHOLDER
+        self._usable = {
+            str(row.pk): row
+            for row in saved
+            if suggested["hosts"][0] in row.hosts and (row.kind == CredentialKind.PLACEHOLDER) == is_placeholder
+        }
+        choices = [(_NEW, _("Crear una nueva")), *((pk, row.name) for pk, row in self._usable.items())]
+        choices.append((_NONE, _("Ninguna por ahora")))
         self.fields["choice"] = forms.ChoiceField(label=_("Credencial"), choices=choices)
         self.fields["secret"].label = _SECRET_LABELS.get(self.kind, self.fields["secret"].label)
         if "username" not in FIELDS_BY_KIND[self.kind]:
@@ -67,10 +89,15 @@ class CredentialChoiceForm(forms.Form):
     def credential_id(self, request: WorkspaceRequest, drafts: list[Draft]) -> str | None:
         """Creates the credential if it is new, asking only for the scopes that these drafts need."""
         values = dict(self.cleaned_data)
-        if (choice := values.pop("choice")) != _NEW:
-            return None if choice == _NONE else choice
-        scopes = dict.fromkeys(word for draft in drafts for word in (draft.credential or {}).get("scope", "").split())
-        values = self.suggested | values | {"scope": " ".join(scopes)}
+        suggestions = [draft.credential or {} for draft in drafts]
+        if (choice := values.pop("choice")) == _NONE:
+            return None
+        if choice != _NEW:
+            if missing := _missing_scopes(self._usable[choice], suggestions):
+                message = _("A la credencial «%(name)s» le falta el scope %(scopes)s. Agrégalo, o la API la rechazará.")
+                messages.warning(request, message % {"name": self._usable[choice], "scopes": " ".join(missing)})
+            return choice
+        values = self.suggested | values | {"scope": " ".join(_scopes(suggestions))}
         return str(credential_create(workspace=request.workspace, values=values, actor=request.actor).pk)
 
 
@@ -79,8 +106,16 @@ class Operation:
     draft: Draft
     function_name: str
     credential_form: CredentialChoiceForm | None
-    key: str
-    is_ticked: bool
+    index: int
+    header_fields: dict[str, str]
+    """The form's field for each header that the admin fills."""
+    picked: list[str]
+    is_ticked: bool = False
+
+    @property
+    def key(self) -> str:
+        # With the name in the key, sending the page twice cannot create numbered copies.
+        return f"{self.index}:{self.function_name}"
 
     @property
     def is_renamed(self) -> bool:
@@ -102,14 +137,16 @@ class ReviewForm(forms.Form):
         self._ticked_keys = set(data.getlist("operations") if data else ())
         existing = set(Tool.objects.values_list("function_name", flat=True))
         free_names = UniqueNames(existing | {draft.values["function_name"] for draft in drafts})
+        self._header_fields: dict[tuple[str, str], str] = {}
         self.operations = []
         for index, draft in enumerate(drafts):
             name = draft.values["function_name"]
             name = free_names.claim(name) if name in existing else name
-            # With the name in the key, sending the page twice cannot create numbered copies.
-            key = f"{index}:{name}"
-            is_ticked = key in self._ticked_keys if data else len(drafts) == 1
-            self.operations.append(Operation(draft, name, self._credential_form(draft), key, is_ticked))
+            headers = {header: self._header_field(draft, header) for header in draft.headers_to_fill}
+            picked = data.getlist(f"fields-{index}") if data else []
+            operation = Operation(draft, name, self._credential_form(draft), index, headers, picked)
+            operation.is_ticked = operation.key in self._ticked_keys if data else len(drafts) == 1
+            self.operations.append(operation)
 
     @property
     def credential_forms(self) -> list[CredentialChoiceForm]:
@@ -128,6 +165,16 @@ class ReviewForm(forms.Form):
             raise ValidationError(_("Marca al menos una operación."))
         if ticked > self.max_ticked:
             raise ValidationError(_("Puedes crear hasta %(limit)s herramientas a la vez.") % {"limit": self.max_ticked})
+        needed = {
+            name for operation in self.operations if operation.is_ticked for name in operation.header_fields.values()
+        }
+        for name in needed.intersection(self.cleaned_data):
+            try:
+                clean_header_value(self.cleaned_data[name])
+            except ValidationError as error:
+                self.add_error(name, error)
+        if self.errors:
+            raise ValidationError(_("Revisa los headers, al final de la página."))
 
     def create_tools(self, request: WorkspaceRequest, agent: Agent | None) -> int:
         """How many were created: all that are ticked, or none, with the reason on the form."""
@@ -136,7 +183,8 @@ class ReviewForm(forms.Form):
             with writing_in(request.workspace.pk):
                 credential_ids = self._credential_ids(request, ticked)
                 for operation in ticked:
-                    _create_tool(request, operation, credential_ids.get(operation.credential_form), agent)
+                    headers = {header: self.cleaned_data[name] for header, name in operation.header_fields.items()}
+                    _create_tool(request, operation, credential_ids.get(operation.credential_form), headers, agent)
         except ValidationError as error:
             self.add_error(None, [_("No se creó ninguna herramienta."), *error.messages])
             return 0
@@ -157,17 +205,28 @@ class ReviewForm(forms.Form):
                 raise ValidationError(_("Revisa la credencial, al final de la página."))
         return ids
 
+    def _header_field(self, draft: Draft, header: str) -> str:
+        """One for each host, so that a value typed for one API never goes to another."""
+        host = origin_of(draft.values["settings"]["endpointUrl"])
+        name = self._header_fields.setdefault((host, header.lower()), f"header-{len(self._header_fields)}")
+        if name not in self.fields:
+            help_text = _("Se enviará a %(host)s.") % {"host": host}
+            self.fields[name] = forms.CharField(
+                label=header, required=False, help_text=escape(help_text), widget=forms.TextInput(CODE_INPUT)
+            )
+        return name
+
     def _credential_form(self, draft: Draft) -> CredentialChoiceForm | None:
         if draft.credential is None:
             return None
-        identity = repr(draft.credential | {"scope": ""})
+        identity = repr([draft.credential | {"scope": ""}, draft.secret])
         if identity not in self._credential_forms:
             if (count := len(self._credential_forms)) == MAX_CREDENTIALS_PER_DOCUMENT:
                 message = _("El documento necesita más de %(limit)s credenciales, que es el límite.") % {"limit": count}
                 raise ValidationError({"text": message})
             name = self._free_credential_name(draft.credential["name"])
             self._credential_forms[identity] = CredentialChoiceForm(
-                self._posted, f"credential-{count}", draft.credential, self._saved_credentials, name
+                self._posted, f"credential-{count}", draft, self._saved_credentials, name
             )
         return self._credential_forms[identity]
 
@@ -177,11 +236,20 @@ class ReviewForm(forms.Form):
 
 
 def _create_tool(
-    request: WorkspaceRequest, operation: Operation, credential_id: str | None, agent: Agent | None
+    request: WorkspaceRequest,
+    operation: Operation,
+    credential_id: str | None,
+    headers: dict[str, str],
+    agent: Agent | None,
 ) -> None:
-    values = operation.draft.values
-    settings = values["settings"] | {"credentialId": credential_id}
     try:
+        draft = operation.draft.adding(operation.picked)
+        if operation.picked and draft.is_abridged:
+            message = _("Los campos que elegiste para %(name)s no caben enteros: faltan sus opciones más anidadas.")
+            messages.warning(request, message % {"name": operation.function_name})
+        values = draft.values
+        headers = values["settings"].get("headers", {}) | headers
+        settings = values["settings"] | {"credentialId": credential_id, "headers": headers}
         tool_create_linked(
             workspace=request.workspace,
             values=values | {"function_name": operation.function_name, "settings": settings},

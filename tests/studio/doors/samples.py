@@ -50,6 +50,7 @@ TOOL |= {"settings": {"endpointUrl": URL, "credentialId": "{credential}"}}
 RECIPE_FORM = {"copy": "1", "address": "{endpoint}", "title": "Seña", "price": "10", "credential": "{credential}"}
 ACTION = {**NAME, "codename": "email", "url": URL}
 CREDENTIAL = {**NAME, "kind": "bearer", "secret": "otro-secreto"}
+POSTMAN = '{{"item": [{{"name": "Pedidos", "request": "https://api.example.com/pedidos"}}]}}'
 CURL = "curl https://api.example.com/pedidos"
 OPENAPI = "openapi: 3.0.0\nservers: [url: 'https://api.example.com']\npaths:\n  /a:\n    get:\n      summary: Lista"
 CALL_FILTERS = {"toolId": "{tool}", "agentId": "{agent}", "conversationId": "{conversation}", "contactId": "{contact}"}
@@ -135,6 +136,7 @@ PAGES = {
     "property-edit": admin_form({"label": "Fase", "type": "text"}),
     "property-list": Sample(),
     "retention-settings": form({"retention_days": "30", "confirmed": "1"}),
+    "tool-convert": button(query=FROM_AGENT, inert=True),
     "tool-create": admin_form(TOOL_FORM),
     "tool-create-for-agent": admin_form(TOOL_FORM),
     "tool-delete": admin_form(query=FROM_AGENT),
@@ -146,6 +148,7 @@ PAGES = {
     "tool-history": Sample(),
     "tool-import": admin_form({"text": OPENAPI}, FROM_AGENT, inert=True),
     "tool-import-curl": admin_form({"text": CURL}, FROM_AGENT, inert=True),
+    "tool-import-postman": admin_form({"text": POSTMAN}, FROM_AGENT, inert=True),
     "tool-list": Sample(query={"guardada": "{tool}"}),
     "tool-reapply": button(query=FROM_AGENT, inert=True),  # Nothing was dropped.
     "tool-restore": button(),

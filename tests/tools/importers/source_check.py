@@ -6,6 +6,8 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from jsonschema import Draft4Validator, Draft202012Validator
 
+from tests.tools.importers.helpers import form_fields, grouped
+
 _FORMATS = {"date": "2026-12-25", "date-time": "2026-12-25T10:30:00Z"}
 
 
@@ -51,16 +53,17 @@ def check_request(root, path, method, plan, headers):
     assert not sent["query"] and not sent["header"]
 
     if "requestBody" not in operation:
-        assert plan.body in (None, "{}")
+        assert plan.body is None
         return
-    media_type = plan.headers["Content-Type"]
+    media_type = plan.headers["Content-Type"].partition(";")[0]
     schema = _resolved(root, operation["requestBody"])["content"][media_type]["schema"]
     if media_type == "application/json":
         fields = json.loads(plan.body)
     else:
         rules = _resolved(root, schema)["properties"]
-        fields = {name: _from_texts(root, rules[name], texts) for name, texts in parse_qs(plan.body).items()}
-    assert "_metadata" not in fields
+        sent = grouped(form_fields(plan.headers["Content-Type"], plan.body.encode()))
+        fields = {name: _from_texts(root, rules[name], texts) for name, texts in sent.items()}
+    assert "_metadata" not in plan.body
     _validate(root, schema, fields)
 
 
@@ -78,7 +81,7 @@ def _from_texts(root, schema, texts):
         assert not any(text.startswith("[") for text in texts)
         return [_from_texts(root, schema["items"], [text]) for text in texts]
     (text,) = texts
-    return json.loads(text) if schema.get("type") in ("integer", "number", "boolean") else text
+    return json.loads(text) if schema.get("type") in ("integer", "number", "boolean", "object") else text
 
 
 def _validate(root, schema, value):

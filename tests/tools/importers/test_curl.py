@@ -3,9 +3,7 @@ import json
 import pytest
 from django.core.exceptions import ValidationError
 
-from tests.tools.importers.helpers import only_draft, only_reason, plan_for
-from tools.calls.arguments import tool_arguments
-from tools.calls.building import build_plan
+from tests.tools.importers.helpers import SERVER, only_draft, only_reason, plan_for
 from tools.importers import import_text
 from tools.importers.limits import MAX_DOCUMENT_BYTES
 from tools.rules.parameter_schema import model_schema
@@ -75,6 +73,7 @@ def test_the_clean_form():
             {"name": "numero", "type": "string", "description": "Digits, written like #####", "required": True},
             {"name": "cantidad", "type": "number", "description": "", "required": True},
         ],
+        "bodyTemplate": {"numero": "{{arg.numero}}", "cantidad": "{{arg.cantidad}}"},
     }
 
 
@@ -175,27 +174,87 @@ def test_a_document_number_stays_text_since_the_next_may_start_with_zero():
 
 @pytest.mark.parametrize(
     ("rest", "sent"),
-    [("/{}", "/ana%40example.com"), ("?correo={}", "?correo=ana%40example.com"), (" -d a={}", "a=ana%40example.com")],
+    [
+        ("/{}", "/ana%40example.com"),
+        ("?correo={}", "?correo=ana%40example.com"),
+        ("?token={}", "?token=ana%40example.com"),
+        (" -d a={}", "a=ana%40example.com"),
+        (""" --json '{{"a":[{{"b":["{}"]}}]}}'""", '{"a":[{"b":["ana@example.com"]}]}'),
+    ],
 )
-def test_a_contact_placeholder_is_bound(rest, sent):
-    settings = settings_of(f"curl {URL}{rest.format('{{contact.email}}')}")
-    assert not model_schema(settings)["properties"]
-    plan = build_plan(settings, tool_arguments("{}", settings, {"email": "ana@example.com"}), {})
+def test_a_contact_placeholder_stays_the_servers_at_any_depth(rest, sent):
+    draft = only_draft("curl", f"curl {URL}{rest.format('{{contact.email}}')}")
+    assert not model_schema(draft.values["settings"])["properties"]
+    plan = plan_for(draft, {}, email="ana@example.com")
     assert plan.url + (plan.body or "") == URL + sent
 
 
 @pytest.mark.parametrize(
-    ("written", "bound"),
+    ("written", "only_reads"),
     [
-        ('# uno\nquery A {\n  pedido(n: "#1  a") {\nid\ntotal}}', 'query A { pedido(n: "#1  a") { id total}}'),
-        ("fragment F on P {id} {pedidos {...F} }", "fragment F on P {id} {pedidos {...F} }"),
+        ('# uno\nquery A($n: Int) {\n  pedido(n: "} mutation #1  a") {\nid\ntotal}}', True),
+        ("fragment F on P {id} {pedidos {...F} }", True),
+        ("mutation { anular { id } }", False),
+        ("query A { a } mutation B { b }", False),
     ],
 )
-def test_the_model_cannot_write_the_graphql_query(written, bound):
-    draft = only_draft("curl", f"curl {URL} --json '{json.dumps({'query': written, 'variables': {'n': 1}})}'")
-    sent = json.loads(plan_for(draft, {"query": "mutation { borrar }", "variables": {"n": 2}}).body)
-    assert (sent["query"], sent["variables"]) == (bound, {"n": 2})
+def test_the_model_cannot_write_the_graphql_query(written, only_reads):
+    example = {"query": written, "operationName": "A", "variables": {"n": 1}}
+    draft = only_draft("curl", f"curl {URL} --json '{json.dumps(example)}'")
+    sent = json.loads(plan_for(draft, {"query": "mutation { borrar }", "operationName": "B", "n": 2}).body)
+    assert sent == example | {"variables": {"n": 2}}
+    settings = draft.values["settings"]
+    assert (settings["errorWhen"], settings.get("readOnly", False)) == ("errors", only_reads)
     assert "parameters" not in settings_of(f"curl -G {URL} --data-urlencode 'query={written}'")
+
+
+def test_the_model_cannot_choose_a_json_rpc_method():
+    example = {"jsonrpc": "2.0", "method": "call", "params": {"service": "object", "id": 1, "args": [2, "<key>"]}}
+    settings = settings_of(f"curl {URL} --json '{json.dumps(example)}'")
+    params = {"service": "object", "id": "{{arg.id}}", "args": ["{{arg.args}}", "{{secret}}"]}
+    assert (settings["bodyTemplate"], settings["errorWhen"]) == (example | {"params": params}, "error")
+
+
+@pytest.mark.parametrize(
+    ("rest", "secret", "sent"),
+    [
+        (""" --json '{"api_key":"hunter22"}'""", "hunter22", '{"api_key":"hunter22"}'),
+        (""" --json '{"auth":[{"password":"hunter22"}]}'""", "hunter22", '{"auth":[{"password":"hunter22"}]}'),
+        (" -d token=12345678", "12345678", "token=12345678"),
+        (' -d "api_key=$CLAVE"', "", "api_key=el-secreto"),
+        ("/bot123:hunter22/sendMessage", "123:hunter22", "/bot123:hunter22/sendMessage"),
+        ("/bot$TOKEN/sendMessage", "", "/botel-secreto/sendMessage"),
+        ("/rest/1/hunter22abc/crm.lead.add.json", "hunter22abc", "/rest/1/hunter22abc/crm.lead.add.json"),
+    ],
+)
+def test_a_key_in_the_body_or_the_path_comes_from_a_credential(rest, secret, sent):
+    draft = only_draft("curl", f"curl {SERVER}{rest}", keep_key_in_path=False)
+    assert (draft.credential["kind"], draft.secret) == ("placeholder", secret)
+    assert "hunter22" not in repr([draft, draft.values]) and "parameters" not in draft.values["settings"]
+    plan = plan_for(draft, {})
+    assert plan.url + (plan.body or "") == SERVER + sent
+
+
+def test_for_a_script_a_key_written_in_the_path_stays_with_a_note():
+    draft = only_draft("curl", f"curl {SERVER}/bot123:hunter22/getMe")
+    assert (draft.credential, plan_for(draft, {}).url) == (None, f"{SERVER}/bot123:hunter22/getMe")
+    assert "Pásala a una credencial" in draft.notes[0]
+
+
+def test_of_several_keys_the_plainest_gets_the_credential_and_the_others_are_named():
+    draft = only_draft("curl", f"curl {URL} -d app_id=7a -d api_key=uno -d client_secret=dos")
+    assert draft.values["settings"]["bodyTemplate"] == {"app_id": "{{arg.app_id}}", "api_key": "{{secret}}"}
+    assert all(any(f"«{name}»" in note for note in draft.notes) for name in ("app_id", "api_key", "client_secret"))
+
+
+def test_an_idempotency_key_is_ours_in_a_header_and_in_the_body():
+    plan = plan_for(only_draft("curl", f"curl {URL} -H 'X-Idempotency-Key: 7' -d idempotency_key=a7"), {})
+    assert (plan.headers["X-Idempotency-Key"], plan.body) == ("la-clave", "idempotency_key=la-clave")
+
+
+def test_each_position_of_a_row_is_a_parameter():
+    draft = only_draft("curl", f"""curl {URL} --json '{{"values":[["Ana","+51"]]}}'""")
+    assert plan_for(draft, {"values": "Eva", "values_2": "+52"}).body == '{"values":[["Eva","+52"]]}'
 
 
 def test_a_search_named_query_stays_a_parameter():
@@ -257,12 +316,11 @@ def test_a_user_with_a_variable_suggests_a_credential():
         ("-b cookies.txt", "archivo de cookies"),
         ("-H 'Host: otro.example.com'", "Host"),
         ("-H 'Authorization: Bearer {{token}}'", "variable"),
-        ("-d año=2026", "«año»"),
-        ("-G -d page-size=5", "«page-size» quedó fijo"),
+        ("-G -d pretty", "«pretty» quedó fijo"),
         ("| jq .", "jq"),
         ("-H 'Authorization: ••••••'", "oculto"),
         ("-H 'Authorization: Bearer ********'", "oculto"),
-        ("-H 'X-Idempotency-Key: 7'", "debe cambiar"),
+        ("-H 'X-Request-Id: 7'", "debe cambiar"),
         ("-H 'Authorization: Bearer YOUR_TOKEN'", "YOUR_TOKEN tal cual"),
         ("-H 'X-Token: {access_token}'", "{access_token} tal cual"),
         ("-b sid=1", "sesión"),
@@ -277,7 +335,9 @@ def test_what_is_left_out_is_named(rest, named):
 @pytest.mark.parametrize(
     ("rest", "named"),
     [
-        (f"{URL} -F a=1", "multipart"),
+        (f"{URL} -F a=@foto.jpg", "sube un archivo"),
+        (f"{URL} -F 'a=1;type=text/csv'", "nombre=valor"),
+        (f"{URL} -F a=1 -d b=2", "mezcla"),
         (f"{URL} -d @datos.json", "archivo"),
         (f"{URL} --data-urlencode a@datos.txt", "archivo"),
         (f"{URL} -H @headers.txt", "archivo"),
@@ -286,7 +346,8 @@ def test_what_is_left_out_is_named(rest, named):
         (f"{URL} -H", "-H"),
         (f"{URL} -I", "HEAD"),
         (f"{URL} -X GET -d a=1", "GET con cuerpo"),
-        (f"{URL} --json '[1]'", "lista"),
+        (f"{URL} --json null", "ningún valor"),
+        (f"""{URL} --json '{{"a":"{{{{contact.email}}}} {{{{contacto.dni}}}}"}}'""", "No existe el marcador"),
         (f"{URL} --json '{{\"a\":1,}}'", "Sobra una coma"),
         (f'{URL} --json "{{\\"a\\":$N}}"', "$N"),
         (f"{URL} -H 'Content-Type: text/xml' -d '<a/>'", "text/xml"),

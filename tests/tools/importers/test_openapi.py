@@ -1,14 +1,29 @@
 import json
+from urllib.parse import unquote
 
 import pytest
 import yaml
 from django.core.exceptions import ValidationError
 
-from tests.tools.importers.helpers import SERVER, body, document, only_draft, only_reason, plan_for, ref
+from tests.tools.importers.helpers import (
+    LIST,
+    SERVER,
+    TEXT,
+    assert_passes_the_rules,
+    body,
+    document,
+    form_fields,
+    large_order,
+    only_draft,
+    only_reason,
+    parameter,
+    plan_for,
+    ref,
+    swagger,
+)
 from tools.importers import import_text
 
-TEXT = {"type": "string"}
-LIST = {"type": "array", "items": TEXT}
+FILE = {"type": "string", "format": "binary"}
 
 
 def draft_of(operation=None, base_url=None, **root):
@@ -17,10 +32,6 @@ def draft_of(operation=None, base_url=None, **root):
 
 def schema_of(schema, **schemas):
     return draft_of(body(schema), components={"schemas": schemas}).values["settings"]["jsonSchema"]
-
-
-def parameter(name, place="query", schema=TEXT, **rest):
-    return {"name": name, "in": place, "schema": schema, **rest}
 
 
 def refusal_code(text):
@@ -41,7 +52,7 @@ def test_each_argument_goes_where_the_document_says():
     assert (plan.method, plan.url) == ("PUT", f"{SERVER}/sedes/n/turnos/7?avisar=true")
     assert json.loads(plan.body) == {"id": "8", "hora": "10:00"}
     assert draft.values["settings"]["headers"] == {"Version": "2021-07-28"}
-    assert draft.values["settings"]["metadataInBody"] is False
+    assert draft.values["settings"]["bodyTemplate"] == {"id": "{{arg.id}}", "hora": "{{arg.hora}}"}
 
 
 @pytest.mark.parametrize(
@@ -82,10 +93,40 @@ def test_all_of_is_merged_and_read_only_fields_are_left_out():
     }
 
 
-def test_a_list_in_the_query_is_sent_as_its_one_item():
-    draft = draft_of({"parameters": [parameter("talles", schema=LIST)]}, method="get")
-    assert plan_for(draft, {"talles": "M"}).url == f"{SERVER}/pedidos?talles=M"
+OBJECT = {"type": "object", "properties": {"estado": TEXT}}
+STYLES = {
+    "exploded": (parameter("t", schema=LIST), ["S", "M"], "t=S&t=M"),
+    "commas": (parameter("c", schema=LIST, explode=False), ["S", "M"], "c=S,M"),
+    "pipes": (parameter("p", schema=LIST, style="pipeDelimited"), "S|M", "p=S|M"),
+    "deep": (parameter("f", schema=OBJECT, style="deepObject"), {"estado": "a"}, "f[estado]=a"),
+}
+
+
+@pytest.mark.parametrize(("declared", "value", "sent"), STYLES.values(), ids=STYLES)
+def test_a_list_or_an_object_is_sent_in_its_style(declared, value, sent):
+    draft = draft_of({"parameters": [declared]}, method="get")
+    assert unquote(plan_for(draft, {declared["name"]: value}).url) == f"{SERVER}/pedidos?{sent}"
+
+
+def test_different_styles_are_sent_together():
+    declared = [*(row[0] for row in STYLES.values()), parameter("o", schema=OBJECT)]
+    arguments = {"t": ["S", "M"], "c": "S,M", "p": "S|M", "f_estado": "a", "estado": "b"}
+    plan = plan_for(draft_of({"parameters": declared}, method="get"), arguments)
+    assert unquote(plan.url) == f"{SERVER}/pedidos?t=S&t=M&c=S,M&p=S|M&f[estado]=a&estado=b"
+
+
+def test_an_exploded_list_beside_a_nested_object_is_one_value_and_says_so():
+    nested = parameter("f", schema={"properties": {"a": OBJECT}}, style="deepObject")
+    draft = draft_of({"parameters": [nested, STYLES["exploded"][0]]}, method="get")
+    assert unquote(plan_for(draft, {"f": {"a": {"estado": "x"}}, "t": "S"}).url).endswith("?f[a][estado]=x&t=S")
     assert "un solo valor" in draft.notes[0]
+
+
+def test_a_multipart_form_is_sent_without_its_optional_file():
+    draft = draft_of(body({"properties": {"nota": TEXT, "foto": FILE}}, "multipart/form-data"))
+    plan = plan_for(draft, {"nota": 'a\r\n--"ñ'})
+    assert form_fields(plan.headers["Content-Type"], plan.body.encode()) == [("nota", 'a\r\n--"ñ')]
+    assert "«foto»" in draft.notes[0]
 
 
 def test_a_query_parameter_declared_as_json_stays_a_list():
@@ -98,39 +139,88 @@ def test_a_required_constant_stays_in_the_url():
     assert draft.values["settings"]["endpointUrl"] == f"{SERVER}/pedidos?api-version=2"
 
 
-@pytest.mark.parametrize(
-    "declared",
-    [
-        parameter("page[size]"),
-        parameter("filtro", schema={"type": "object"}, style="deepObject"),
-        parameter("par", schema={**LIST, "minItems": 2}),
-        parameter("X-Sede", "header"),
-        parameter("sede", "cookie"),
-        parameter("nombre"),
-    ],
-    ids=lambda declared: declared["name"],
-)
-def test_a_parameter_we_cannot_send_is_left_out_if_optional_and_skips_if_required(declared):
-    fields = body({"properties": {"nombre": TEXT}, "required": ["nombre"]})
-    draft = draft_of({"parameters": [declared], **fields})
-    assert list(draft.values["settings"]["jsonSchema"]["properties"]) == ["nombre"]
-    assert f"«{declared['name']}»" in draft.notes[0]
-    reason = only_reason("openapi", document({"parameters": [declared | {"required": True}], **fields}))
-    assert f"Necesita «{declared['name']}»" in reason
+def test_one_name_in_the_query_and_in_the_body_is_sent_in_both():
+    draft = draft_of({"parameters": [parameter("nombre", required=True)], **body({"properties": {"nombre": TEXT}})})
+    plan = plan_for(draft, {"nombre": "a", "nombre_query": "b"})
+    assert (plan.url, plan.body) == (f"{SERVER}/pedidos?nombre=b", '{"nombre":"a"}')
+
+
+def test_a_nested_name_that_models_refuse_is_described_and_can_be_sent():
+    address = {"properties": {"código": TEXT, "calle": TEXT}, "required": ["código"], "additionalProperties": False}
+    draft = draft_of(body({"properties": {"envio": address}}))
+    assert 'Needs the key "código"' in draft.values["settings"]["jsonSchema"]["properties"]["envio"]["description"]
+    assert plan_for(draft, {"envio": {"código": "1"}}).body == '{"envio":{"código":"1"}}'
+
+
+@pytest.mark.parametrize(("place", "header"), [("header", "X-Sede"), ("cookie", "Cookie")])
+def test_a_header_without_a_value_is_for_the_admin(place, header):
+    optional, required = (
+        draft_of({"parameters": [parameter("X-Sede", place, required=is_so)]}) for is_so in (False, True)
+    )
+    assert (optional.headers_to_fill, required.headers_to_fill) == ((), (header,))
+    assert f"{header} es opcional" in optional.notes[0]
+
+
+def test_a_required_accept_with_one_value_is_kept():
+    accept = parameter("Accept", "header", {"enum": ["application/vnd.tienda.v2+json"]}, required=True)
+    assert draft_of({"parameters": [accept]}).values["settings"]["headers"] == {"Accept": accept["schema"]["enum"][0]}
+
+
+def test_a_second_key_is_a_header_to_fill_and_an_undefined_one_is_named():
+    schemes = {"a": {"type": "apiKey", "in": "header", "name": "X-App"}, "b": {"type": "http", "scheme": "bearer"}}
+    draft = draft_of(security=[{"a": [], "b": [], "falta": []}], components={"securitySchemes": schemes})
+    assert (draft.credential["kind"], draft.headers_to_fill) == ("bearer", ("X-App",))
+    assert "«falta»" in draft.notes[0]
+
+
+def test_a_key_and_an_idempotency_key_in_the_body_are_the_servers():
+    draft = draft_of(body({"properties": {"api_key": TEXT, "idempotency_key": TEXT}}))
+    assert plan_for(draft, {}).body == '{"api_key":"el-secreto","idempotency_key":"la-clave"}'
+    assert draft.credential["kind"] == "placeholder"
+
+
+def test_a_large_operation_starts_with_its_required_fields_and_takes_others():
+    draft = draft_of({"parameters": [parameter("idioma")], **large_order()})
+    assert draft.other_fields == ("?idioma", "pedido.nota", "pedido.envio", "pedido.pago", "cupon")
+    assert list(draft.values["settings"]["jsonSchema"]["properties"]) == ["pedido"]
+
+    fitting, too_many = draft.adding(["?idioma", "pedido.envio"]), draft.adding(["pedido.envio", "pedido.pago"])
+    properties = fitting.values["settings"]["jsonSchema"]["properties"]
+    assert len(properties["pedido"]["properties"]["envio"]["properties"]) == 40 and "idioma" in properties
+    assert (fitting.is_abridged, too_many.is_abridged) == (False, True)
+    assert fitting.values["function_name"] == draft.values["function_name"]
+
+
+def test_more_fields_than_a_tool_takes_are_offered_and_cannot_all_be_picked():
+    draft = draft_of(body({"properties": {f"p{n}": TEXT for n in range(101)}}))
+    with pytest.raises(ValidationError, match="100 parámetros"):
+        draft.adding(draft.other_fields)
+    with pytest.raises(ValidationError, match="«otro» no es un campo"):
+        draft.adding(["otro"])
+
+
+def test_swagger_2_gives_the_requests_that_it_describes():
+    result = assert_passes_the_rules(import_text("openapi", swagger()))
+    arguments = [{"talle": ["S", "M"], "color": "a,b"}, {"sku": "A1"}, {"numero": 7, "nota": "té"}]
+    assert [(plan.method, plan.url, plan.body) for plan in map(plan_for, result.drafts, arguments)] == [
+        ("GET", f"{SERVER}/v1/pedidos?talle=S&talle=M&color=a%2Cb", None),
+        ("POST", f"{SERVER}/v1/pedidos", '{"sku":"A1"}'),
+        ("PUT", f"{SERVER}/v1/pedidos/7", "nota=t%C3%A9"),
+    ]
+    assert result.drafts[0].credential.items() >= {"token_url": f"{SERVER}/token", "scope": "pedidos"}.items()
+    assert "scope pedidos" in result.drafts[0].notes[0] and "archivo" in result.skipped[0].reason
 
 
 @pytest.mark.parametrize(
     ("operation", "named"),
     [
-        (body(LIST), "lista"),
+        (body({}, "application/xml"), "application/xml"),
+        (body({"properties": {"foto": FILE}, "required": ["foto"]}, "multipart/form-data"), "archivo"),
         (body({}, "multipart/form-data"), "multipart/form-data"),
-        (body({"oneOf": [{"properties": {"a": TEXT}}, {"properties": {"b": TEXT}}]}), "oneOf"),
-        (body({"properties": {"año": TEXT}, "required": ["año"]}), "año"),
-        (body({"properties": {f"p{n}": TEXT for n in range(101)}}), "100 parámetros"),
+        (body({"required": [f"p{n}" for n in range(101)]}), "100 parámetros"),
         (body({"$ref": "otro.yaml#/Pedido"}), "otro archivo"),
         (body(ref("Falta")), "no existe"),
         ({"parameters": "numero"}, "parameters"),
-        ({"security": [{"falta": []}]}, "falta"),
     ],
 )
 def test_an_operation_we_cannot_send_has_a_reason(operation, named):
@@ -220,7 +310,8 @@ def test_examples_of_keys_and_of_peoples_data_do_not_reach_the_model():
 
 def test_a_header_that_must_change_is_never_fixed():
     key = parameter("X-Idempotency-Key", "header", TEXT | {"default": "1"}, required=True)
-    assert "debe cambiar" in only_reason("openapi", document({"parameters": [key]}))
+    draft = draft_of({"parameters": [key]})
+    assert "headers" not in draft.values["settings"] and plan_for(draft, {}).headers["X-Idempotency-Key"] == "la-clave"
 
 
 @pytest.mark.parametrize("media_type", ["application/*+json", "application/*", "*/*"])
@@ -279,7 +370,8 @@ ALIAS_BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n
 @pytest.mark.parametrize(
     ("text", "code"),
     [
-        ('swagger: "2.0"', "swagger_2"),
+        ('swagger: "1.2"', "swagger_2"),
+        ('{"item": []}', "not_openapi"),
         ("openapi: 4.0.0", "unsupported_version"),
         ("openapi: 3.1.0", "no_operations"),
         ("hola", "not_openapi"),
@@ -301,9 +393,7 @@ def test_unreadable_documents_are_refused(text, code):
     assert refusal_code(text) == code
 
 
-@pytest.mark.parametrize(
-    "schema", [ref("A"), {"allOf": [ref("A")]}, {"properties": {"padre": ref("A")}, "required": ["padre"]}]
-)
+@pytest.mark.parametrize("schema", [ref("A"), {"allOf": [ref("A")]}])
 def test_a_schema_that_needs_itself_is_skipped(schema):
     assert "a sí mismas" in only_reason("openapi", document(body(ref("A")), components={"schemas": {"A": schema}}))
 
@@ -315,9 +405,10 @@ def test_a_parameter_that_refers_to_itself_is_skipped():
     )
 
 
-def test_an_optional_field_that_refers_to_its_owner_is_left_out():
-    schema = schema_of(ref("A"), A={"properties": {"nombre": TEXT, "hijos": {"type": "array", "items": ref("A")}}})
-    assert list(schema["properties"]) == ["nombre"]
+def test_a_field_that_refers_to_its_owner_can_be_sent():
+    schemas = {"A": {"properties": {"nombre": TEXT, "hijos": {"type": "array", "items": ref("A")}}}}
+    family = {"nombre": "a", "hijos": [{"nombre": "b", "hijos": [{"nombre": "c"}]}]}
+    assert json.loads(plan_for(draft_of(body(ref("A")), components={"schemas": schemas}), family).body) == family
 
 
 def test_references_that_multiply_stop_at_the_limits():

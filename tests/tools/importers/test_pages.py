@@ -7,7 +7,8 @@ from django.urls import reverse
 
 from agents.links import linked_tools
 from tests.support.builders import make_agent, make_tool
-from tests.tools.importers.helpers import SERVER, document, shop_document
+from tests.support.pages import form_data
+from tests.tools.importers.helpers import SERVER, collection, document, parameter, shop_document
 from tools.credentials.services import credential_create
 from tools.importers.limits import MAX_DOCUMENT_BYTES
 from tools.models import Credential, Tool
@@ -61,25 +62,27 @@ def test_a_key_in_the_query_picks_the_saved_credential(studio, curl_url, workspa
     assert "s3creto" not in response.text
 
 
-@pytest.mark.parametrize(("rest", "named"), [("-F a=1", "multipart"), (f"; curl {SERVER}", "Deja solo uno")])
+@pytest.mark.parametrize(("rest", "named"), [("-F a=@foto.jpg", "multipart"), (f"; curl {SERVER}", "Deja solo uno")])
 def test_a_refused_command_stays_in_the_box(studio, curl_url, rest, named):
     response = studio.post(curl_url, {"text": f"curl {SERVER} {rest}"})
     assert named in response.text and f"curl {SERVER} {rest}</textarea>" in response.text
 
 
-def test_ticked_operations_become_linked_tools_after_a_warning(studio, url, workspace):
+def test_ticked_operations_become_linked_tools(studio, url, workspace):
     agent = make_agent(workspace)
     url += f"?agente={agent.pk}"
     review = studio.post(url, {"text": shop_document()})
-    assert "ese ajuste se pierde" in review.text and "multipart/form-data" in review.text
+    assert "multipart/form-data" in review.text
     assert not Tool.objects.exists()
 
     assert studio.post(url, ticking(review, 0, 1) | NEW_CREDENTIAL).status_code == 302
     credential = Credential.objects.get()
     assert (credential.secret.reveal(), credential.hosts) == ("s3creto", ["api.example.com"])
-    assert [(tool.function_name, tool.credential, tool.settings["metadataInBody"]) for tool in linked_tools(agent)] == [
-        ("consultar_pedido", credential, False),
-        ("crear_pedido", credential, False),
+    assert [
+        (tool.function_name, tool.credential, tool.settings.get("bodyTemplate")) for tool in linked_tools(agent)
+    ] == [
+        ("consultar_pedido", credential, None),
+        ("crear_pedido", credential, {"producto": "{{arg.producto}}"}),
     ]
 
 
@@ -98,6 +101,44 @@ def test_a_new_oauth2_credential_asks_for_the_ticked_scopes_only(studio, url):
     review = studio.post(url, {"text": document(paths=paths, components={"securitySchemes": {"o": scheme}})})
     studio.post(url, ticking(review, 0, 1) | NEW_CREDENTIAL | {"credential-0-username": "cliente"})
     assert Credential.objects.get().scope == "leer agendar"
+
+
+def test_a_saved_credential_without_the_scope_is_not_chosen_and_choosing_it_warns(studio, url, workspace):
+    saved = save_credential(workspace, kind="oauth2", username="c", token_url=f"{SERVER}/token", scope="leer")
+    scheme = {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": "/token"}}}
+    text = document(security=[{"o": ["agendar"]}], components={"securitySchemes": {"o": scheme}})
+    review = studio.post(url, {"text": text})
+    assert form_data(review)["credential-0-choice"] == "new"
+    done = studio.post(url, ticking(review, 0) | {"credential-0-choice": saved.pk}, follow=True)
+    assert "le falta el scope agendar" in done.text
+
+
+def test_a_commands_key_becomes_a_credential_once_on_the_way_to_the_form(studio, curl_url):
+    step = form_data(studio.post(curl_url, {"text": f"curl {SERVER}/pedidos -d api_key=s3creto"}))
+    assert not Credential.objects.exists()
+    assert "api_key=s3creto</textarea>" in studio.post(curl_url, step | {"back": ""}).text
+    form, again = (studio.post(curl_url, step) for _time in range(2))
+    credential = Credential.objects.get()
+    assert (credential.kind, credential.secret.reveal()) == ("placeholder", "s3creto")
+    assert form_data(form)["credentialId"] == str(credential.pk) and "s3creto" not in form.text
+    assert "Ya existe una credencial" in again.text and str(credential.pk) in again.text
+
+
+def test_a_required_header_is_asked_for_only_if_its_operation_is_ticked(studio, url):
+    paths = {"/a": {"get": {}}, "/b": {"get": {"parameters": [parameter("X-Sucursal", "header", required=True)]}}}
+    review = studio.post(url, {"text": document(paths=paths)})
+    assert studio.post(url, ticking(review, 0, 1)).context["form"].errors["header-0"] == ["Escribe el valor."]
+    assert studio.post(url, ticking(review, 0)).status_code == 302
+    assert Tool.objects.get().header_values is None
+
+
+def test_a_collection_brings_its_token_and_asks_for_what_it_lacks(studio, workspace):
+    url = reverse("tool-import-postman", args=[workspace.pk])
+    review = studio.post(url, {"text": collection()})
+    assert studio.post(url, form_data(review) | ticking(review, 1) | {"header-0": "norte"}).status_code == 302
+    tool = Tool.objects.get()
+    assert tool.credential.secret.reveal() == "s3creto"
+    assert tool.header_values.reveal() == {"X-Version": "2", "X-Sucursal": "norte"}
 
 
 def test_a_name_in_use_is_numbered_and_sending_twice_makes_no_copy(studio, url, workspace):

@@ -3,12 +3,24 @@ import shlex
 from contextlib import suppress
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import pytest
 import yaml
 from django.core.exceptions import ValidationError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.tools.importers.helpers import SERVER, assert_passes_the_rules, body, document, only_draft, plan_for, ref
+from tests.tools.importers.helpers import (
+    SERVER,
+    arguments_for,
+    assert_passes_the_rules,
+    body,
+    collection,
+    document,
+    only_draft,
+    plan_for,
+    ref,
+    swagger,
+)
 from tools.importers import import_text
 from tools.importers.curl.shell import split_commands
 
@@ -29,10 +41,11 @@ def test_words_come_back_as_a_shell_would_give_them(words):
 
 
 @EXAMPLES
-@given(st.dictionaries(names, values.filter(lambda value: value is not None), max_size=4))
+@given(st.dictionaries(names | st.sampled_from(["año", "a b", ""]), values, max_size=4) | st.lists(values, max_size=3))
 def test_a_tool_from_a_json_example_can_send_that_example(example):
     draft = only_draft("curl", shlex.join(["curl", SERVER, "--json", json.dumps(example)]))
-    assert json.loads(plan_for(draft, example).body) == example | {"_metadata": {}}
+    arguments = arguments_for(draft.values["settings"]["bodyTemplate"], example)
+    assert json.dumps(json.loads(plan_for(draft, arguments).body)) == json.dumps(example)
 
 
 @EXAMPLES
@@ -43,7 +56,22 @@ def test_a_tool_from_a_query_example_sends_the_same_text(example):
 
 
 FRAGMENTS = [
-    *("-H", "-d", "-G", "-X", "-u", "-b", "--json", "--data-urlencode", "--url-query", "--", "PUT", "a=1", "A: b"),
+    *(
+        "-H",
+        "-d",
+        "-G",
+        "-X",
+        "-u",
+        "-b",
+        "--json",
+        "--data-urlencode",
+        "--url-query",
+        "-F",
+        "--",
+        "PUT",
+        "a=1",
+        "A: b",
+    ),
     *(
         " ",
         " ",
@@ -140,19 +168,31 @@ def _places(node):
         yield from _places(child)
 
 
-@settings(max_examples=400)
-@given(
-    st.data(), values | st.sampled_from(["#", "#/paths", "#/servers/x", "#/openapi/0", "https://[", "\ud800", "\x00"])
+DAMAGE = values | st.sampled_from(
+    ["#", "#/paths", "#/servers/x", "#/openapi/0", "https://[", "\ud800", "\x00", "{{a}}"]
 )
-def test_a_document_damaged_anywhere_gives_valid_drafts_or_a_reason(data, damage):
-    root = json.loads(_complete_document())
+
+
+@pytest.mark.parametrize(
+    ("format", "text", "vital"),
+    [
+        ("openapi", _complete_document(), ("openapi", "paths", "/pedidos/{id}")),
+        ("openapi", swagger(), ("swagger", "paths")),
+        ("postman", collection(), ("item",)),
+    ],
+    ids=["openapi", "swagger", "postman"],
+)
+@settings(max_examples=250)
+@given(data=st.data(), damage=DAMAGE)
+def test_a_document_damaged_anywhere_gives_valid_drafts_or_a_reason(format, text, vital, data, damage):
+    root = json.loads(text)
     places = list(_places(root))
     node, key = places[data.draw(st.integers(0, len(places) - 1))]
     node[key] = damage
     result = None
     with suppress(ValidationError):
-        result = import_text("openapi", json.dumps(root))
+        result = import_text(format, json.dumps(root))
     if result:
         assert_passes_the_rules(result)
     else:
-        assert key in ("openapi", "paths", "/pedidos/{id}")
+        assert key in vital

@@ -1,5 +1,6 @@
-"""The data that a cURL command sends, as the fields of a JSON object or of a form."""
+"""The data that a cURL command sends, as JSON or as the fields of a form."""
 
+import re
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote
@@ -10,12 +11,13 @@ from django.utils.translation import gettext as _
 from tools.importers.curl.options import Options
 from tools.importers.curl.pasting import mended_json
 from tools.importers.curl.shell import Command
-from tools.importers.drafts import Unsupported, refusals_as_unsupported, too_many_parameters
+from tools.importers.drafts import Unsupported, refusals_as_unsupported, too_many_parameters, unsupported_body
 from tools.limits import MAX_JSON_BYTES, MAX_PARAMETERS
 from tools.rules.basics import shorten
 from tools.rules.json_schema import parse_typed_json
 
 _DATA_OPTIONS = ("data", "data-ascii", "data-binary", "data-raw", "data-urlencode", "json")
+_PART_OPTION = re.compile(r";\s*(type|filename|headers|encoder)=")
 _FORM = "application/x-www-form-urlencoded"
 
 
@@ -29,6 +31,22 @@ def sent_data(options: Options) -> str | None:
             raise _reads_a_file(option)
         pieces.append(value if option == "json" or not pieces else f"&{value}")
     return "".join(pieces) if pieces else None
+
+
+def multipart_fields(options: Options) -> list[tuple[str, str]]:
+    fields = []
+    for option, written in options.all("form", "form-string"):
+        name, equals, value = written.partition("=")
+        if option == "form" and value.startswith(("@", "<")):
+            raise Unsupported(_("El formulario multipart sube un archivo (-F), y una herramienta no envía archivos."))
+        if not equals or (option == "form" and _PART_OPTION.search(value)):
+            message = _("El campo multipart «%(name)s» no tiene la forma nombre=valor, la única que se admite.")
+            raise Unsupported(message % {"name": shorten(name)})
+        is_quoted = option == "form" and len(value) > 1 and value[0] == value[-1] == '"'
+        fields.append((name, re.sub(r'\\(["\\])', r"\1", value[1:-1]) if is_quoted else value))
+    if fields and options.all(*_DATA_OPTIONS):
+        raise Unsupported(_("El comando mezcla un formulario multipart (-F) con datos (-d), y cURL tampoco lo admite."))
+    return fields
 
 
 def url_encoded(option: str, value: str) -> str:
@@ -53,30 +71,24 @@ def body_format(data: str, media_type: str, notes: list[str]) -> str:
     # Browsers send JSON as plain text to avoid a preflight request.
     is_json_as_text = media_type == "text/plain" and data.lstrip().startswith("{")
     if media_type not in ("", _FORM) and not is_json_as_text:
-        message = _("El cuerpo es %(type)s. Una herramienta envía JSON o un formulario.")
-        raise Unsupported(message % {"type": shorten(media_type)})
+        raise unsupported_body(media_type)
     if data.lstrip().startswith(("{", "[")):
         notes.append(_("El comando no declaraba el cuerpo como JSON. Se enviará como application/json."))
         return "json"
     if not all("=" in pair for pair in split_pairs(data)) or data.lstrip().startswith("<"):
-        raise Unsupported(_("El cuerpo es texto libre. Una herramienta envía un objeto JSON o campos nombre=valor."))
+        raise Unsupported(_("El cuerpo es texto libre. Una herramienta envía JSON o campos nombre=valor."))
     return "form"
 
 
-def json_fields(data: str, command: Command) -> dict[str, Any]:
+def json_body(data: str, command: Command) -> Any:
     try:
         with refusals_as_unsupported(_("Cuerpo")):
-            fields = _parse_example(data)
+            return _parse_example(data)
     except Unsupported:
         if blanks := command.blanks_in(data):
             message = _("El cuerpo no es JSON válido y lleva %(variable)s. Pon un valor de ejemplo en su lugar.")
             raise Unsupported(message % {"variable": shorten(blanks[0])}) from None
         raise
-    if not isinstance(fields, dict):
-        raise Unsupported(_("El cuerpo JSON es una lista o un valor suelto. Una herramienta envía un objeto."))
-    if len(fields) > MAX_PARAMETERS:
-        raise too_many_parameters()
-    return fields
 
 
 def _parse_example(data: str) -> Any:

@@ -6,6 +6,7 @@ from contextlib import suppress
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from tools.importers.curl.options import read_options
 from tools.importers.curl.pasting import straightened, without_wrapping
 from tools.importers.curl.request import CurlRequest
 from tools.importers.curl.shell import Command, split_commands, too_long
@@ -18,7 +19,7 @@ _BEFORE_A_PROGRAM = re.compile(r"sudo|\w+=.*", re.DOTALL)
 _OTHER_CLIENT = re.compile(r"^\s?(Invoke-WebRequest|Invoke-RestMethod|fetch(?=\()|wget)\b", re.MULTILINE)
 
 
-def import_curl(text: str) -> ImportResult:
+def import_curl(text: str, *, keep_key_in_path: bool) -> ImportResult:
     if (other := _OTHER_CLIENT.search(text)) and not re.search(r"\bcurl(\.exe)?\s", text):
         message = _("Esto es %(client)s, no cURL. En el navegador elige «Copiar como cURL (bash)».")
         raise ValidationError(message % {"client": other[1]}, code="not_curl")
@@ -26,7 +27,10 @@ def import_curl(text: str) -> ImportResult:
     result, names = ImportResult(), UniqueNames()
     for number, command in enumerate(commands, start=1):
         try:
-            result.drafts.append(CurlRequest(command, list(notes)).draft(names))
+            own_notes = list(notes)
+            options = read_options(command.words[1:], own_notes)
+            request = CurlRequest(command, own_notes, keep_key_in_path=keep_key_in_path)
+            result.drafts.append(request.draft(options, names))
         except Unsupported as error:
             # By number, because the URL may hold a key.
             result.skipped.append(Skipped(_("Comando %(number)s") % {"number": number}, str(error)))

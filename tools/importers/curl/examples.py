@@ -1,11 +1,11 @@
-"""Parameters typed from an example's values, and the values that the model must not choose.
+"""Parameters typed from an example's values.
 
 A copied request often holds a real customer's data, and the model reads descriptions in every customer's chat. So a
 description gives the value's layout, and the value itself only for a setting such as `currency`.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -13,11 +13,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from tools import bounded_json
-from tools.importers.drafts import models_accept
+from tools.importers.curl.template import ONE_WORD
 from tools.importers.keys import is_opaque, names_something_private
-from tools.rules.basics import shorten
 from tools.rules.parameter_schema import Schema
-from workspaces.contacts.placeholders import PLACEHOLDER
 from workspaces.text import snake_case
 
 _JSON_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", int: "number", float: "number"}
@@ -43,10 +41,6 @@ _DAY_OR_MONTH_FIRST = re.compile(r"(0?[1-9]|1[0-2])[/.-](0?[1-9]|1[0-2])[/.-](\d
 _CODE = re.compile(r"[0-9+][0-9 ()./:+-]{1,29}")
 
 
-_GRAPHQL = re.compile(r"((query|mutation|fragment)\b[^{]*)?\{\s*[A-Za-z_.]")
-_STRING_OR_LAYOUT = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(?:\s|#[^\n]*)++')
-
-
 def value_of_text(name: str, text: str) -> Any:
     """What a query or form value stands for. A tool sends objects and lists there as JSON."""
     # The next customer's document or phone may start with a zero.
@@ -58,25 +52,22 @@ def value_of_text(name: str, text: str) -> Any:
     return text
 
 
-def parameter_settings(examples: Mapping[str, Any], notes: list[str]) -> dict[str, Any]:
+def parameter_settings(examples: Mapping[str, Any], words: Collection[str], notes: list[str]) -> dict[str, Any]:
     """Estructurado where it can say everything; JSON Schema where the model needs to see nested fields."""
     schema = _schema_of("", [dict(examples)], notes)
+    for name in words:
+        schema["properties"][name] = {"type": "string", "pattern": ONE_WORD}
     if examples:
         notes.append(
             _(
                 "Los datos del ejemplo no se copiaron, porque pueden ser de un cliente. Describe cada parámetro, y "
-                "pasa a Parámetros fijos los que no cambian o identifican al cliente."
+                "fija en Solicitud los que no cambian o identifican al cliente."
             )
         )
-    required = [name for name, value in examples.items() if value not in (None, "", [], {})]
+    required = [name for name, value in examples.items() if value != ""]
     if all(map(_fits_a_row, schema["properties"].values())):
         return {"parameters": [_row(name, rule, name in required) for name, rule in schema["properties"].items()]}
     return {"jsonSchema": schema | ({"required": required} if required else {}) | {"additionalProperties": False}}
-
-
-def refused_name_note(name: str) -> str:
-    message = _("No se importó el campo «%(name)s»: los modelos no aceptan ese nombre.")
-    return message % {"name": shorten(name)}
 
 
 def _schema_of(name: str, examples: list[Any], notes: list[str]) -> Schema:
@@ -122,13 +113,7 @@ def _properties_of(objects: list[dict[str, Any]], notes: list[str]) -> dict[str,
     for example in objects:
         for name, value in example.items():
             fields.setdefault(name, []).append(value)
-    properties = {}
-    for name, values in fields.items():
-        if models_accept(name):
-            properties[name] = _schema_of(name, values, notes)
-        else:
-            notes.append(refused_name_note(name))
-    return properties
+    return {name: _schema_of(name, values, notes) for name, values in fields.items()}
 
 
 def _date_format(text: str) -> str | None:
@@ -152,32 +137,8 @@ def _row(name: str, schema: Schema, required: bool) -> dict[str, Any]:
         "description": value.get("description", ""),
         "required": required,
     }
+    if "pattern" in schema:
+        row["pattern"] = schema["pattern"]
     if "items" in schema:
         row |= {"type": "array"} | ({"itemType": value_type} if value_type else {})
     return row
-
-
-def take_bound_parameters(examples: dict[str, Any], notes: list[str]) -> list[dict[str, Any]]:
-    """Moves them out of `examples`."""
-    bound = {}
-    for name, value in examples.items():
-        if not isinstance(value, str):
-            continue
-        # As a parameter, it would let the model run any query with the business's token.
-        if name == "query" and _GRAPHQL.match(query := _on_one_line(value)):
-            bound[name] = query
-            notes.append(
-                _("La consulta GraphQL quedó en Parámetros fijos, con los valores que lleve escritos: revísala.")
-            )
-        elif PLACEHOLDER.search(value):
-            bound[name] = value
-            message = _("«%(name)s» quedó en Parámetros fijos: sale del contacto, y el modelo no puede cambiarlo.")
-            notes.append(message % {"name": shorten(name)})
-    for name in bound:
-        del examples[name]
-    return [{"name": name, "value": value, "required": True} for name, value in bound.items()]
-
-
-def _on_one_line(query: str) -> str:
-    """The form's field has one line."""
-    return _STRING_OR_LAYOUT.sub(lambda match: match[1] or " ", query).strip()

@@ -2,13 +2,15 @@
 
 import base64
 import re
+from dataclasses import dataclass, field
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from tools.importers.curl.options import Options
 from tools.importers.curl.shell import Command
-from tools.importers.drafts import Unsupported, changes_with_each_request, once_only_reason
+from tools.importers.drafts import Unsupported, changes_with_each_request
+from tools.importers.keys import names_an_idempotency_key
 from tools.rules.basics import shorten
 from tools.rules.headers import clean_header_name, clean_header_value, header_value
 from workspaces.encryption import MASK
@@ -25,8 +27,17 @@ _STAND_IN = re.compile(r"\b(?:YOUR|TU)[_-][\w-]+|\b(?:[A-Z]{1,20}_){0,4}(?:TOKEN
 _HIDDEN = re.compile(r"(\w+ )?[•*●]{4,}")
 
 
-def read_headers(command: Command, options: Options, notes: list[str]) -> dict[str, str]:
-    headers: dict[str, str] = {}
+@dataclass
+class Headers:
+    values: dict[str, str] = field(default_factory=dict, repr=False)
+    to_fill: list[str] = field(default_factory=list)
+    """Those whose value was copied hidden, or as a variable."""
+    idempotency: str | None = None
+    """The one that the API reads the idempotency key from, if it is not ours."""
+
+
+def read_headers(command: Command, options: Options, notes: list[str]) -> Headers:
+    headers = Headers()
     noise = []
     for _option, line in options.all("header"):
         if line.startswith("@"):
@@ -34,21 +45,28 @@ def read_headers(command: Command, options: Options, notes: list[str]) -> dict[s
         name, _colon, value = (part.strip() for part in line.partition(":"))
         if _BROWSER_NOISE.match(f"{name}: {value}"):
             noise.append(shorten(name))
-        elif _HIDDEN.fullmatch(value):
-            notes.append(_left_out(name, _("Su valor se copió oculto: agrégalo con el valor real.")))
+        elif name.lower() == "idempotency-key":
+            continue
+        elif _is_a_name(name) and (names_an_idempotency_key(name) or name.lower() == "paypal-request-id"):
+            headers.idempotency = name
+            notes.append(_("El header %(name)s llevará una clave distinta en cada operación.") % {"name": name})
         elif changes_with_each_request(name):
-            notes.append(_left_out(name, once_only_reason()))
+            notes.append(_left_out(name, _("Su valor debe cambiar en cada solicitud.")))
+        elif _is_a_name(name) and (_HIDDEN.fullmatch(value) or "{{" in value) and "contact" not in value:
+            headers.to_fill.append(name)
+            message = _("El valor del header %(name)s se copió oculto o como una variable: escribe el valor real.")
+            notes.append(message % {"name": name})
         else:
-            _add(headers, name, value, command, notes)
+            _add(headers.values, name, value, command, notes)
     if noise:
         notes.append(
             _("Se quitaron headers propios del navegador o del cliente: %(names)s.") % {"names": ", ".join(noise)}
         )
     # As in cURL, a header written out wins over the option that would set it.
     for name, implied in _from_options(command, options, notes).items():
-        if implied and header_value(headers, name) is None:
-            _add(headers, name, implied, command, notes)
-    if header_value(headers, "Cookie"):
+        if implied and header_value(headers.values, name) is None:
+            _add(headers.values, name, implied, command, notes)
+    if header_value(headers.values, "Cookie"):
         notes.append(
             _("El header Cookie suele ser la sesión de quien copió el comando: actúa en su nombre, y luego vence.")
         )
@@ -96,6 +114,13 @@ def _add(headers: dict[str, str], name: str, value: str, command: Command, notes
     if blanks := command.blanks_in(value) or _STAND_IN.findall(value):
         message = _("El header %(name)s lleva %(variable)s tal cual: reemplázalo por el valor real.")
         notes.append(message % {"name": name, "variable": shorten(blanks[0])})
+
+
+def _is_a_name(name: str) -> bool:
+    try:
+        return clean_header_name(name) == name
+    except ValidationError:
+        return False
 
 
 def _left_out(name: str, reason: str) -> str:

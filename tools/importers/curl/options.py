@@ -14,7 +14,7 @@ from tools.rules.basics import shorten
 # An option is written `long`, or `long/s` with its short form. A final `=` means that it takes a value.
 _READ = """
     url= request/X= header/H= user/u= cookie/b= user-agent/A= referer/e= oauth2-bearer= get/G head/I location/L
-    data/d= data-ascii= data-binary= data-raw= data-urlencode= json= url-query=
+    data/d= data-ascii= data-binary= data-raw= data-urlencode= json= url-query= form/F= form-string=
 """
 _ABOUT_THE_TERMINAL = """
     silent/s show-error/S verbose/v include/i show-headers output/o= output-dir= remote-name/O remote-header-name/J
@@ -36,7 +36,6 @@ _LEFT_OUT = {
     ),
 }
 _REFUSED = {
-    gettext_noop("un formulario multipart"): "form/F= form-string=",
     gettext_noop("la subida de un archivo"): "upload-file/T=",
     gettext_noop("un certificado de cliente"): "cert/E= key= cert-type= key-type= pass=",
     gettext_noop("un tipo de autenticación"): "digest ntlm negotiate anyauth no-basic aws-sigv4=",

@@ -11,6 +11,7 @@ from tools.bounded_json import WrittenFloat
 from tools.importers.drafts import Unsupported
 from tools.importers.limits import (
     MAX_EXPANDED_DOCUMENT_BYTES,
+    MAX_EXPANDED_IN_FULL_BYTES,
     MAX_EXPANDED_OPERATION_BYTES,
     MAX_REFERENCE_CHAIN,
     MEGABYTE,
@@ -33,6 +34,14 @@ class Document:
         self._resolver = Registry[Any]().with_resource("", Resource.opaque(root)).resolver()
         self._targets: dict[str, Any] = {}
         self._spent = self._spent_before_operation = 0
+
+    @property
+    def is_swagger(self) -> bool:
+        return "openapi" not in self.root
+
+    @property
+    def has_room_for_every_field(self) -> bool:
+        return self._spent < MAX_EXPANDED_IN_FULL_BYTES
 
     def start_operation(self) -> None:
         self._spent_before_operation = self._spent

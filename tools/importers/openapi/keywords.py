@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from tools import bounded_json
-from tools.importers.drafts import Unsupported, prose
+from tools.importers.drafts import file_upload, prose
 from tools.importers.keys import is_opaque
 from tools.importers.openapi.document import Document, Node, is_true, malformed, scalar_text
 from tools.importers.openapi.parsing import plain_scalar
@@ -45,7 +45,7 @@ def plain_keywords(parts: list[Node], document: Document, notes: list[str], *, p
         if default:
             schema.setdefault("default", default if "string" in types else _plain(part["default"], document))
     if schema.get("format") == "binary":
-        raise Unsupported(_("Es un archivo, y una herramienta no envía archivos."))
+        raise file_upload()
     if description := describe(parts, private=private):
         document.spend(len(description), nodes=0)
         schema["description"] = description
@@ -79,18 +79,18 @@ def _types(parts: list[Node], document: Document) -> list[str]:
         # YAML reads the `null` of `type: [string, null]` as a value.
         listed = document.sequence(written, "type") if isinstance(written, list) else [written]
         names = {"null" if name is None else document.text(name).lower() for name in listed}
+        if "file" in names:
+            raise file_upload()
+        # A type that JSON Schema lacks, such as `date`, leaves the value for the API to judge.
         if not names or not names.issubset(_TYPES):
-            raise Unsupported(
-                _("El tipo «%(type)s» no existe en JSON Schema.") % {"type": shorten(", ".join(sorted(names)))}
-            )
+            continue
         names |= {"null"} if is_true(part.get("nullable")) else set()
         names |= {"integer"} if "number" in names else set()
         allowed = names if allowed is None else allowed & names
     if allowed is None:
         implied = {"object": "properties", "array": "items"}
         return [name for name, keyword in implied.items() if any(keyword in part for part in parts)][:1]
-    if not allowed:
-        raise _contradiction()
+    # Parts that contradict each other leave no type, and so the value is for the API to judge.
     return [name for name in _TYPES if name in allowed and not (name == "integer" and "number" in allowed)]
 
 
@@ -105,9 +105,7 @@ def _choices(parts: list[Node], types: list[str], document: Document) -> list[An
         values = [_plain(scalar_text(value) or value if as_text else value, document) for value in written]
         keyed = {bounded_json.compact(value): value for value in values}
         choices = keyed if choices is None else {key: value for key, value in choices.items() if key in keyed}
-    if choices == {}:
-        raise _contradiction()
-    return None if choices is None else list(choices.values())
+    return list(choices.values()) if choices else None
 
 
 def _plain(value: Any, document: Document) -> Any:
@@ -150,7 +148,3 @@ def _add_pattern(schema: Schema, pattern: str, document: Document, notes: list[s
     if not is_storable(pattern) or compile_pattern(pattern) is None or schema.setdefault("pattern", pattern) != pattern:
         message = _("El patrón %(pattern)s no se comprueba antes de enviar; lo hará tu API.")
         notes.append(message % {"pattern": shorten(pattern)})
-
-
-def _contradiction() -> Unsupported:
-    return Unsupported(_("Las partes de su allOf se contradicen."))

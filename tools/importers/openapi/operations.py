@@ -1,6 +1,9 @@
 """Each operation of an OpenAPI document as a draft, or the reason why not."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -10,19 +13,23 @@ from tools.importers.drafts import (
     MAX_NAME_CHARS,
     Draft,
     ImportResult,
+    NeedsBaseUrl,
     Skipped,
+    TooLarge,
     UniqueNames,
     Unsupported,
     checked_settings,
     prose,
     unsupported_method,
 )
-from tools.importers.limits import MAX_OPERATIONS
+from tools.importers.limits import MAX_FIELD_LEVELS, MAX_OPERATIONS
 from tools.importers.openapi.document import Document, Node, OverBudget, is_true, malformed
 from tools.importers.openapi.inputs import Inputs
 from tools.importers.openapi.parsing import parse_document
-from tools.importers.openapi.security import credential_for
-from tools.importers.openapi.servers import NeedsBaseUrl, server_url
+from tools.importers.openapi.schemas import Selection
+from tools.importers.openapi.security import access_for
+from tools.importers.openapi.servers import server_url
+from tools.importers.openapi.swagger import as_openapi
 from tools.limits import MAX_DESCRIPTION_CHARS, MIN_DESCRIPTION_CHARS
 from tools.rules.settings import METHODS
 from tools.rules.urls import origin_of
@@ -30,6 +37,9 @@ from workspaces.text import snake_case
 
 _METHOD_KEYS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 _MAX_LABEL_CHARS = 200
+# How much detail to try, from the most to the least.
+_LEVELS_UNDER_A_PICK = (MAX_FIELD_LEVELS, 3, 2, 1, 0)
+_LEVELS_AS_A_LAST_RESORT = (3, 1)
 
 
 def import_openapi(text: str, base_url: str | None) -> ImportResult:
@@ -38,7 +48,7 @@ def import_openapi(text: str, base_url: str | None) -> ImportResult:
     for method, path, item, operation in _operations(document, result):
         document.start_operation()
         try:
-            result.drafts.append(_draft(document, method, path, item, operation, base_url, names))
+            result.drafts.append(_Operation(document, method, path, item, operation, base_url).draft(names))
         except (Unsupported, OverBudget) as error:
             result.skipped.append(Skipped(f"{method} {prose(path, _MAX_LABEL_CHARS)}", str(error)))
             if isinstance(error, NeedsBaseUrl):
@@ -74,41 +84,89 @@ def _entries(root: Node) -> Iterator[tuple[str, str, Any]]:
         yield from ((section, path, item) for path, item in entries.items() if not path.startswith("x-"))
 
 
-def _draft(
-    document: Document, method: str, path: str, item: Node, written: Any, base_url: str | None, names: UniqueNames
-) -> Draft:
-    if method not in METHODS:
-        raise unsupported_method(method)
-    # Anything else would run on from the server's name, and change the host.
-    if not document.text(path).startswith("/"):
-        raise Unsupported(_("La ruta debe empezar con /."))
-    operation, root = document.resolved(written, method.lower()), document.root
-    notes: list[str] = []
-    server = server_url(
-        operation.get("servers") or item.get("servers") or root.get("servers"), base_url, document, notes
-    )
-    credential = credential_for(operation.get("security", root.get("security")), server, document, notes)
-    inputs = Inputs(document, server, credential, notes)
-    parameters = [
-        row for owner in (item, operation) for row in document.sequence(owner.get("parameters"), "parameters")
-    ]
-    settings = checked_settings(inputs.settings(method, path.strip(), parameters, operation.get("requestBody")))
-    if is_true(operation.get("deprecated")):
-        notes.append(_("El documento marca esta operación como obsoleta."))
-    if operation.get("callbacks"):
-        notes.append(_("No se importaron sus callbacks: una herramienta solo recibe la respuesta inmediata."))
+class _Operation:
+    def __init__(
+        self, document: Document, method: str, path: str, item: Node, written: Any, base_url: str | None
+    ) -> None:
+        if method not in METHODS:
+            raise unsupported_method(method)
+        # Anything else would run on from the server's name, and change the host.
+        if not document.text(path).startswith("/"):
+            raise Unsupported(_("La ruta debe empezar con /."))
+        operation, root = document.resolved(written, method.lower()), document.root
+        parameters = [
+            row for owner in (item, operation) for row in document.sequence(owner.get("parameters"), "parameters")
+        ]
+        operation = operation | {"parameters": parameters}
+        if document.is_swagger:
+            operation = as_openapi(document, operation, parameters)
+        # Some documents tell two operations on one path apart by a fragment, which is never sent.
+        self._path = path.strip().partition("#")[0]
+        self._document, self._method, self._operation = document, method, operation
+        self._notes: list[str] = []
+        servers = operation.get("servers") or item.get("servers") or root.get("servers")
+        self._server = server_url(servers, base_url, document, self._notes)
+        self._access = access_for(operation.get("security", root.get("security")), self._server, document, self._notes)
+        if is_true(operation.get("deprecated")):
+            self._notes.append(_("El documento marca esta operación como obsoleta."))
+        if operation.get("callbacks"):
+            self._notes.append(_("No se importaron sus callbacks: una herramienta solo recibe la respuesta inmediata."))
+        self._values = self._described(item, f"{method} {path}")
 
-    label, identifier = f"{method} {path}", document.text(operation.get("operationId"))
-    summary = prose(operation.get("summary") or item.get("summary"), MAX_DESCRIPTION_CHARS)
-    detail = prose(operation.get("description") or item.get("description"), MAX_DESCRIPTION_CHARS)
-    description = detail if detail.startswith(summary) else f"{summary.rstrip('.')}. {detail}".strip()
-    if len(description) < MIN_DESCRIPTION_CHARS:
-        description = f"{description} {label} ({origin_of(server)})"
-        notes.append(_("El documento casi no la describe. Escribe una descripción: el modelo decide con ella."))
-    values = {
-        "name": prose(summary, MAX_NAME_CHARS) or prose(identifier, MAX_NAME_CHARS) or prose(label, MAX_NAME_CHARS),
-        "function_name": names.claim(snake_case(identifier) or snake_case(label)),
-        "description": prose(description, MAX_DESCRIPTION_CHARS),
-        "settings": settings,
-    }
-    return Draft(values, list(dict.fromkeys(notes)), inputs.credential)
+    def draft(self, names: UniqueNames) -> Draft:
+        draft = None
+        if self._document.has_room_for_every_field:
+            with suppress(TooLarge, OverBudget):
+                draft = self._draft(self._document, Selection())
+        draft = draft or self._with_fields(self._document, ())
+        self._values["function_name"] = names.claim(self._values["function_name"])
+        return replace(draft, values=draft.values | self._values)
+
+    def _with_fields(self, document: Document | None, picked: Collection[str]) -> Draft:
+        """The required fields and the picked ones, in as much detail as fits."""
+        # A later pick does not depend on what the rest of the document used up.
+        document, picked = document or Document(self._document.root), set(picked)
+        selections = [Selection(picked, levels) for levels in (_LEVELS_UNDER_A_PICK if picked else [0])]
+        selections += [Selection(picked, 0, levels) for levels in _LEVELS_AS_A_LAST_RESORT]
+        for selection in selections:
+            try:
+                draft = self._draft(document, selection)
+            except (TooLarge, OverBudget) as error:
+                reason = str(error)
+                continue
+            notes = [*draft.notes, _("Es una operación grande, así que empieza solo con sus campos obligatorios.")]
+            return replace(
+                draft,
+                notes=notes,
+                other_fields=tuple(selection.offered),
+                with_fields=partial(self._with_fields, None),
+                is_abridged=selection is not selections[0],
+            )
+        raise Unsupported(reason)
+
+    def _draft(self, document: Document, selection: Selection) -> Draft:
+        document.start_operation()
+        inputs, operation = Inputs(document, self._server, self._access, selection), self._operation
+        settings = inputs.settings(self._method, self._path, operation["parameters"], operation.get("requestBody"))
+        return Draft(
+            self._values | {"settings": checked_settings(settings)},
+            list(dict.fromkeys([*self._notes, *inputs.notes])),
+            inputs.credential,
+            headers_to_fill=tuple(inputs.headers_to_fill),
+        )
+
+    def _described(self, item: Node, label: str) -> dict[str, Any]:
+        identifier = self._document.text(self._operation.get("operationId"))
+        summary = prose(self._operation.get("summary") or item.get("summary"), MAX_DESCRIPTION_CHARS)
+        detail = prose(self._operation.get("description") or item.get("description"), MAX_DESCRIPTION_CHARS)
+        description = detail if detail.startswith(summary) else f"{summary.rstrip('.')}. {detail}".strip()
+        if len(description) < MIN_DESCRIPTION_CHARS:
+            description = f"{description} {label} ({origin_of(self._server)})"
+            self._notes.append(
+                _("El documento casi no la describe. Escribe una descripción: el modelo decide con ella.")
+            )
+        return {
+            "name": prose(summary, MAX_NAME_CHARS) or prose(identifier, MAX_NAME_CHARS) or prose(label, MAX_NAME_CHARS),
+            "function_name": snake_case(identifier) or snake_case(label),
+            "description": prose(description, MAX_DESCRIPTION_CHARS),
+        }

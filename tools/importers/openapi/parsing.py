@@ -27,26 +27,26 @@ _LAYOUT_SPACES = re.compile(r"(?:^|(?<=[:-]))[ \xa0]*\xa0", re.MULTILINE)
 
 def parse_document(text: str) -> dict[str, Any]:
     if re.fullmatch(r"https?://\S+", text.strip()):
-        message = _("Esto es una dirección, y aquí no se descarga nada. Ábrela y pega o sube el documento.")
+        message = _("Esto es una dirección. Escríbela en el campo de la URL del documento.")
         raise ValidationError(message, code="not_openapi")
     text = _FENCE.sub(r"\1", text)
     if re.match(r"\s*(\$ )?curl\s", text):
         raise ValidationError(_("Esto es un comando cURL, no un documento OpenAPI."), code="not_openapi")
     if "\xa0" in text:
         text = _LAYOUT_SPACES.sub(lambda spaces: " " * len(spaces[0]), text)
-    document = _parse_json(text) if text.lstrip().startswith(("{", "[", "//", "/*")) else _parse_yaml(text)
-    if isinstance(document, dict) and "swagger" in document:
-        message = _("Este documento es Swagger 2.0. Conviértelo a OpenAPI 3, por ejemplo con Swagger Editor.")
-        raise ValidationError(message, code="swagger_2")
-    if not isinstance(document, dict) or "openapi" not in document:
+    document = parse_json(text) if text.lstrip().startswith(("{", "[", "//", "/*")) else _parse_yaml(text)
+    if isinstance(document, dict) and "item" in document and "paths" not in document:
+        raise ValidationError(_("Esto es una colección de Postman, no un documento OpenAPI."), code="not_openapi")
+    if not isinstance(document, dict) or not {"openapi", "swagger"} & document.keys():
         raise ValidationError(_("No es un documento OpenAPI: le falta el campo «openapi»."), code="not_openapi")
-    version = document["openapi"]
-    if not isinstance(version, str | float) or not re.match(r"\s*3\.[01](\.|\s*$)", str(version)):
-        raise ValidationError(_("Solo se admiten las versiones 3.0 y 3.1 de OpenAPI."), code="unsupported_version")
+    key, accepted = ("openapi", r"3\.[01]") if "openapi" in document else ("swagger", r"2\.0")
+    if not isinstance(document[key], str | float) or not re.match(rf"\s*{accepted}(\.|\s*$)", str(document[key])):
+        message = _("Solo se admiten Swagger 2.0 y las versiones 3.0 y 3.1 de OpenAPI.")
+        raise ValidationError(message, code="unsupported_version" if key == "openapi" else "swagger_2")
     return document
 
 
-def _parse_json(text: str) -> Any:
+def parse_json(text: str) -> Any:
     try:
         return json.loads(text, parse_float=WrittenFloat)
     except json.JSONDecodeError as error:

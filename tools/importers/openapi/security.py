@@ -1,5 +1,6 @@
 """An operation's authentication as a credential."""
 
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin
 
@@ -8,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from tools.importers.drafts import MAX_NAME_CHARS, Unsupported, prose, refusals_as_unsupported, suggested_credential
 from tools.importers.openapi.document import Document, Node, malformed
+from tools.importers.openapi.swagger import security_scheme
 from tools.models import CredentialKind
 from tools.rules.basics import shorten
 from tools.rules.headers import clean_header_name
@@ -16,7 +18,14 @@ from tools.rules.urls import clean_url
 _MAX_SCOPE_CHARS = 1000
 
 
-def credential_for(security: Any, url: str, document: Document, notes: list[str]) -> dict[str, Any] | None:
+@dataclass(frozen=True)
+class Access:
+    credential: dict[str, Any] | None = None
+    headers_to_fill: tuple[str, ...] = ()
+    """A tool has one credential, so any other key that is needed goes in a custom header."""
+
+
+def access_for(security: Any, url: str, document: Document, notes: list[str]) -> Access:
     """Among the ways to sign in that the operation accepts, the first that needs no caveat, else the first."""
     usable, problem, is_optional = [], None, False
     for requirement in document.sequence(security, "security"):
@@ -29,31 +38,42 @@ def credential_for(security: Any, url: str, document: Document, notes: list[str]
         except Unsupported as error:
             problem = problem or error
     if usable:
-        credential, caveats = min(usable, key=lambda option: len(option[1]))
+        access, caveats = min(usable, key=lambda option: (not option[0].credential, len(option[1])))
         notes += caveats
-        return credential
+        if scope := (access.credential or {}).get("scope"):
+            notes.append(_("Su credencial OAuth2 necesita el scope %(scope)s.") % {"scope": shorten(scope)})
+        return access
     if problem and not is_optional:
         raise problem
-    return None
+    return Access()
 
 
-def _satisfying(schemes: Node, url: str, document: Document, notes: list[str]) -> dict[str, Any]:
+def _satisfying(schemes: Node, url: str, document: Document, notes: list[str]) -> Access:
     components = document.resolved(document.root.get("components"), "components")
-    defined = document.resolved(components.get("securitySchemes"), "securitySchemes")
-    credentials = []
+    written = document.root.get("securityDefinitions") if document.is_swagger else components.get("securitySchemes")
+    defined = document.resolved(written, "securitySchemes")
+    credentials: list[dict[str, Any]] = []
     for name, scopes in schemes.items():
         document.spend(nodes=4)
         if name not in defined:
-            raise Unsupported(
-                _("Requiere la autenticación «%(name)s», que el documento no define.") % {"name": shorten(name)}
-            )
-        credentials.append(_credential(document.resolved(defined[name], name), scopes, url, document, notes))
-    if any(credential != credentials[0] for credential in credentials):
+            message = _("Pide la autenticación «%(name)s», que el documento no define. Agrégala a la herramienta.")
+            notes.append(message % {"name": shorten(name)})
+            continue
+        scheme = security_scheme(document.resolved(defined[name], name))
+        if (credential := _credential(scheme, scopes, url, document, notes)) not in credentials:
+            credentials.append(credential)
+    if not credentials:
+        return Access()
+    first, *others = sorted(credentials, key=lambda credential: credential["kind"] == CredentialKind.HEADER)
+    if any(credential["kind"] != CredentialKind.HEADER for credential in others):
         message = _(
             "Requiere varias autenticaciones a la vez (%(names)s), y una herramienta lleva una sola credencial."
         )
         raise Unsupported(message % {"names": shorten(", ".join(schemes))})
-    return credentials[0]
+    sent = "" if first["kind"] == CredentialKind.QUERY else first.get("key_name", "Authorization").lower()
+    if headers := tuple(other["key_name"] for other in others if other["key_name"].lower() != sent):
+        notes.append(_("Pide varias claves a la vez: una va en la credencial y las demás en headers."))
+    return Access(first, headers)
 
 
 def _credential(scheme: Node, scopes: Any, url: str, document: Document, notes: list[str]) -> dict[str, Any]:

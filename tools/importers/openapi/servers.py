@@ -8,17 +8,13 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from tools.importers.drafts import Unsupported, public_url
+from tools.importers.drafts import NeedsBaseUrl, Unsupported, public_url
 from tools.importers.openapi.document import Document
 from tools.rules.basics import shorten
 from tools.rules.urls import clean_url
 
 _VARIABLE = re.compile(r"\{([^{}]*)\}")
 _URL_NODES = 4
-
-
-class NeedsBaseUrl(Unsupported):
-    pass
 
 
 def clean_base_url(typed: str) -> str:

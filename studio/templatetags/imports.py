@@ -1,0 +1,13 @@
+from typing import Any
+
+from django import template
+
+from tools.importers.conversion import equivalent_template
+from tools.models import Tool
+
+register = template.Library()
+
+
+@register.filter
+def can_be_converted(tool: Any) -> bool:
+    return isinstance(tool, Tool) and equivalent_template(tool) is not None
