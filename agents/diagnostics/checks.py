@@ -21,8 +21,9 @@ from tools.calls.call import Function
 from tools.integrations.natives import PROVIDER_OF_FUNCTION
 from tools.models import Tool
 from tools.rules.json_schema import schema_slips
+from tools.rules.parameter_schema import model_schema
 from tools.rules.response_filter import has_placeholder
-from tools.rules.templates import contact_names_by_setting, widening_arguments
+from tools.rules.templates import contact_names_by_setting, shadowed_parameters, widening_arguments
 from tools.stats.health import health_by_tool
 from tools.templating.placeholders import TEMPLATE_SETTINGS
 from workspaces.contacts.placeholders import PLACEHOLDER, placeholder, placeholder_labels
@@ -143,6 +144,13 @@ def _exposing(setup: _Setup) -> Iterator[Problem]:
     """Tools that look as if they kept each customer to their own data, and do not."""
     for name, tool in setup.linked.items():
         remedy = Remedy(_("Abrir la herramienta"), place=Place.TOOL, row_id=tool.pk)
+        if shadowed := shadowed_parameters(tool.settings, model_schema(tool.settings)["properties"]):
+            message = _(
+                "La URL de %(name)s ya trae un valor para %(parameters)s. Ese valor se envía siempre, pida lo que pida "
+                "el cliente. Quítalo de la URL."
+            )
+            message %= {"name": name, "parameters": ", ".join(shadowed)}
+            yield Problem("parameter_in_url", message, remedy, name)
         if arguments := widening_arguments(tool.settings):
             message = _(
                 "En %(name)s, el modelo escribe texto libre (%(arguments)s) junto a un dato del contacto. Si ese texto "

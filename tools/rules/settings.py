@@ -25,9 +25,8 @@ from tools.rules.json_schema import clean_json_schema, within_limits
 from tools.rules.parameter_schema import body_format, declared_schema, model_schema, parameter_names
 from tools.rules.parameters import clean_bound_parameters, clean_parameters
 from tools.rules.response_filter import clean_filter, clean_rule
-from tools.rules.urls import clean_url, colon_segments, origin_of, own_query_keys, path_parameter_names
+from tools.rules.urls import clean_url, colon_segments, origin_of, path_parameter_names
 from tools.templating.encoding import LIST_STYLES
-from tools.templating.placeholders import templates_of
 from workspaces.encryption import MASK, Secret
 from workspaces.validation import Problems
 
@@ -176,11 +175,7 @@ def _check_parameter_uses(settings: Mapping[str, Any], problems: Problems) -> No
 
 
 def _check_bound_parameters(settings: Mapping[str, Any], problems: Problems) -> None:
-    url, bound = settings["endpointUrl"], {row["name"] for row in settings["boundParameters"]}
-    all_in_query = not (body_format(settings) or templates_of(settings))
-    in_query = bound if all_in_query else bound & set(settings.get("queryParameters", []))
-    # The URL's own value would win, and every customer would be asking as the same person.
-    for name in sorted(in_query.intersection(own_query_keys(url)).difference(path_parameter_names(url))):
+    for name in templates.shadowed_parameters(settings, (row["name"] for row in settings["boundParameters"])):
         message = _("«%(name)s» es un parámetro fijo y también está escrito en la URL. Quítalo de la URL.")
         problems.add("settings.endpointUrl", "query_clash", message % {"name": shorten(name)})
     if "jsonSchema" in settings:

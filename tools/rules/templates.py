@@ -1,7 +1,7 @@
 """Request templates and response rules, as they are checked on save."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -160,6 +160,22 @@ def check_slips(settings: Mapping[str, Any], known: Collection[str], problems: P
         for name in contact_placeholders.PLACEHOLDER.findall(str(row.get("value"))):
             if name not in known:
                 problems.add("settings.boundParameters", "unknown_placeholder", _no_such_property(name))
+    needed = ("endpointUrl", "method", "parameters", "jsonSchema", "boundParameters")
+    if "endpointUrl" in settings and not any(f"settings.{name}" in problems for name in needed):
+        for name in shadowed_parameters(settings, model_schema(settings)["properties"]):
+            message = _(
+                "«%(name)s» es un parámetro y también está escrito en la URL, así que siempre se enviaría ese valor. "
+                "Quítalo de la URL."
+            )
+            problems.add("settings.endpointUrl", "query_clash", message % {"name": shorten(name)})
+
+
+def shadowed_parameters(settings: Mapping[str, Any], names: Iterable[str]) -> list[str]:
+    """Those of `names` that would go in the query, where the URL's own value wins for every customer."""
+    url, in_query = settings["endpointUrl"], set(names)
+    if body_format(settings) or templates_of(settings):
+        in_query.intersection_update(settings.get("queryParameters", []))
+    return sorted(in_query.intersection(own_query_keys(url)).difference(path_parameter_names(url)))
 
 
 def widening_arguments(settings: Mapping[str, Any]) -> list[str]:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from django import forms
@@ -16,7 +15,6 @@ from studio.web.tools.parameter_rows import BoundParameterRow, ParameterRow
 from studio.web.tools.response_form import ResponseForm
 from tools.models import Credential, Tool, ToolCall
 from tools.rules.json_schema import parse_typed_json
-from tools.rules.urls import own_query_keys
 from workspaces.actors import Actor, Door
 from workspaces.models import User
 
@@ -200,15 +198,6 @@ class ToolForm(forms.Form):
         parts_are_valid = [self.response.is_valid(), *(rows.is_valid() for rows in self._rows().values())]
         return super().is_valid() and all(parts_are_valid)
 
-    def clean(self) -> None:
-        # The API still takes such a URL, as it always did. With a template, a parameter's name is not its key.
-        if any(self.cleaned_data.get(name) is not None for name in _TEMPLATES):
-            return
-        with suppress(ValueError):
-            for name in sorted(own_query_keys(self.cleaned_data.get("endpointUrl", "")) & self._parameter_names()):
-                message = _("«%(name)s» es un parámetro y también está escrito en la URL. Quítalo de la URL.")
-                self.add_error("endpointUrl", message % {"name": name})
-
     @property
     def refusals(self) -> list[str]:
         parts = [self, self.response, *(row for rows in self._rows().values() for row in rows)]
@@ -260,14 +249,6 @@ class ToolForm(forms.Form):
         """Only those that count: the rows of the other mode are kept on the page, unchecked."""
         rows = {"headers": self.headers, "boundParameters": self.bound_parameters}
         return rows if self._as_schema else rows | {"parameters": self.parameters}
-
-    def _parameter_names(self) -> set[str]:
-        if not self._as_schema:
-            return {(row["name"].data or "").strip() for row in self.parameters} - {""}
-        try:
-            return set(parse_typed_json(self.cleaned_data["jsonSchema"])["properties"])
-        except (ValidationError, LookupError, TypeError):
-            return set()
 
 
 def _initial_of(settings: Mapping[str, Any]) -> dict[str, Any]:

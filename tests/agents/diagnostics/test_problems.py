@@ -177,6 +177,23 @@ def test_free_text_beside_contact_data_needs_a_guard(workspace, changes, warned)
     assert found(agent) == [("unguarded_argument", "consultar_pedido")] * warned
 
 
+@pytest.mark.parametrize(
+    ("changes", "warned"),
+    [
+        ({"method": "GET"}, True),
+        ({"method": "DELETE"}, True),
+        ({"queryParameters": ["numero"]}, True),
+        ({"method": "GET", "jsonSchema": {"type": "object", "properties": {"numero": {"type": "string"}}}}, True),
+        ({"method": "POST"}, False),
+        ({"method": "GET", "queryTemplate": {"id": "{{arg.numero}}"}}, False),
+    ],
+)
+def test_a_url_that_overrides_a_parameter_is_flagged(workspace, changes, warned):
+    agent = make_agent(workspace, prompt=PROMPT)
+    make_tool(workspace, URL + "?numero=1042", agent=agent, **changes)
+    assert found(agent) == [("parameter_in_url", "consultar_pedido")] * warned
+
+
 def test_a_placeholder_in_a_filter_is_flagged(workspace):
     agent = make_agent(workspace, prompt=PROMPT)
     make_tool(workspace, URL, agent=agent, responseFilter="[?email=='{{contact.email}}']")

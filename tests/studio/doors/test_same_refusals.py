@@ -75,7 +75,7 @@ def test_a_bad_tool_gets_the_same_refusal_at_every_door(workspace, studio, api, 
     form = page.context["form"]
     found = [
         error
-        for each in (form, *form.headers, *form.parameters)
+        for each in (form, form.response, *form.headers, *form.parameters)
         for errors in each.errors.as_data().values()
         for error in errors
     ]
