@@ -50,6 +50,6 @@ def form_data(response):
     return controls.values
 
 
-def resubmit(client, address, **changes):
+def resubmit(client, address, /, **changes):
     """Open a form, change some fields and send it."""
     return client.post(address, form_data(client.get(address)) | changes)

@@ -84,7 +84,9 @@ class RecipeForm(forms.Form):
         for name, asked in recipe.credential["asks"].items():
             attrs = CODE_INPUT | {"placeholder": asked.get("example", "")}
             widget: forms.Widget = forms.TextInput(attrs)
-            if name == "secret":
+            if "lines" in asked:
+                widget = forms.Textarea(attrs | {"rows": asked["lines"]})
+            elif name == "secret":
                 widget = forms.PasswordInput(attrs | {"autocomplete": "new-password"}, render_value=True)
             self.fields[name] = forms.CharField(label=asked["label"], required=False, widget=widget)
 

@@ -22,7 +22,7 @@ questions:
         equals: "{{contact.email}}"
 credential:
   help: Crea una app en el Dev Dashboard de Shopify, con el permiso read_orders, e instálala en tu tienda.
-  values: {kind: oauth2, token_url: <<address>>/admin/oauth/access_token, key_name: X-Shopify-Access-Token}
+  values: {kind: oauth2, token_url: <<address>>/admin/oauth/access_token, token_header: X-Shopify-Access-Token}
   asks:
     username: {label: Client ID}
     secret: {label: Client secret}

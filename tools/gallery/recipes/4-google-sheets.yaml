@@ -20,7 +20,7 @@ credential:
     la hoja con el correo de esa cuenta, como editor.
   values: {kind: google_service_account, scope: "https://www.googleapis.com/auth/spreadsheets"}
   asks:
-    secret: {label: Contenido del archivo JSON de la clave}
+    secret: {label: Contenido del archivo JSON de la clave, lines: 5}
   also_accepts: [oauth2_refresh]
 tools:
   - name: Fila en Google Sheets
