@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from agents.models import Agent
-from tools.models import Tool
+from tools.models import Credential, Tool
 
 # Matching is quadratic at worst, so larger blocks are shown whole instead of word by word.
 _MAX_MATCHED_PIECES = 1500
@@ -74,7 +74,7 @@ def versions_of(row: Tool | Agent) -> QuerySet[Any]:
 def changes_between(old: Any, new: Any) -> list[Change]:
     before, after = _texts(old), _texts(new)
     changes = [
-        Change(label, list(_pieces(before.get(label, ""), after.get(label, ""))))
+        _change(label, before.get(label, ""), after.get(label, ""))
         for label in before | after
         if before.get(label, "") != after.get(label, "")
     ]
@@ -96,6 +96,18 @@ def adopt_current_version(form: forms.Form, row: Tool | Agent) -> dict[str, Any]
     form.data = form.data.copy()  # type: ignore[attr-defined]
     form.data["version"] = latest.version
     return {"version": latest, "changes": changes_between(opened, latest)}
+
+
+def _change(label: str, before: str, after: str) -> Change:
+    if label == _SETTING_LABELS["credentialId"]:
+        sides = [("removed", before), ("added", after)]
+        return Change(label, [(kind, _credential_name(pk)) for kind, pk in sides if pk])
+    return Change(label, list(_pieces(before, after)))
+
+
+def _credential_name(pk: str) -> str:
+    name = Credential.objects.filter(pk=pk).values_list("name", flat=True).first()
+    return f"«{name}»" if name else str(_("Una credencial que ya se eliminó"))
 
 
 def _texts(version: Any) -> dict[str, str]:
