@@ -1,6 +1,7 @@
 """A workspace's front door and general settings."""
 
-import phonenumbers
+from typing import Any, cast
+
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
@@ -9,74 +10,37 @@ from django.shortcuts import render
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
+from studio.places import country_choices, time_zone_choices
 from studio.web.shared.access import WorkspaceRequest, member_view, redirect_to
 from studio.web.shared.forms import add_service_errors, make_read_only, submitted
 from studio.web.shared.navigation import SECTIONS
 from workspaces.members import workspaces_administered_by
-from workspaces.models import User, time_zone_names
+from workspaces.models import User
 from workspaces.services import workspace_update
-
-_COUNTRY_NAMES = {
-    "AR": _("Argentina"),
-    "BO": _("Bolivia"),
-    "BR": _("Brasil"),
-    "CL": _("Chile"),
-    "CO": _("Colombia"),
-    "CR": _("Costa Rica"),
-    "CU": _("Cuba"),
-    "EC": _("Ecuador"),
-    "SV": _("El Salvador"),
-    "ES": _("España"),
-    "US": _("Estados Unidos"),
-    "GT": _("Guatemala"),
-    "GQ": _("Guinea Ecuatorial"),
-    "HN": _("Honduras"),
-    "MX": _("México"),
-    "NI": _("Nicaragua"),
-    "PA": _("Panamá"),
-    "PY": _("Paraguay"),
-    "PE": _("Perú"),
-    "PR": _("Puerto Rico"),
-    "DO": _("República Dominicana"),
-    "UY": _("Uruguay"),
-    "VE": _("Venezuela"),
-}
 
 
 def can_create_workspaces(user: User) -> bool:
     return user.is_superuser or workspaces_administered_by(user).exists()
 
 
-def _time_zone_choices() -> list[tuple[str, str]]:
-    return [(name, name.replace("_", " ")) for name in sorted(time_zone_names())]
-
-
-def _country_choices() -> list[tuple[str, object]]:
-    def choice(code: str) -> tuple[str, str]:
-        return code, f"{_COUNTRY_NAMES.get(code, code)} (+{phonenumbers.country_code_for_region(code)})"
-
-    others = sorted(phonenumbers.SUPPORTED_REGIONS - _COUNTRY_NAMES.keys())
-    return [
-        ("", _("Ninguno: pedir siempre el código de país")),
-        *map(choice, _COUNTRY_NAMES),
-        (str(_("Otros países")), [choice(code) for code in others]),
-    ]
-
-
 class WorkspaceForm(forms.Form):
     name = forms.CharField(label=_("Nombre"), help_text=_("Por lo general, el nombre de tu negocio."))
     time_zone = forms.ChoiceField(
         label=_("Zona horaria"),
-        choices=_time_zone_choices,
         initial="UTC",
         help_text=_("Las fechas y horas del espacio de trabajo se muestran en esta zona."),
     )
     country = forms.ChoiceField(
         label=_("País de los teléfonos"),
-        choices=_country_choices,
+        choices=country_choices,
         required=False,
         help_text=_("Completa los números que se escriben sin código de país."),
     )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        zones = time_zone_choices(self.initial.get("time_zone", "UTC"))
+        cast(forms.ChoiceField, self.fields["time_zone"]).choices = zones
 
 
 @member_view

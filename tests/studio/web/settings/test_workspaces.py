@@ -9,6 +9,7 @@ from django.views.defaults import server_error
 
 from studio.web.shared.forms import add_service_errors
 from studio.web.shared.navigation import SECTIONS
+from tests.support.pages import resubmit
 from workspaces.members import workspaces_administered_by
 from workspaces.models import User
 from workspaces.services import workspace_create
@@ -104,3 +105,24 @@ def test_error_pages_are_in_spanish(studio, other_workspace, rf):
 def test_without_a_workspace_staff_are_shown_the_way_to_the_support_site(client, db, is_staff):
     client.force_login(User.objects.create(email="soporte@example.com", is_staff=is_staff))
     assert ('href="/admin/"' in client.get("/").text) is is_staff
+
+
+def test_zones_and_countries_are_offered_by_their_spanish_names(studio, root, workspace):
+    for page in (
+        studio.get(reverse("workspace-settings", args=[workspace.pk])),
+        root.get(reverse("admin:workspaces_workspace_change", args=[workspace.pk])),
+    ):
+        options = dict(re.findall(r'<option value="(.*?)".*?>(.*?)</option>', page.text))
+        assert options["America/Mexico_City"] == "México: Ciudad de México"
+        assert (options["America/Bogota"], options["DE"]) == ("Colombia", "Alemania (+49)")
+        assert not {"localtime", "Factory", "Etc/GMT+3", "US/Eastern"} & set(options)
+        assert [label for value, label in options.items() if value and label.startswith(value)] == []
+        assert len(set(options.values())) == len(options)
+
+
+def test_a_zone_that_is_no_longer_offered_survives_a_save(studio, workspace):
+    workspace.time_zone = "US/Eastern"
+    workspace.save()
+    resubmit(studio, reverse("workspace-settings", args=[workspace.pk]), name="Otra")
+    workspace.refresh_from_db()
+    assert (workspace.name, workspace.time_zone) == ("Otra", "US/Eastern")
