@@ -1,6 +1,7 @@
 """Who belongs to a workspace, and with which role."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from copy import copy
 
@@ -12,15 +13,27 @@ from django.utils.translation import gettext as _
 from workspaces.actors import Actor
 from workspaces.models import Invitation, Membership, Role, User, Workspace
 from workspaces.scoping import locked, writing_in
+from workspaces.text import fold
 from workspaces.validation import Problems, assign, refusal, save_valid
 
 
 def workspaces_of(user: User) -> QuerySet[Workspace]:
-    return Workspace.objects.filter(membership__user=user).order_by("name")
+    return Workspace.objects.filter(membership__user=user).order_by("name", "created_at")
 
 
 def workspaces_administered_by(user: User) -> QuerySet[Workspace]:
     return Workspace.objects.filter(membership__user=user, membership__role=Role.ADMIN).order_by("name")
+
+
+def namesakes(workspaces: Collection[Workspace]) -> list[Workspace]:
+    """Those whose name another of them has too."""
+    counts = Counter(fold(workspace.name) for workspace in workspaces)
+    return [workspace for workspace in workspaces if counts[fold(workspace.name)] > 1]
+
+
+def distinct_names(workspaces: Collection[Workspace]) -> dict[Workspace, str]:
+    shared = namesakes(workspaces)
+    return {each: f"{each.name} {each.short_id}" if each in shared else each.name for each in workspaces}
 
 
 @contextmanager

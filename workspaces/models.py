@@ -87,6 +87,11 @@ class Workspace(models.Model):
         return self.name
 
     @property
+    def short_id(self) -> str:
+        """Tells it from another of the same name."""
+        return f"#{str(self.pk)[:4]}"
+
+    @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
 

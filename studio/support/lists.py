@@ -12,6 +12,7 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from workspaces.members import distinct_names
 from workspaces.models import Workspace
 from workspaces.text import fold, storable
 
@@ -71,7 +72,8 @@ class WorkspaceFilter(admin.SimpleListFilter):
             return []
         workspace_id = as_id(typed)
         rows = Workspace.objects.filter(Q(pk=workspace_id) if workspace_id else name_like(typed))
-        return [(str(row.pk), row.name) for row in rows.order_by("name")[:MAX_WORKSPACE_MATCHES]]
+        names = distinct_names(rows.order_by("name")[:MAX_WORKSPACE_MATCHES])
+        return [(str(row.pk), name) for row, name in names.items()]
 
     def has_output(self) -> bool:
         return True

@@ -5,6 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.views.autocomplete import AutocompleteJsonView
 from django.contrib.auth import views as auth_views
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -13,7 +14,14 @@ from django.template.response import SimpleTemplateResponse
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from workspaces.models import Workspace
 from workspaces.scoping import across_workspaces
+
+
+class _Autocomplete(AutocompleteJsonView):
+    def serialize_result(self, obj: Any, to_field_name: str) -> dict[str, str]:
+        text = f"{obj} {obj.short_id}" if isinstance(obj, Workspace) else str(obj)
+        return {"id": str(getattr(obj, to_field_name)), "text": text}
 
 
 class SupportSite(admin.AdminSite):
@@ -35,6 +43,9 @@ class SupportSite(admin.AdminSite):
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
         """Workspaces first: nearly every case starts at one."""
         return sorted(super().get_app_list(request, app_label), key=lambda app: app["app_label"] != "workspaces")
+
+    def autocomplete_view(self, request: HttpRequest) -> Any:
+        return _Autocomplete.as_view(admin_site=self)(request)
 
     def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         """Passwords are checked only by Studio's pages, which limit attempts."""

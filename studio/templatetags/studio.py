@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 from studio.web.settings.general import can_create_workspaces
 from studio.web.shared.access import workspace_url
 from studio.web.shared.navigation import section_tabs, sidebar_links
-from workspaces.members import workspaces_of
+from workspaces.members import namesakes, workspaces_of
 
 register = template.Library()
 
@@ -28,10 +28,12 @@ def ws_url(context: Context, name: str, *args: Any) -> str:
 @register.inclusion_tag("partials/sidebar.html", takes_context=True)
 def sidebar(context: Context) -> dict[str, Any]:
     request = context["request"]
+    workspaces = list(workspaces_of(request.user))
     return {
         "request": request,
         "links": sidebar_links(request),
-        "workspaces": workspaces_of(request.user),
+        "workspaces": workspaces,
+        "namesakes": namesakes(workspaces),
         "can_create_workspaces": can_create_workspaces(request.user),
     }
 

@@ -6,6 +6,10 @@
   const RESUBMIT_MS = 1500;
   const openMenus = () => document.querySelectorAll("details.menu[open]");
 
+  function closeMenus(unlessHolding) {
+    for (const menu of openMenus()) if (!menu.contains(unlessHolding)) menu.open = false;
+  }
+
   async function copy(button) {
     const source = button.closest(".code")?.querySelector("pre");
     try {
@@ -29,12 +33,21 @@
 
   document.addEventListener("click", ({ target }) => {
     document.getElementById("request-failed").hidden = true;
-    for (const menu of openMenus()) if (!menu.contains(target)) menu.open = false;
+    closeMenus(target);
     const toggle = target.closest(".sidebar-toggle");
     toggle?.setAttribute("aria-expanded", toggle.getAttribute("aria-expanded") === "false");
     const copyButton = target.closest("[data-copy]");
     if (copyButton) copy(copyButton);
   });
+
+  // A tap closes them on its click: on a phone, closing earlier would move what the finger is on.
+  document.addEventListener("focusin", ({ target }) => target.matches(":focus-visible") && closeMenus(target));
+  addEventListener("blur", () => closeMenus(null));
+
+  for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+    const row = tab.parentElement;
+    row.scrollLeft = tab.offsetLeft - row.offsetLeft - (row.clientWidth - tab.offsetWidth) / 2;
+  }
 
   document.addEventListener("keydown", (event) => {
     const { key, target } = event;

@@ -12,7 +12,7 @@ from agents.models import Agent
 from agents.moving import agent_move, tools_lost_by_moving
 from studio.web.shared.access import WorkspaceRequest, admin_view
 from studio.web.shared.forms import add_service_errors, submitted
-from workspaces.members import workspaces_administered_by
+from workspaces.members import distinct_names, workspaces_administered_by, workspaces_of
 from workspaces.models import Workspace
 
 
@@ -30,6 +30,8 @@ def move(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
     agent, form = Agent.objects.get(pk=agent_id), MoveForm(submitted(request))
     targets = workspaces_administered_by(request.user).exclude(pk=request.workspace.pk)
     form.fields["target"].queryset = targets  # type: ignore[attr-defined]
+    names = distinct_names(workspaces_of(request.user))
+    form.fields["target"].label_from_instance = names.get  # type: ignore[attr-defined]
     if form.is_valid():
         try:
             moved = agent_move(agent=agent, actor=request.actor, **form.cleaned_data)

@@ -11,6 +11,13 @@ from tests.support.services import *  # noqa: F403
 
 LOOKS = {"wide and light": (1280, "light"), "narrow and dark": (375, "dark")}
 VIOLATIONS = "axe.run({resultTypes: ['violations']}).then((results) => results.violations)"
+LAYOUT_FAULTS = """() => {
+  const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+  const wraps = all(".tabs").some((row) => new Set(all("a", row).map((tab) => tab.offsetTop)).size > 1);
+  const names = all(".sidebar-workspace, .sidebar .menu:first-child .menu-label");
+  const isUnnamed = names.length && !names.some((name) => name.checkVisibility());
+  return [wraps && "tabs wrap", isUnnamed && "hides the workspace's name"].filter(Boolean);
+}"""
 
 
 @pytest.fixture
@@ -25,7 +32,7 @@ def addresses(ids, studio):
 
 
 def faults_of(page):
-    """In both looks: serious violations, and anything that makes the page scroll sideways."""
+    """In both looks: serious violations, sideways scrolling, wrapped tabs and an unnamed workspace."""
     faults = []
     page.evaluate(Axe().axe_script)
     for look, (width, scheme) in LOOKS.items():
@@ -39,15 +46,19 @@ def faults_of(page):
         ]
         if page.evaluate("document.documentElement.scrollWidth") > width:
             faults.append(f"{look}: scrolls sideways")
+        faults += [f"{look}: {fault}" for fault in page.evaluate(LAYOUT_FAULTS)]
     return faults
 
 
 def test_the_check_finds_a_fault(page):
-    page.set_content("<html lang='es'><title>Mal</title><input><p style='width: 900px'>Ancho</p>")
+    tabs = "<nav class='tabs'><a>Uno</a><br><a>Dos</a></nav>"
+    page.set_content(f"<html lang='es'><title>Mal</title><input><p style='width: 900px'>Ancho</p>{tabs}")
     assert [fault.split(" at ")[0] for fault in faults_of(page)] == [
         "wide and light: label",
+        "wide and light: tabs wrap",
         "narrow and dark: label",
         "narrow and dark: scrolls sideways",
+        "narrow and dark: tabs wrap",
     ]
 
 
