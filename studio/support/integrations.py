@@ -25,6 +25,7 @@ class ConnectionAdmin(ServiceAdmin):
             _("Dejar de agendar en el chat"),
             lambda row, actor: connection_update(connection=row, changes={"allow_chat_booking": False}, actor=actor),
             offered=lambda row: row.allow_chat_booking,
+            warning=_("Los agentes pierden sus herramientas de citas. Solo el negocio puede devolvérselas, en Studio."),
         )
     ]
 

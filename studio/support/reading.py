@@ -8,6 +8,7 @@ from django.contrib import admin
 from django.db import models
 from django.db.models import Q, QuerySet
 from django.http import HttpRequest
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
@@ -115,6 +116,12 @@ class ReadOnlyAdmin(admin.ModelAdmin):
             context["links"] = self.links(row)
             context["title"] = capfirst(self.opts.verbose_name)
         return super().render_change_form(request, context, *args, **kwargs)
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
+        """Django's page lists only what staff did here. A row with versions has every door's changes in those."""
+        if hasattr(self.model, "history") and (wanted := as_id(object_id)):
+            return redirect(f"{list_url(self.model.history.model)}?q={wanted}")
+        return super().history_view(request, object_id, extra_context)
 
     def _has(self, name: str) -> bool:
         return any(field.name == name for field in self.opts.fields)

@@ -2,13 +2,16 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from agents.conversations.models import Conversation
 from agents.models import Agent
+from studio.places import country_choices, country_name, time_zone_choices, time_zone_label
 from studio.support.calls import latest_failures
+from studio.support.forms import ServiceForm
 from studio.support.reading import list_url
 from studio.support.site import site
 from studio.support.writing import ServiceAdmin, row_action
@@ -26,14 +29,35 @@ from workspaces.services import workspace_update
 _FAILURES_SHOWN = 10
 
 
+class WorkspaceForm(ServiceForm):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if "country" in self.fields:
+            self.fields["country"].widget = forms.Select(choices=country_choices())
+            self.fields["time_zone"].widget = forms.Select(choices=time_zone_choices(self.instance.time_zone))
+
+
 @admin.register(Workspace, site=site)
 class WorkspaceAdmin(ServiceAdmin):
-    list_display = ("name", "country", "time_zone")
+    form = WorkspaceForm
+    list_display = ("name", "short_id", "country_name", "zone_name")
     search_fields = ("name", "membership__user__email__iexact")
     # Not `retention_days`: shortening it would erase logs and transcripts.
     editable = ("name", "time_zone", "country")
     related = (Agent, Tool, ToolCall, Conversation, Contact, Connection, PropertyAction, Membership, ApiKey)
     change_form_template = "admin/support/workspace.html"
+
+    @admin.display(description=_("id"))
+    def short_id(self, row: Workspace) -> str:
+        return row.short_id
+
+    @admin.display(description=_("país"), ordering="country")
+    def country_name(self, row: Workspace) -> str:
+        return country_name(row.country)
+
+    @admin.display(description=_("zona horaria"), ordering="time_zone")
+    def zone_name(self, row: Workspace) -> str:
+        return time_zone_label(row.time_zone)
 
     def write(self, row: Workspace, changes: dict[str, Any], actor: Actor) -> Workspace:
         return workspace_update(workspace=row, changes=changes, actor=actor)
@@ -76,6 +100,7 @@ class InvitationAdmin(ServiceAdmin):
             _("Revocar"),
             lambda row, actor: invitation_revoke(invitation=row, actor=actor),
             offered=lambda row: not (row.revoked_at or row.accepted_at),
+            warning=_("Su enlace deja de funcionar. Para unirse hará falta otra invitación."),
         )
     ]
 
@@ -91,5 +116,6 @@ class ApiKeyAdmin(ServiceAdmin):
             _("Revocar"),
             lambda row, actor: api_key_revoke(key=row, actor=actor),
             offered=lambda row: not row.revoked_at,
+            warning=_("Todo lo que use una clave revocada deja de funcionar de inmediato. No se puede deshacer."),
         )
     ]

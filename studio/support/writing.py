@@ -9,6 +9,7 @@ from django.db import models, transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
 from studio.support.forms import JSONText, ServiceForm, VersionedForm
@@ -22,11 +23,26 @@ def actor_of(request: HttpRequest) -> Actor:
     return Actor(Door.ADMIN, cast(User, request.user))
 
 
-def row_action(name: str, label: Any, service: Callable[[Any, Actor], object], *, offered: Callable[[Any], Any]) -> Any:
-    """A list action, and a button on the page of each row that it is `offered` for."""
+def row_action(
+    name: str,
+    label: Any,
+    service: Callable[[Any, Actor], object],
+    *,
+    offered: Callable[[Any], Any],
+    warning: Any = None,
+) -> Any:
+    """A list action, and a button on the page of each row that it is `offered` for.
+
+    One that staff cannot undo has a `warning`, and asks first.
+    """
 
     @admin.action(description=label, permissions=["change"])
-    def action(model_admin: admin.ModelAdmin, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+    def action(model_admin: admin.ModelAdmin, request: HttpRequest, queryset: QuerySet[Any]) -> HttpResponse | None:
+        if warning and "confirmed" not in request.POST:
+            context = {"title": label, "action": name, "warning": warning, "rows": queryset[:MAX_LISTED_ROWS]}
+            return TemplateResponse(
+                request, "admin/support/confirm.html", model_admin.admin_site.each_context(request) | context
+            )
         done = 0
         for row in queryset[:MAX_LISTED_ROWS]:
             try:
@@ -41,6 +57,7 @@ def row_action(name: str, label: Any, service: Callable[[Any, Actor], object], *
                 done += 1
         if done:
             messages.success(request, _("«%(action)s» se aplicó a %(count)s.") % {"action": label, "count": done})
+        return None
 
     action.__name__ = name
     vars(action)["offered"] = offered

@@ -74,6 +74,7 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         worker.drain()
         rows["delivery"] = Delivery.objects.get()
     others = {"provider": "tiendanube", "link_token": link.url.split("/")[-2], "reset_user": "1", "reset_token": "x"}
+    others["model_provider"] = "openai"
     others["recipe"] = "mercado-pago"
     return {name: str(getattr(row, "pk", row)) for name, row in (rows | others).items()}
 
@@ -131,7 +132,7 @@ def _activity(rows, free_slot, actor, marked):
     turn = send_message(conversation, f"/consultar_pedido {json.dumps(arguments)}")
     send_message(conversation, f'/ver_stock {{}}\n/ghl_book_appointment {{"startTime": "{free_slot}"}}')
     test_chat = conversation_start(agent=agent, contact=contact, is_test=True, actor=actor)
-    send_message(test_chat, marked("Hola"))
+    tests = {"test_chat": test_chat, "test_turn": send_message(test_chat, marked("Hola"))}
     call = ToolCall.objects.get(turn_id=turn.pk)
     trial = run_start(workspace=agent.workspace, tool=rows["tool"], arguments="{}", contact=None, source=Source.TEST)
-    return {"trial": run_wait(trial), "conversation": conversation, "test_chat": test_chat, "turn": turn, "call": call}
+    return {"trial": run_wait(trial), "conversation": conversation, "turn": turn, "call": call, **tests}

@@ -1,7 +1,16 @@
-// Fills in the own server's address and model for a known service.
+// Fills in the own server's address and model for a known service, and lets Enter try a model.
 "use strict";
 
 (() => {
+  // Saving would discard what is in this box.
+  for (const box of document.querySelectorAll("[data-only-tried]")) {
+    box.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.isComposing) return;
+      event.preventDefault();
+      box.form.querySelector("[data-check]").click();
+    });
+  }
+
   for (const preset of document.querySelectorAll("[data-server-url]")) {
     preset.addEventListener("click", () => {
       const { url, key, model } = preset.form.elements;

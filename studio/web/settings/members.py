@@ -118,9 +118,16 @@ def member_leave(request: HttpRequest, workspace_id: UUID) -> HttpResponse:
 
 
 @admin_view
-@require_POST
 def invitation_cancel(request: WorkspaceRequest, invitation_id: UUID) -> HttpResponse:
     invitation = Invitation.objects.get(pk=invitation_id)
+    if request.method != "POST":
+        context = {
+            "title": _("¿Revocar la invitación de %(email)s?") % {"email": invitation.email},
+            "message": _("Su enlace dejará de funcionar. Para unirse necesitará otra invitación."),
+            "confirm_label": _("Revocar invitación"),
+            "cancel_url": workspace_url(request, "member-list"),
+        }
+        return render(request, "confirm.html", context)
     try:
         invitation_revoke(invitation=invitation, actor=request.actor)
     except ValidationError as error:

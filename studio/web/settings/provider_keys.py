@@ -1,6 +1,7 @@
 """The workspace's provider keys, its own server, and Probar conexión."""
 
 import time
+from collections import defaultdict
 from typing import Any
 
 from django import forms
@@ -15,8 +16,10 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from agents.model_access import (
+    OwnKeys,
     choose_model,
     effective_model,
+    is_available,
     model_label,
     own_keys,
     own_server_draft,
@@ -25,7 +28,7 @@ from agents.model_access import (
     provider_key_remove,
     provider_key_set,
 )
-from agents.models import KEYED_PROVIDERS, MAX_MODEL_CHARS, OWN_SERVER, ProviderKey
+from agents.models import KEYED_PROVIDERS, MAX_MODEL_CHARS, OWN_SERVER, Agent, ProviderKey
 from agents.providers import (
     PROVIDER_LABELS,
     SERVER_PRESETS,
@@ -35,7 +38,7 @@ from agents.providers import (
     check_tool_calling,
 )
 from agents.usage.services import CheckRecorder
-from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to
+from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.forms import add_service_errors
 from studio.web.shared.rows import CODE_INPUT
 from tools.rules.basics import clean_text
@@ -83,6 +86,7 @@ class ProviderForm(forms.Form):
             self.fields["model"].help_text = _("Debe admitir herramientas.")
         else:
             del self.fields["url"]
+            self.fields["model"].widget.attrs["data-only-tried"] = True
 
     def values(self) -> dict[str, Any]:
         """The arguments of this provider's service. Raises ValidationError."""
@@ -103,7 +107,7 @@ def model_settings(request: WorkspaceRequest) -> HttpResponse:
     if request.method == "POST":
         provider = _provider(request)
         form = cards[provider] = ProviderForm(provider, keys.get(provider), request.POST)
-        if "remove" in request.POST or form.is_valid():
+        if form.is_valid():
             try:
                 messages.success(request, _save(request, form) % {"provider": form.title})
             except ValidationError as error:
@@ -115,15 +119,57 @@ def model_settings(request: WorkspaceRequest) -> HttpResponse:
 
 
 def _save(request: WorkspaceRequest, form: ProviderForm) -> Any:
-    is_server = form.provider == OWN_SERVER
-    if "remove" in request.POST:
-        provider_key_remove(workspace=request.workspace, provider=form.provider, actor=request.actor)
-        return _("Quitaste el servidor propio.") if is_server else _("Quitaste la clave de %(provider)s.")
-    if is_server:
+    if form.provider == OWN_SERVER:
         own_server_set(workspace=request.workspace, actor=request.actor, **form.values())
         return _("Guardaste el servidor propio. Pulsa Probar conexión para comprobarlo.")
     provider_key_set(workspace=request.workspace, actor=request.actor, **form.values())
     return _("Guardaste la clave de %(provider)s. Pulsa Probar conexión para comprobarla.")
+
+
+@admin_view
+def remove_key(request: WorkspaceRequest, model_provider: str) -> HttpResponse:
+    if model_provider not in (*KEYED_PROVIDERS, OWN_SERVER):
+        raise Http404
+    is_server, keys, names = model_provider == OWN_SERVER, own_keys(), {"provider": PROVIDER_LABELS[model_provider]}
+    if model_provider not in keys:
+        messages.info(
+            request, _("Ese servidor ya se había quitado.") if is_server else _("Esa clave ya se había quitado.")
+        )
+        return redirect_to(request, "model-settings")
+    if request.method == "POST":
+        provider_key_remove(workspace=request.workspace, provider=model_provider, actor=request.actor)
+        done = _("Quitaste el servidor propio.") if is_server else _("Quitaste la clave de %(provider)s.")
+        messages.success(request, done % names)
+        return redirect_to(request, "model-settings")
+    context = {
+        "title": _("¿Quitar el servidor propio?") if is_server else _("¿Quitar la clave de %(provider)s?") % names,
+        "message": _("No se puede deshacer: para volver atrás tendrás que escribir sus datos de nuevo."),
+        "consequences": _left_without(model_provider, keys),
+        "confirm_label": _("Quitar servidor") if is_server else _("Quitar clave"),
+        "cancel_url": workspace_url(request, "model-settings"),
+    }
+    return render(request, "confirm.html", context)
+
+
+def _left_without(provider: str, keys: OwnKeys) -> list[str]:
+    """What becomes of each agent that uses the provider."""
+    remaining = {name: key for name, key in keys.items() if name != provider}
+    agents_by_fate = defaultdict(list)
+    for agent in Agent.objects.only("name", "model", "fallback_model").order_by("name"):
+        if effective_model(agent.model, keys)[0] == provider:
+            after = effective_model(agent.model, remaining)
+            if not is_available(after[0], remaining):
+                fate = _("Dejarán de responder")
+            elif after[0] == provider:
+                fate = _("Seguirán con lo que tenga configurado la instalación")
+            else:
+                fate = _("Pasarán a usar %(model)s") % {"model": model_label(*after)}
+        elif agent.fallback_model.partition(":")[0] == provider and not is_available(provider, remaining):
+            fate = _("Se quedarán sin modelo de respaldo")
+        else:
+            continue
+        agents_by_fate[str(fate)].append(agent.name)
+    return [f"{fate}: {', '.join(names)}." for fate, names in agents_by_fate.items()]
 
 
 @admin_view
@@ -152,6 +198,8 @@ def _typed_choice(form: ProviderForm) -> ModelChoice:
         return choose_model(OWN_SERVER, {OWN_SERVER: own_server_draft(**values)})
     draft = provider_key_draft(**values | {"key": values["key"] or MASK})
     model = clean_text(form.cleaned_data["model"], MAX_MODEL_CHARS)
+    if not model:
+        raise ValidationError(_("Escribe un modelo en «Modelo para la prueba», aquí arriba."), code="required")
     return choose_model(f"{form.provider}:{model}", {form.provider: draft} if draft.key else {})
 
 
@@ -164,4 +212,5 @@ def _provider(request: WorkspaceRequest) -> str:
 urlpatterns = [
     path("ajustes/modelos/", model_settings, name="model-settings"),
     path("ajustes/modelos/probar/", check_connection, name="model-check"),
+    path("ajustes/modelos/<slug:model_provider>/quitar/", remove_key, name="model-remove"),
 ]

@@ -1,6 +1,7 @@
 """Every route and MCP operation, with every method, as each kind of person who should get little or nothing."""
 
 import re
+from collections import Counter
 
 import pytest
 import requests
@@ -57,6 +58,17 @@ def admin_requests():
             yield route, row, Request("/" + re.sub("<.*?>", "1", address), body="name=Otro&post=yes")
 
 
+def destroys(route, before, after):
+    """It deletes or revokes something that one more click would not bring back."""
+    lost = Counter(row.split()[0] for row in before) - Counter(row.split()[0] for row in after)
+    deletes = any(not table.isdecimal() for table in lost) and route.name != "agent-tool-unlink"
+    return deletes or (route.name.endswith("-revoke") and after != before)
+
+
+def asks_first(client, request):
+    return bool(re.search(r"<h1>¿.+\?</h1>|No se puede deshacer", request.send(client, "GET").text))
+
+
 def test_every_route_and_operation_has_a_sample():
     assert sorted(route.name for route in ROUTES) == sorted([*SAMPLES, *OUTSIDE])
     assert {route.name for route in ROUTES if "workspace_id" in route.parameters} == set(PAGES)
@@ -73,7 +85,10 @@ def test_the_owner_reaches_each_route_and_the_watch_notices(ours, watch, workspa
             before = watch.state()
             with undone(unless=sample.waits):
                 response = request.send(client, method)
-                changed = watch.state() != before
+                after = watch.state()
+            changed = after != before
+            if route.door == "studio" and destroys(route, before, after) and not asks_first(client, request):
+                faults.append((route.name, "does not ask first"))
             if method == "GET" and response.status_code == 302:
                 response = client.get(response.url)
             seen = watch.given_away(whole(response), request) or route.name == "tool-function-name"

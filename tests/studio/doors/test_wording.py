@@ -6,6 +6,7 @@ import re
 from django.template.base import Lexer, TokenType
 from django.utils import translation
 
+from tests.studio.doors.spanish import slips_in
 from tests.support.stack import ROOT
 
 _GETTEXT = re.compile(r"_|n?gettext(_lazy|_noop)?")
@@ -30,7 +31,7 @@ def messages_in_templates():
                 yield from (message for _quote, message in _IN_A_TAG.findall(token.contents))
 
 
-def test_no_installed_catalogue_rewrites_a_message_of_ours():
+def test_our_messages_say_tu_and_no_installed_catalogue_rewrites_one():
     messages = {*messages_in_code(), *messages_in_templates()}
 
     with translation.override("es"):
@@ -39,3 +40,4 @@ def test_no_installed_catalogue_rewrites_a_message_of_ours():
 
     assert {"Agendar cita", "Zona horaria"} <= messages
     assert rewritten == {}
+    assert [message for message in messages if slips_in(str(message))] == []

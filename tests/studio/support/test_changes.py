@@ -6,8 +6,10 @@ from django.core.exceptions import ValidationError
 from django.utils.html import escape
 
 from agents.models import Agent
+from tests.studio.doors.spanish import slips_in
 from tests.studio.support.pages import TOKEN, act, errors, log_call, open_form, url
 from tests.support.builders import make_agent, make_contact
+from tests.support.pages import form_data
 from tools.actions.services import action_create
 from tools.models import Tool, ToolCall
 from tools.services import tool_update
@@ -88,9 +90,11 @@ def test_an_open_form_does_not_undo_disabling(support, staff, tool):
     assert Tool.objects.get().enabled
 
 
-def test_revoking_a_key_is_recorded(support, staff, workspace):
+def test_revoking_a_key_asks_first_and_is_recorded(support, staff, workspace):
     key, token = api_key_create(workspace=workspace, name="Canal", actor=SYSTEM)
-    act(support, "revoke", key)
+    asked = act(support, "revoke", key)
+    assert "¿Quieres continuar?" in asked.text and api_key_authenticate(token)
+    support.post(url(type(key)), form_data(asked))
     assert api_key_authenticate(token) is None
     assert LogEntry.objects.values_list("user", "object_id", "change_message").get() == (
         staff.pk,
@@ -142,3 +146,19 @@ def test_only_a_superuser_deletes_and_the_service_may_refuse(support, root, work
     assert not ToolCall.objects.exists()
     assert Tool.history.values_list("history_type", "history_actor").latest() == ("-", "raiz@example.com")
     assert LogEntry.objects.count() == 2
+
+
+def test_a_tools_history_has_the_changes_of_every_door(support, tool, actor):
+    tool_update(tool=tool, changes={"enabled": False}, actor=actor)
+    versions = support.get(url(tool, "history"), follow=True).context["cl"].result_list
+    assert list(versions) == list(tool.history.all()) and len(versions) == 2
+
+
+def test_saving_and_deleting_are_reported_in_good_spanish(root, tool):
+    pages = [
+        root.post(url(tool), open_form(root, tool) | {"name": "Envíos"}, follow=True),
+        root.post(url(tool, "delete"), {"post": "yes"}, follow=True),
+        root.get(url(tool), follow=True),
+    ]
+    for page, said in zip(pages, ("Guardaste", "Eliminaste", "No se encontró"), strict=True):
+        assert f"{said} herramienta" in page.text and not slips_in(page.text)

@@ -30,7 +30,7 @@ def test_it_is_listed_found_and_shown_without_secrets(support, root, tool, model
         assert row in listed.context["cl"].result_list
         assert listed.context["cl"].has_filters
         assert shown.status_code == 200
-        text = listed.text + shown.text + client.get(url(row, "history")).text
+        text = listed.text + shown.text + client.get(url(row, "history"), follow=True).text
         for secret in (TOKEN, DIGEST, FERNET_PREFIX, "md5$", *(f'field-{name}"' for name in secrets)):
             assert secret not in text
         assert MASK not in listed.text

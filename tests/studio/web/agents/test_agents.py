@@ -85,7 +85,7 @@ def test_a_provider_key_is_stored_encrypted_and_kept_by_its_mask(studio, workspa
 
     assert ProviderKey.objects.get().key.reveal() == "sk-clave-propia"
     assert "sk-clave-propia" not in studio.get(address).text
-    studio.post(address, {"provider": "openai", "remove": ""})
+    studio.post(url(workspace, "model-remove", "openai"))
     assert not ProviderKey.objects.exists()
 
 

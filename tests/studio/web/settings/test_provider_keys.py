@@ -48,9 +48,9 @@ def test_a_viewer_sees_the_server_but_cannot_change_it(studio, workspace, viewer
     studio.post(address, SERVER)
     reader.force_login(viewer)
     assert SERVER["url"] in reader.get(address).text
-    assert reader.post(address, {"provider": "own", "remove": ""}).status_code == 403
+    assert reader.post(url(workspace, "model-remove", "own")).status_code == 403
     for _ in range(2):
-        assert studio.post(address, {"provider": "own", "remove": ""}).status_code == 302
+        assert studio.post(url(workspace, "model-remove", "own")).status_code == 302
     assert not ProviderKey.objects.exists()
 
 
@@ -61,6 +61,36 @@ def test_the_check_says_when_an_anthropic_key_needs_a_workspace_id(studio, works
     studio.post(url(workspace, "model-settings"), typed | {"anthropic_workspace_id": "wrkspc_01"})
     saved = typed | {"key": "********", "anthropic_workspace_id": "wrkspc_01"}
     assert "Conexión correcta" in studio.post(url(workspace, "model-check"), saved).text
+
+
+def test_removing_a_server_asks_first_and_names_what_becomes_of_each_agent(studio, workspace):
+    studio.post(url(workspace, "model-settings"), SERVER)
+    make_agent(workspace, name="Fijo", model="own:llama")
+    make_agent(workspace, name="Libre")
+    make_agent(workspace, name="Doble", model="simulator", fallback_model="own:llama")
+    make_agent(workspace, name="Ajeno", model="simulator")
+
+    assert studio.get(url(workspace, "model-remove", "own")).context["consequences"] == [
+        "Se quedarán sin modelo de respaldo: Doble.",
+        "Dejarán de responder: Fijo.",
+        "Pasarán a usar Simulador (sin IA): Libre.",
+    ]
+    assert ProviderKey.objects.exists()
+
+
+def test_enter_in_the_test_models_box_checks_the_connection(model_server, page, site, workspace, owner, settings):
+    settings.PROVIDER_URLS = {**settings.PROVIDER_URLS, "compatible": model_server.compatible_url}
+    model_server.default = call("confirm_connection")
+    site.sign_in(page, owner)
+    page.goto(site.url + url(workspace, "model-settings"))
+    box, result = page.locator("#compatible-model"), page.locator("#compatible-check")
+
+    box.fill("")
+    box.press("Enter")
+    expect(result).to_contain_text("Escribe un modelo en «Modelo para la prueba»")
+    box.fill("llama")
+    box.press("Enter")
+    expect(result).to_contain_text("Conexión correcta: llama")
 
 
 def test_a_preset_becomes_an_agents_second_model(page, site, workspace, owner):
