@@ -18,7 +18,9 @@ from agents.model_access import choose_model
 from agents.models import SIMULATOR, Agent
 from agents.providers import ProviderError
 from tools.calls.call import Function
+from tools.integrations.function import NativeFunction
 from tools.integrations.natives import PROVIDER_OF_FUNCTION
+from tools.integrations.status import status_of
 from tools.models import Tool
 from tools.rules.json_schema import schema_slips
 from tools.rules.parameter_schema import model_schema
@@ -56,6 +58,7 @@ def diagnose(agent: Agent) -> list[Problem]:
         _model,
         _unknown,
         _not_loaded,
+        _integrations,
         _left_behind,
         _exposing,
         _schemas,
@@ -126,6 +129,14 @@ def _not_loaded(setup: _Setup) -> Iterator[Problem]:
             message = _("El prompt nombra %(name)s, pero su integración no está conectada o tiene un paso pendiente.")
             remedy = Remedy(_("Ir a Integraciones"), place=Place.INTEGRATIONS)
             yield Problem("not_connected", message % {"name": name}, remedy, name)
+
+
+def _integrations(setup: _Setup) -> Iterator[Problem]:
+    natives = [function for function in setup.loaded.values() if isinstance(function, NativeFunction)]
+    for connection in dict.fromkeys(function.connection for function in natives if function.connection.problem):
+        name = next(function.function_name for function in natives if function.connection == connection)
+        remedy = Remedy(_("Ir a Integraciones"), place=Place.INTEGRATIONS)
+        yield Problem("integration_problem", status_of(connection).message, remedy, name)
 
 
 def _left_behind(setup: _Setup) -> Iterator[Problem]:

@@ -29,7 +29,13 @@ WORKSPACE_PAGES = [
     "tools.trial",
     "tools.versions",
 ]
-OTHER_PAGES = ["accounts.home", "accounts.sign_in", "settings.invitations", "tools.connect"]
+OTHER_PAGES = [
+    "accounts.home",
+    "accounts.sign_in",
+    "settings.invitations",
+    "tools.connect",
+    "tools.tiendanube_webhooks",
+]
 
 urlpatterns = [
     *(path("", include(f"studio.web.{module}")) for module in OTHER_PAGES),

@@ -18,6 +18,7 @@ from tests.support.service_server import ServiceServer
 
 LOCATION = "loc9Clinica0Norte001"
 OTHER_LOCATION = "loc9Clinica00Sur0002"
+AGENCY = "com9Agencia000000001"
 GENERAL, DENTAL, PRIVATE = "calGeneral", "calDental", "calPrivado"
 
 _NEEDS = {
@@ -25,6 +26,7 @@ _NEEDS = {
     "list_calendars": ("2021-04-15", "calendars.readonly"),
     "free_slots": ("2021-04-15", "calendars.readonly"),
     "upsert_contact": ("2021-07-28", "contacts.write"),
+    "find_contact": ("2021-07-28", "contacts.readonly"),
     "get_contact": ("2021-07-28", "contacts.readonly"),
     "list_appointments": ("2021-07-28", "contacts.readonly"),
     "get_appointment": ("2021-04-15", "calendars/events.readonly"),
@@ -54,10 +56,12 @@ class GoHighLevelServer(ServiceServer):
     ROUTES = (
         ("GET", "/v2/oauth/chooselocation", "choose_location"),
         ("POST", "/oauth/token", "token"),
+        ("POST", "/oauth/locationToken", "location_token"),
         ("GET", "/locations/([^/]+)", "get_location"),
         ("GET", "/calendars/", "list_calendars"),
         ("GET", "/calendars/([^/]+)/free-slots", "free_slots"),
         ("POST", "/contacts/upsert", "upsert_contact"),
+        ("GET", "/contacts/search/duplicate", "find_contact"),
         ("GET", "/contacts/([^/]+)", "get_contact"),
         ("GET", "/contacts/([^/]+)/appointments", "list_appointments"),
         ("POST", "/calendars/events/appointments", "create_appointment"),
@@ -72,6 +76,7 @@ class GoHighLevelServer(ServiceServer):
         self.hours = range(9, 17)
         self.seats = 1
         self.agency_install = self.list_lags = False
+        self.approved_locations = [LOCATION]
         self.calendars = {
             GENERAL: {"name": "Consulta general", "slotDuration": 30, "slotDurationUnit": "mins", "isActive": True},
             DENTAL: {"name": "Odontología", "slotDuration": 1, "slotDurationUnit": "hours", "isActive": True},
@@ -143,6 +148,8 @@ class GoHighLevelServer(ServiceServer):
             return _unauthorized("version header was not found.")
         if self._grant(request) is None:
             return _unauthorized("Invalid JWT")
+        if self._grant(request)[0] == AGENCY:
+            return _unauthorized("This authClass type is not allowed to access this scope.")
         if scope not in self._grant(request)[1]:
             return _unauthorized("The token is not authorized for this scope.")
         named = parts[0] if route == "get_location" else request.query.get("locationId")
@@ -168,6 +175,8 @@ class GoHighLevelServer(ServiceServer):
         if form["grant_type"] == "refresh_token":
             if form["refresh_token"] not in self._refresh_tokens:
                 return _unauthorized("This refresh token is invalid")
+            if form.get("user_type") != ("Company" if self.agency_install else "Location"):
+                return _bad("The user type does not match the token")
             self._refresh_tokens.remove(form["refresh_token"])
         else:
             redirect_uri, scopes = self._codes.pop(form["code"], (None, None))
@@ -175,9 +184,24 @@ class GoHighLevelServer(ServiceServer):
                 return _unauthorized("Authorization code not found")
         refresh_token = f"refresh-{secrets.token_hex(12)}"
         self._refresh_tokens.add(refresh_token)
-        owner = {"userType": "Company"} if self.agency_install else {"userType": "Location", "locationId": LOCATION}
-        pair = {"access_token": self.issue_token(scopes=scopes), "refresh_token": refresh_token, "expires_in": 86399}
+        owner, account = {"userType": "Location", "locationId": LOCATION}, LOCATION
+        if self.agency_install:
+            owner = {"userType": "Company", "companyId": AGENCY, "approvedLocations": self.approved_locations}
+            account, scopes = AGENCY, scopes | {"oauth.write"}
+        pair = {"access_token": self.issue_token(account, scopes), "refresh_token": refresh_token, "expires_in": 86399}
         return Reply(pair | owner | {"token_type": "Bearer", "scope": " ".join(scopes), "userId": "usr1"})
+
+    def location_token(self, request):
+        account, scopes = self._grant(request) or (None, ())
+        if account != AGENCY or "oauth.write" not in scopes or request.headers.get("Version") != "2021-07-28":
+            return _unauthorized("Invalid JWT")
+        if request.headers.get("Content-Type") != "application/x-www-form-urlencoded":
+            return _unprocessable("The body must be a form")
+        form = dict(parse_qsl(request.body.decode()))
+        if form.get("companyId") != AGENCY or form.get("locationId") not in self.approved_locations:
+            return _bad("The app is not installed in this location")
+        token = self.issue_token(form["locationId"], scopes - {"oauth.write"})
+        return Reply({"access_token": token, "expires_in": 86400, "locationId": form["locationId"], "userId": "usr1"})
 
     def get_location(self, request, location_id):
         name = "Clínica Norte" if location_id == LOCATION else "Clínica Sur"
@@ -203,10 +227,17 @@ class GoHighLevelServer(ServiceServer):
             slot += self._length(calendar_id)
         return Reply(days | ({"traceId": "trace-1"} if self.as_reported else {}))
 
+    def find_contact(self, request):
+        query = request.query
+        if unknown := query.keys() - {"locationId", "email", "number"}:
+            return _unprocessable(f"property {unknown.pop()} should not exist")
+        matches = self._matches(query["locationId"], query.get("email"), query.get("number"))
+        return Reply({"contact": dict(matches[0]) if matches else None, "traceId": "trace-1"})
+
     def upsert_contact(self, request):
+        """A match on a secondary e-mail or phone overwrites the main one."""
         fields = request.json
-        here = [each for each in self.contacts.values() if each["locationId"] == fields["locationId"]]
-        matches = [each for key in ("email", "phone") if key in fields for each in here if each.get(key) == fields[key]]
+        matches = self._matches(fields["locationId"], fields.get("email"), fields.get("phone"))
         contact = matches[0] if matches else self.add_contact()
         contact.update(fields)
         return Reply({"new": not matches, "contact": dict(contact), "traceId": "trace-1"})
@@ -254,6 +285,12 @@ class GoHighLevelServer(ServiceServer):
         if start and not self._is_free(appointment["calendarId"], start, apart_from=appointment):
             return _bad(_SLOT_TAKEN)
         return Reply(self._shown(self._apply(appointment, fields)))
+
+    def _matches(self, location, email, phone):
+        here = [each for each in self.contacts.values() if each["locationId"] == location]
+        by_email = [each for each in here if email and email in (each.get("email"), *each.get("additionalEmails", ()))]
+        by_phone = [each for each in here if phone and phone in (each.get("phone"), *each.get("additionalPhones", ()))]
+        return by_email + by_phone
 
     def _grant(self, request):
         return self.tokens.get(request.headers.get("Authorization", "").removeprefix("Bearer "))

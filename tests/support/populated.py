@@ -76,6 +76,7 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
     others = {"provider": "tiendanube", "link_token": link.url.split("/")[-2], "reset_user": "1", "reset_token": "x"}
     others["model_provider"] = "openai"
     others["recipe"] = "mercado-pago"
+    others["event"] = "store-redact"
     return {name: str(getattr(row, "pk", row)) for name, row in (rows | others).items()}
 
 

@@ -5,6 +5,8 @@ with TiendaNubeServer() as store:
     connection_create(workspace=workspace, values=store.connection_values(), actor=actor)
 """
 
+import hmac
+import json
 import re
 import secrets
 from urllib.parse import urlencode
@@ -33,12 +35,14 @@ class TiendaNubeServer(ServiceServer):
         ("POST", "/apps/authorize/token", "token"),
         ("GET", "/2025-03/([^/]+)/store", "get_store"),
         ("GET", "/2025-03/([^/]+)/products", "list_products"),
+        ("POST", "/2025-03/([^/]+)/webhooks", "create_webhook"),
     )
 
     def reset(self):
         super().reset()
         self.access_token = self.TOKEN
         self.unpaid = False
+        self.webhooks = {}
         # Set in the partner panel, not in the authorization's address.
         self.redirect_uri = None
         self.products, self._codes = [], set()
@@ -96,6 +100,20 @@ class TiendaNubeServer(ServiceServer):
         self.access_token = secrets.token_hex(20)
         grant = {"access_token": self.access_token, "token_type": "bearer", "scope": "read_products"}
         return Reply(grant | {"user_id": STORE})
+
+    def create_webhook(self, request, store_id):
+        if request.headers.get("Content-Type") != "application/json":
+            return _error(415, "Unsupported Media Type")
+        if not request.json["url"].startswith("https://") or request.json["event"] in self.webhooks:
+            return Reply({"url": ["invalid url specified"]}, 422)
+        self.webhooks[request.json["event"]] = request.json["url"]
+        return Reply({"id": 1, **request.json}, 201)
+
+    def notify(self, client, address, secret=ServiceServer.CLIENT_SECRET, **fields):
+        """Post a signed notice with Django's test client."""
+        body = json.dumps({"store_id": STORE, **fields}).encode()
+        headers = {"X-Linkedstore-HMAC-SHA256": hmac.new(secret.encode(), body, "sha256").hexdigest()}
+        return client.post(address, body, "application/json", headers=headers)
 
     def get_store(self, request, store_id):
         store = {"name": {"es": "Aurora"}, "main_currency": "ARS", "main_language": "es", "country": "AR"}

@@ -50,7 +50,14 @@ class Exchange:
         self._record = record
         self._write_is_logged = False
 
-    def send(self, request: Request, *, secret_headers: Mapping[str, str], write: bool = False) -> Response:
+    def send(
+        self,
+        request: Request,
+        *,
+        secret_headers: Mapping[str, str],
+        write: bool = False,
+        interpret: Callable[[Response], Response] = lambda response: response,
+    ) -> Response:
         """The log row names the latest request, or the write once there is one."""
         self.secrets.update(value.partition(" ")[2] for value in secret_headers.values())
         if self._record and (write or not self._write_is_logged):
@@ -61,6 +68,7 @@ class Exchange:
         except OutboundError as error:
             self.may_have_written |= write and error.maybe_delivered
             raise
+        response = interpret(response)
         if write or not self._write_is_logged:
             self.status = response.status
         self.may_have_written |= write and not 300 <= response.status < 500

@@ -111,7 +111,6 @@ def _failure(exchange: Exchange, outcome: Outcome, sentence: str) -> Result:
 
 
 def _forget_solved_problem(connection: Connection, exchange: Exchange) -> None:
-    # A read that works says nothing of the permission to write.
-    solved = exchange.may_have_written if connection.problem == Problem.SCOPE_MISSING else exchange.status
+    solved = exchange.may_have_written if connection.awaits_a_write else exchange.status
     if connection.problem and solved:
         connection.unless_token_changed().update(problem="")

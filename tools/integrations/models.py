@@ -38,6 +38,8 @@ class Connection(WorkspaceOwned):
     allow_chat_booking = models.BooleanField(_("agendar en el chat"), default=False)
 
     access_token = SecretField()
+    # Set when a GoHighLevel agency authorized: the refresh token is then the agency's, not the location's.
+    agency_id = models.CharField(_("ID de la agencia"), max_length=128, blank=True, default="", db_default="")
     refresh_token = SecretField(null=True, blank=True)
     token_expires_at = models.DateTimeField(_("vencimiento del token"), null=True, blank=True, editable=False)
     # Goes up with each new token, so that news about an old one changes nothing.
@@ -51,6 +53,11 @@ class Connection(WorkspaceOwned):
 
     def __str__(self) -> str:
         return f"{self.get_provider_display()} · {self.account_name or self.account_id}"
+
+    @property
+    def awaits_a_write(self) -> bool:
+        """Its problem is one that a read cannot disprove. Tienda Nube is only ever read."""
+        return self.problem == Problem.SCOPE_MISSING and self.provider == Provider.GOHIGHLEVEL
 
     def unless_token_changed(self) -> "models.QuerySet[Connection]":
         return Connection.objects.filter(pk=self.pk, token_version=self.token_version)
@@ -73,9 +80,13 @@ class ConnectLink(WorkspaceOwned):
 
 
 class Customer(WorkspaceOwned):
-    """A contact as one GoHighLevel location knows them, for as long as `identity` is still theirs."""
+    """A contact as one GoHighLevel location knows them, by one phone or e-mail that they have or had."""
 
-    connection = models.ForeignKey(Connection, on_delete=models.CASCADE, verbose_name=_("conexión"))
+    # Empty while the location is not connected. Connecting it again brings its customers back.
+    connection = models.ForeignKey(
+        Connection, on_delete=models.SET_NULL, null=True, blank=True, verbose_name=_("conexión")
+    )
+    account_id = models.CharField(_("ID de la cuenta"), max_length=MAX_ACCOUNT_ID_CHARS, default="", db_default="")
     contact = models.ForeignKey(Contact, on_delete=models.CASCADE, verbose_name=_("contacto"))
     identity = models.CharField(_("teléfono o correo"), max_length=254)
     remote_id = models.CharField(_("ID en GoHighLevel"), max_length=128, blank=True)

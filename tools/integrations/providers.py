@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from tools.integrations.accounts import Account, Grant
+from tools.integrations.accounts import Account, Authorization, Grant
 from tools.integrations.exchange import Exchange
 from tools.integrations.function import NativeFunction
 from tools.integrations.gohighlevel import account as gohighlevel_account
@@ -26,7 +26,7 @@ class Integration:
     clean_id: Callable[[str], str]
     read_account: Callable[[Connection, Exchange], Account]
     authorization_url: Callable[[str, str], str]
-    redeem_code: Callable[[str, str, float], Grant]
+    redeem_code: Callable[[Authorization, float], Grant]
 
     @property
     def has_oauth(self) -> bool:

@@ -13,7 +13,7 @@ from workspaces.contacts.models import Contact
 def join_customers(contact: Contact, duplicate: Contact, **kwargs: Any) -> None:
     for theirs in Customer.objects.filter(contact=duplicate):
         if ours := Customer.objects.filter(
-            contact=contact, connection=theirs.connection_id, identity=theirs.identity
+            contact=contact, account_id=theirs.account_id, identity=theirs.identity
         ).first():
             theirs.bookings.update(customer=ours)
             theirs.delete()

@@ -8,19 +8,19 @@ from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from tools.integrations.accounts import Grant
+from tools.integrations.accounts import Authorization, Grant
 from tools.integrations.checking import as_refusals
 from tools.integrations.exchange import AccessDenied, Exchange
 from tools.integrations.gohighlevel.account import BOOKING_FIELDS, apply_booking_choices, preselect_calendars
 from tools.integrations.limits import CHECK_TIMEOUT_MS
 from tools.integrations.links import clean_provider, use_up
-from tools.integrations.models import Connection, ConnectLink, Provider
+from tools.integrations.models import Connection, ConnectLink, Customer, Problem, Provider
 from tools.integrations.providers import INTEGRATIONS
 from tools.limits import MAX_HEADER_VALUE_CHARS, MAX_URL_CHARS
 from tools.rules.basics import clean_text, shorten
 from workspaces.actors import Actor
 from workspaces.deleting import deleting
-from workspaces.encryption import MASK
+from workspaces.encryption import MASK, UnreadableSecret
 from workspaces.models import Workspace
 from workspaces.scoping import in_workspace, locked, writing_in
 from workspaces.text import storable
@@ -51,12 +51,19 @@ def connection_create(
 
 
 def connection_authorize(
-    *, workspace: Workspace, provider: str, code: str, redirect_uri: str, actor: Actor, link: ConnectLink | None = None
+    *,
+    workspace: Workspace,
+    provider: str,
+    code: str,
+    redirect_uri: str,
+    actor: Actor,
+    link: ConnectLink | None = None,
+    account_id: str = "",
 ) -> Connection:
-    """Connect with the code that an OAuth callback brought."""
+    """Connect with the code that an OAuth callback brought. `account_id` chooses among an agency's locations."""
     exchange = Exchange(CHECK_TIMEOUT_MS)
     with as_refusals(provider):
-        grant = INTEGRATIONS[provider].redeem_code(code, redirect_uri, exchange.deadline)
+        grant = INTEGRATIONS[provider].redeem_code(Authorization(code, redirect_uri, account_id), exchange.deadline)
         checked = _checked(workspace, provider, grant, exchange)
     return _keep(checked, {}, actor, link)
 
@@ -84,13 +91,25 @@ def connection_test(*, connection: Connection, actor: Actor) -> Connection:
             connection.unless_token_changed().update(problem=denial.problem)
             raise
         row = Connection.objects.filter(pk=connection.pk)
-        row.update(account_name=storable(account.name), details=account.details, checked_at=timezone.now(), problem="")
+        row.update(account_name=storable(account.name), details=account.details, checked_at=timezone.now())
+        if connection.problem and not connection.awaits_a_write:
+            connection.unless_token_changed().update(problem="")
         return row.get()
 
 
 def connection_delete(*, connection: Connection, actor: Actor) -> None:
     with deleting(connection) as connection:
         connection.delete()
+
+
+def connection_delete_if_revoked(*, connection: Connection, actor: Actor) -> None:
+    """For a notice that our app was uninstalled. It may come days late, or the token may be another app's."""
+    with in_workspace(connection.workspace_id), as_refusals(connection.provider):
+        try:
+            INTEGRATIONS[connection.provider].read_account(connection, Exchange(CHECK_TIMEOUT_MS))
+        except AccessDenied as denial:
+            if denial.problem == Problem.TOKEN_REJECTED:
+                connection.unless_token_changed().delete()
 
 
 def _checked(workspace: Workspace, provider: str, grant: Grant, exchange: Exchange) -> Connection:
@@ -115,15 +134,26 @@ def _keep(connection: Connection, choices: Mapping[str, Any], actor: Actor, link
                 setattr(connection, name, getattr(previous, name))
             connection.token_version = previous.token_version + 1
             connection._state.adding = False
+            if previous.awaits_a_write and _has_same_token(previous, connection):
+                connection.problem = previous.problem
         elif previous:
-            # Its customers and choices mean nothing in another account.
+            # Its choices mean nothing in another account.
             previous.delete()
         if connection.provider == Provider.GOHIGHLEVEL:
             preselect_calendars(connection, choices)
             if choices.keys() & set(BOOKING_FIELDS):
                 apply_booking_choices(connection, choices)
         connection.save()
+        if connection.provider == Provider.GOHIGHLEVEL:
+            Customer.objects.filter(connection=None, account_id=connection.account_id).update(connection=connection)
     return connection
+
+
+def _has_same_token(previous: Connection, connection: Connection) -> bool:
+    try:
+        return bool(previous.access_token.reveal() == connection.access_token.reveal())
+    except UnreadableSecret:
+        return False
 
 
 def _choice_fields(provider: str) -> tuple[str, ...]:

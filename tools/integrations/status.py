@@ -54,7 +54,14 @@ def _standing(connection: Connection) -> tuple[State, str | None, str]:
     if connection.problem == Problem.UNPAID:
         return State.PENDING, "pay", problem_message(connection.provider, connection.problem)
     if connection.problem:
-        return State.NEEDS_RECONNECT, "reconnect", problem_message(connection.provider, connection.problem)
+        advice = _("Vuelve a conectar la cuenta.")
+        if connection.awaits_a_write:
+            advice = _("Conecta un token que los tenga. Si se los agregas a este, el aviso se irá con la próxima cita.")
+        return (
+            State.NEEDS_RECONNECT,
+            "reconnect",
+            f"{problem_message(connection.provider, connection.problem)} {advice}",
+        )
     if connection.provider == Provider.GOHIGHLEVEL:
         label = {"label": ALLOW_BOOKING_LABEL}
         if not chosen_calendars(connection):

@@ -12,7 +12,8 @@ from django.utils.translation import gettext as _
 PHONE_FIELDS = ("whatsapp_number", "phone_number")
 
 # WhatsApp still reports Mexican mobiles with the 1 that left the numbering plan in 2019.
-_OLD_MEXICAN_MOBILE = re.compile(r"^521(\d{10})$")
+_OLD_MEXICAN_MOBILE = re.compile(r"^\+521(\d{10})$")
+_MEXICAN_NUMBER = re.compile(r"^\+52(\d{10})$")
 # Argentines often leave out the 9 of a mobile, and older Brazilian accounts lack the ninth digit.
 _MOBILE_WITHOUT_ITS_NINE = re.compile(r"^\+(54(?=[1-8]\d{9}$)|55\d\d(?=[6-9]\d{7}$))")
 _MOBILE_WITH_ITS_NINE = re.compile(r"^\+(54(?=9[1-8]\d{9}$)|55\d\d(?=9[6-9]\d{7}$))9")
@@ -33,12 +34,14 @@ def normalize_identity(field: str, text: str, country: str) -> str:
 
 def phone_identity(stored: str) -> str:
     """What every spelling of a stored number has in common. Any other text comes back as it is."""
-    return _MOBILE_WITHOUT_ITS_NINE.sub(r"+\g<1>9", stored)
+    return _MOBILE_WITHOUT_ITS_NINE.sub(r"+\g<1>9", _OLD_MEXICAN_MOBILE.sub(r"+52\1", stored))
 
 
 def phone_spellings(stored: str) -> list[str]:
-    """The ways in which this number may be stored, its own first."""
-    return list(dict.fromkeys([stored, phone_identity(stored), _MOBILE_WITH_ITS_NINE.sub(r"+\1", stored)]))
+    """The ways in which this number may be stored, here or in another system. Its own comes first."""
+    identity = phone_identity(stored)
+    older = _MEXICAN_NUMBER.sub(r"+521\1", _MOBILE_WITH_ITS_NINE.sub(r"+\1", identity))
+    return list(dict.fromkeys([stored, identity, older]))
 
 
 def phone_readings(text: str, country: str) -> list[str]:
@@ -99,7 +102,7 @@ def _is_complete(number: phonenumbers.PhoneNumber) -> bool:
 
 
 def _international(digits: str) -> phonenumbers.PhoneNumber | None:
-    return _parse("+" + _OLD_MEXICAN_MOBILE.sub(r"52\1", digits), None)
+    return _parse(_OLD_MEXICAN_MOBILE.sub(r"+52\1", f"+{digits}"), None)
 
 
 def _parse(text: str, country: str | None) -> phonenumbers.PhoneNumber | None:

@@ -12,7 +12,7 @@ from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.utils.translation import gettext_lazy as _
@@ -20,6 +20,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
 from studio.web.shared.forms import add_service_errors, submitted
+from tools.integrations.gohighlevel.account import clean_id
 from tools.integrations.gohighlevel.oauth import SCOPES
 from tools.integrations.limits import CONNECT_LINK_LIFETIME
 from tools.integrations.links import connect_link_by_digest, connect_link_find
@@ -27,6 +28,7 @@ from tools.integrations.models import Connection, ConnectLink, Provider
 from tools.integrations.providers import INTEGRATIONS
 from tools.integrations.services import connection_authorize, connection_create
 from tools.integrations.status import status_of
+from tools.limits import MAX_URL_CHARS
 from workspaces.actors import Actor, Door
 from workspaces.models import Membership, Role, Workspace
 from workspaces.scoping import in_workspace
@@ -72,6 +74,25 @@ TOKEN_FORMS: dict[str, type[forms.Form]] = {
 }
 
 
+class AuthorizeForm(forms.Form):
+    agency_location = forms.CharField(
+        label=_("ID de la subcuenta (solo para agencias)"),
+        required=False,
+        max_length=MAX_URL_CHARS,
+        widget=forms.TextInput(_CODE_INPUT),
+        help_text=_("Si entras como usuario de una agencia, indica qué subcuenta conectas. Si no, déjalo vacío."),
+    )
+
+    def __init__(self, data: QueryDict | None, provider: str) -> None:
+        super().__init__(data)
+        if provider != Provider.GOHIGHLEVEL:
+            del self.fields["agency_location"]
+
+    def clean_agency_location(self) -> str:
+        typed = self.cleaned_data["agency_location"]
+        return clean_id(typed) if typed else ""
+
+
 def connect_with_token(
     form: forms.Form, provider: str, workspace: Workspace, actor: Actor, link: ConnectLink | None = None
 ) -> Connection | None:
@@ -94,13 +115,15 @@ class _Attempt:
     workspace_id: str
     link_digest: str | None
     expires: float
+    account_id: str = ""
 
 
 def begin_oauth(
-    request: HttpRequest, provider: str, workspace: Workspace, link: ConnectLink | None = None
+    request: HttpRequest, form: AuthorizeForm, provider: str, workspace: Workspace, link: ConnectLink | None = None
 ) -> HttpResponse:
     state, expires = secrets.token_urlsafe(32), time.time() + CONNECT_LINK_LIFETIME.total_seconds()
-    attempt = _Attempt(provider, str(workspace.pk), link.digest if link else None, expires)
+    account_id = form.cleaned_data.get("agency_location", "")
+    attempt = _Attempt(provider, str(workspace.pk), link.digest if link else None, expires, account_id)
     attempts = [*request.session.get(_SESSION_KEY, {}).items(), (state, asdict(attempt))]
     request.session[_SESSION_KEY] = dict(attempts[-_MAX_OPEN_ATTEMPTS:])
     return redirect(INTEGRATIONS[provider].authorization_url(state, _callback_url(request)))
@@ -127,16 +150,17 @@ def _secret_address(view: Callable[..., HttpResponse]) -> Callable[..., HttpResp
 def link_page(request: HttpRequest, token: str) -> HttpResponse:
     if (link := connect_link_find(token)) is None:
         return _link_gone(request)
-    form = None
+    form, authorize_form = None, AuthorizeForm(submitted(request), link.provider)
     if not INTEGRATIONS[link.provider].has_oauth:
         form = TOKEN_FORMS[link.provider](submitted(request))
         if connection := connect_with_token(form, link.provider, link.workspace, Actor(Door.STUDIO), link):
             return _finish(request, connection)
-    elif request.method == "POST":
-        return begin_oauth(request, link.provider, link.workspace, link)
+    elif authorize_form.is_valid():
+        return begin_oauth(request, authorize_form, link.provider, link.workspace, link)
     with in_workspace(link.workspace_id):
         replaces = Connection.objects.filter(provider=link.provider).exists()
-    return render(request, "integrations/link.html", {"link": link, "form": form, "replaces": replaces})
+    context = {"link": link, "form": form, "authorize_form": authorize_form, "replaces": replaces}
+    return render(request, "integrations/link.html", context)
 
 
 @_secret_address
@@ -167,6 +191,7 @@ def oauth_callback(request: HttpRequest) -> HttpResponse:
             redirect_uri=_callback_url(request),
             actor=actor,
             link=link,
+            account_id=attempt.account_id,
         )
     except ValidationError as error:
         reason = " ".join(error.messages)

@@ -1,11 +1,12 @@
 """The Integraciones page: connecting a service, seeing its state, testing it and disconnecting it."""
 
+from contextlib import suppress
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
@@ -14,7 +15,7 @@ from django.views.decorators.http import require_POST
 
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.forms import add_service_errors, make_read_only, submitted
-from studio.web.tools.connect import TOKEN_FORMS, announce_connected, begin_oauth, connect_with_token
+from studio.web.tools.connect import TOKEN_FORMS, AuthorizeForm, announce_connected, begin_oauth, connect_with_token
 from tools.integrations.gohighlevel.account import known_calendars
 from tools.integrations.models import Connection, Provider
 from tools.integrations.providers import INTEGRATIONS
@@ -57,14 +58,11 @@ def integration_list(request: WorkspaceRequest) -> HttpResponse:
 @never_cache
 def integration_connect(request: WorkspaceRequest, provider: str) -> HttpResponse:
     status = _status(request, provider)
-    integration = INTEGRATIONS[provider]
-    initial = {integration.id_field: status.connection.account_id} if status.connection else {}
-    form = TOKEN_FORMS[provider](submitted(request), initial=initial)
+    form = _token_form(submitted(request), status)
     if connection := connect_with_token(form, provider, request.workspace, request.actor):
         announce_connected(request, connection)
         return redirect_to(request, "integration-list")
-    context = {"form": form, "status": status, "has_oauth": integration.has_oauth}
-    return render(request, "integrations/connect.html", context)
+    return _connect_page(request, status, form, AuthorizeForm(None, provider))
 
 
 @admin_view
@@ -72,7 +70,11 @@ def integration_connect(request: WorkspaceRequest, provider: str) -> HttpRespons
 def integration_authorize(request: WorkspaceRequest, provider: str) -> HttpResponse:
     if provider not in INTEGRATIONS or not INTEGRATIONS[provider].has_oauth:
         raise Http404
-    return begin_oauth(request, provider, request.workspace)
+    form = AuthorizeForm(request.POST, provider)
+    if form.is_valid():
+        return begin_oauth(request, form, provider, request.workspace)
+    status = _status(request, provider)
+    return _connect_page(request, status, _token_form(None, status), form)
 
 
 @admin_view
@@ -87,8 +89,7 @@ def integration_booking(request: WorkspaceRequest) -> HttpResponse:
         except ValidationError as error:
             add_service_errors(form, error)
         else:
-            allowed, refused = _("Los agentes ya pueden agendar."), _("Guardado. Los agentes no agendan en el chat.")
-            messages.success(request, allowed if connection.allow_chat_booking else refused)
+            _announce_saved(request, connection)
             return redirect_to(request, "integration-list")
     return _page(request, form)
 
@@ -101,8 +102,12 @@ def integration_test(request: WorkspaceRequest, provider: str) -> HttpResponse:
     except ValidationError as error:
         messages.error(request, " ".join(error.messages))
     else:
-        message = _("%(service)s aceptó el token, y actualizamos los datos de la cuenta.")
-        messages.success(request, message % {"service": connection.get_provider_display()})
+        names = {"service": connection.get_provider_display()}
+        if connection.awaits_a_write:
+            message = _("%(service)s aceptó el token, pero esta prueba no comprueba el permiso que le faltaba.")
+            messages.warning(request, message % names)
+        else:
+            messages.success(request, _("%(service)s aceptó el token, y actualizamos los datos de la cuenta.") % names)
     return redirect_to(request, "integration-list")
 
 
@@ -128,6 +133,33 @@ def _status(request: WorkspaceRequest, provider: str) -> Status:
     if provider not in INTEGRATIONS:
         raise Http404
     return connection_status(workspace=request.workspace, provider=provider)
+
+
+def _token_form(data: QueryDict | None, status: Status) -> forms.Form:
+    initial = {INTEGRATIONS[status.provider].id_field: status.connection.account_id} if status.connection else {}
+    return TOKEN_FORMS[status.provider](data, initial=initial)
+
+
+def _connect_page(
+    request: WorkspaceRequest, status: Status, form: forms.Form, authorize_form: AuthorizeForm
+) -> HttpResponse:
+    has_oauth = INTEGRATIONS[status.provider].has_oauth
+    context = {"form": form, "authorize_form": authorize_form, "status": status, "has_oauth": has_oauth}
+    return render(request, "integrations/connect.html", context)
+
+
+def _announce_saved(request: WorkspaceRequest, connection: Connection) -> None:
+    if not connection.allow_chat_booking:
+        messages.success(request, _("Guardado. Los agentes no agendan en el chat."))
+        return
+    # The token may have been revoked since its last use. A check that fails records why.
+    with suppress(ValidationError):
+        connection_test(connection=connection, actor=request.actor)
+    status = _status(request, connection.provider)
+    if status.state == State.CONNECTED:
+        messages.success(request, _("Los agentes ya pueden agendar."))
+    else:
+        messages.warning(request, f"{_('Guardado, pero los agentes aún no pueden agendar.')} {status.message}")
 
 
 def _page(request: WorkspaceRequest, booking_form: BookingForm | None = None) -> HttpResponse:

@@ -74,6 +74,7 @@ OUTSIDE = {
     "connect-link",
     "home",
     "invitation",
+    "tiendanube-webhook",
     "workspace-create",
 }
 

@@ -53,7 +53,7 @@ def test_the_log_row_names_the_write_and_hides_the_token(ghl, ana):
 
 
 def test_an_error_uses_the_common_envelope_with_the_token_masked(ghl):
-    ghl.fail("free_slots", Reply(f"Broken for {ghl.TOKEN}", 500))
+    ghl.fail("free_slots", Reply(f"Broken for {ghl.TOKEN}", 500), times=2)
 
     assert ask(CHECK).result == '{"status":"error","error":"Endpoint returned 500: Broken for ********"}'
 

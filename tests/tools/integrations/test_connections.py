@@ -156,13 +156,10 @@ def test_testing_reads_the_account_again_and_records_a_failure(workspace, clinic
     assert step(workspace) == "reconnect"
 
 
-def test_an_agency_grant_or_one_with_too_few_scopes_is_refused(workspace, ghl, settings):
+def test_a_grant_with_too_few_scopes_is_refused(workspace, ghl, settings):
     ghl.install(settings, oauth=True)
     with pytest.raises(ValidationError, match="permisos"):
         authorize(workspace, ghl, scopes=SCOPES - {"contacts.write"})
-    ghl.agency_install = True
-    with pytest.raises(ValidationError, match="a la agencia"):
-        authorize(workspace, ghl)
 
 
 def test_tienda_nubes_refusal_inside_a_200_is_a_refusal(workspace, store, settings):

@@ -6,13 +6,13 @@ import pytest
 from django.utils import timezone
 
 from tests.support.builders import make_contact
-from tests.support.endpoint import hang_up
+from tests.support.endpoint import Reply, hang_up
 from tests.support.gohighlevel_server import OTHER_LOCATION, PRIVATE
 from tests.tools.integrations.calls import BOOK, CANCEL, CHECK, RESCHEDULE, ask
 from tools.integrations.gohighlevel import agenda
-from tools.integrations.models import Booking, Customer
+from tools.integrations.models import Booking, Connection, Customer
 from tools.integrations.services import connection_create, connection_delete
-from workspaces.contacts.services import contact_delete, contact_update
+from workspaces.contacts.services import contact_delete, contact_merge, contact_update
 
 pytestmark = pytest.mark.usefixtures("clinic")
 
@@ -162,14 +162,92 @@ def test_an_unanswered_booking_does_not_claim_an_older_appointment_moved_to_its_
     assert (listed(relative), listed(ana)) == ([], [appointment["id"]])
 
 
-@pytest.mark.parametrize("gone", ["contact", "connection"])
-def test_nobody_inherits_the_appointment_of_a_forgotten_booker(workspace, clinic, ghl, ana, relative, actor, gone):
+def test_nobody_inherits_the_appointment_of_a_deleted_booker(ghl, ana, relative, actor):
     ask(BOOK, relative, startTime=ghl.at(2, "10:00"))
-    if gone == "contact":
-        contact_delete(contact=relative, actor=actor)
-    else:
-        connection_delete(connection=clinic, actor=actor)
-        connection_create(workspace=workspace, values=ghl.connection_values(), actor=actor)
+    contact_delete(contact=relative, actor=actor)
 
     assert (Customer.objects.count(), Booking.objects.get().customer) == (0, None)
     assert ask(CANCEL, ana).answer["status"] == "no_appointments"
+
+
+def test_appointments_outlive_disconnecting_and_connecting_again(workspace, clinic, ghl, ana, relative, actor):
+    own = ask(BOOK, relative, startTime=ghl.at(2, "10:00")).answer["appointmentId"]
+    connection_delete(connection=clinic, actor=actor)
+    elsewhere = ghl.connection_values(location_id=OTHER_LOCATION, access_token=ghl.issue_token(OTHER_LOCATION))
+    connection_create(workspace=workspace, values=elsewhere, actor=actor)
+    assert listed(relative) == []
+
+    connection_create(workspace=workspace, values=ghl.connection_values(), actor=actor)
+
+    assert (listed(relative), listed(ana)) == ([own], [])
+
+
+@pytest.mark.parametrize("field", ["phone_number", "whatsapp_number"])
+def test_an_appointment_booked_by_email_stays_theirs_once_they_have_a_phone(workspace, ghl, patient, actor, field):
+    eva = make_contact(workspace, first_name="Eva", email="ana@example.com")
+    own = ask(BOOK, eva, startTime=ghl.at(2, "10:00")).answer["appointmentId"]
+
+    contact_update(contact=eva, changes={field: "+573009998877"}, actor=actor)
+
+    assert listed(eva) == [own]
+    assert ask(BOOK, eva, startTime=ghl.at(2, "10:00")).answer["status"] == "already_booked"
+    assert ask(RESCHEDULE, eva, newStartTime=ghl.at(3, "10:00")).answer["status"] == "rescheduled"
+    assert (ask(CANCEL, eva).answer["appointmentId"], ghl.booked) == (own, [patient[1]])
+
+
+def test_an_unanswered_booking_is_found_after_the_identity_changes(ghl, relative, actor):
+    ghl.fail("create_appointment", hang_up, carried_out=True)
+    ask(BOOK, relative, startTime=ghl.at(2, "10:00"))
+    contact_update(contact=relative, changes={"whatsapp_number": "+573009998877"}, actor=actor)
+
+    assert ask(BOOK, relative, startTime=ghl.at(2, "11:00")).answer["status"] == "earlier_booking_found"
+
+
+def test_a_merged_contact_has_the_appointments_of_both(workspace, ghl, beto, actor):
+    by_email = make_contact(workspace, email="beto@example.com")
+    days = {beto: 2, by_email: 3}
+    own = [ask(BOOK, each, startTime=ghl.at(day, "10:00")).answer["appointmentId"] for each, day in days.items()]
+
+    assert listed(contact_merge(contact=by_email, duplicate=beto, actor=actor)) == own
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [("+5491155550102", "+541155550102"), ("+541155550102", "+5491155550102"), ("+525512345678", "+5215512345678")],
+)
+def test_a_patient_is_found_under_the_other_spelling_of_their_number(workspace, ghl, ours, theirs):
+    known = ghl.add_contact(phone=theirs)
+    by_staff = ghl.add_appointment(known, ghl.at(4, "10:00"))
+    eva = make_contact(workspace, whatsapp_number=ours)
+
+    own = ask(BOOK, eva, startTime=ghl.at(2, "10:00")).answer["appointmentId"]
+
+    assert (listed(eva), list(ghl.contacts.values())) == ([own, by_staff["id"]], [known])
+    under_ours = ghl.add_appointment(ghl.add_contact(phone=ours), ghl.at(5, "10:00"))
+    assert listed(eva) == [own, by_staff["id"], under_ours["id"]]
+    assert not ghl.received("upsert_contact")
+
+
+@pytest.mark.parametrize("identity", [{"email": "hijo@example.com"}, {"whatsapp_number": "+573009998877"}])
+def test_a_secondary_email_or_phone_neither_overwrites_nor_opens_a_record(workspace, ghl, patient, identity):
+    known, _appointment = patient
+    known |= {"additionalEmails": ["hijo@example.com"], "additionalPhones": ["+573009998877"]}
+    before, son = dict(known), make_contact(workspace, first_name="Hijo", **identity)
+
+    own = ask(BOOK, son, startTime=ghl.at(2, "10:00")).answer["appointmentId"]
+
+    assert (listed(son), known) == ([own], before)
+
+
+def test_asking_about_appointments_adds_nobody(ghl, ana):
+    assert ask(CANCEL, ana).answer["status"] == "no_appointments"
+    assert not ghl.contacts
+
+
+def test_a_token_that_may_not_search_still_finds_and_books(ghl, ana, patient):
+    denied = Reply({"statusCode": 401, "message": "The token is not authorized for this scope."}, 401)
+    ghl.fail("find_contact", denied, times=9)
+
+    assert listed(ana) == [patient[1]["id"]]
+    assert ask(BOOK, ana, startTime=ghl.at(2, "10:00")).answer["status"] == "booked"
+    assert Connection.objects.get().problem == ""

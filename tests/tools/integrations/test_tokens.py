@@ -129,6 +129,31 @@ def test_a_missing_scope_is_not_answered_with_a_refresh(authorized, workspace, g
     assert (ask(BOOK, ana, startTime=ghl.at(2, "10:00")).outcome, state(workspace)) == ("success", "connected")
 
 
+def test_renewing_a_token_does_not_hide_its_missing_scope(authorized, workspace, ghl):
+    Connection.objects.update(problem="scope_missing")
+    expire(ghl)
+
+    assert (ask(CHECK).outcome, state(workspace)) == ("success", "needs_reconnect")
+
+
+def test_a_timeout_while_refreshing_is_not_a_revocation(authorized, workspace, ghl):
+    expire(ghl)
+    ghl.fail("token", Reply({"statusCode": 401, "message": "Command timed out"}, 401))
+
+    assert (ask(CHECK).outcome, state(workspace)) == ("http_error", "connected")
+
+
+def test_an_agencys_token_is_exchanged_for_the_locations_at_each_renewal(authorized, workspace, ghl):
+    ghl.agency_install = True
+    authorize(workspace, ghl)
+    assert ask(CHECK).outcome == "success"
+    expire(ghl)
+    ghl.fail("location_token", Reply("", 503))
+
+    assert [ask(CHECK).outcome for _each in range(2)] == ["http_error", "success"]
+    assert (Connection.objects.get().account_id, state(workspace)) == (LOCATION, "connected")
+
+
 _SCRIPT = """
 import json, sys, time
 from functools import partial

@@ -129,7 +129,13 @@ def test_a_merge_moves_everything_that_points_at_a_contact(workspace, owner, act
     ids = populate(workspace, owner, endpoint=endpoint, ghl=ghl, store=store, worker=worker)
     gone, kept = (Contact.objects.get(pk=ids[name]) for name in ("contact", "second_contact"))
     theirs = Customer.objects.get()
-    Customer.objects.create(workspace=workspace, connection=theirs.connection, contact=kept, identity=theirs.identity)
+    Customer.objects.create(
+        workspace=workspace,
+        connection=theirs.connection,
+        account_id=theirs.account_id,
+        contact=kept,
+        identity=theirs.identity,
+    )
     before = counts(gone)
 
     contact_merge(contact=kept, duplicate=gone, actor=actor)

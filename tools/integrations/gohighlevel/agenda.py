@@ -1,6 +1,7 @@
 """The upcoming appointments that one customer may see and change."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from uuid import UUID
 
@@ -8,7 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from tools.integrations.gohighlevel.client import Appointment, Client
-from tools.integrations.gohighlevel.customers import is_vouched_for, remote_appointments
+from tools.integrations.gohighlevel.customers import aliases_of, bookings_of, remote_appointments
 from tools.integrations.models import Booking, Customer
 from workspaces.background.database import release_connection
 
@@ -31,13 +32,26 @@ class Agenda:
 
 def read_agenda(client: Client, customer: Customer) -> Agenda:
     _let_requests_settle(client, customer)
-    upcoming = _upcoming(client, customer)
+    parts = [_read_one(client, alias) for alias in aliases_of(client, customer)]
+    own = _in_order(each for part in parts for each in part.own)
+    others = _in_order(each for part in parts for each in part.others if each not in own)
+    return Agenda(own, others, _in_order(each for part in parts for each in part.recovered))
+
+
+def _in_order(appointments: Iterable[Appointment]) -> list[Appointment]:
+    """Each one once: two aliases may lead to the same GoHighLevel contact."""
+    return sorted({each.id: each for each in appointments}.values(), key=lambda each: each.start)
+
+
+def _read_one(client: Client, customer: Customer) -> Agenda:
+    listed, is_proved = remote_appointments(client, customer)
+    upcoming = _upcoming(client, customer, listed)
     bookers = _bookers(upcoming)
     doubtful = _settle_doubts(client, customer, [each for each in upcoming if each.id not in bookers])
     recovered = [appointment for appointment in upcoming if doubtful.get(appointment.id) == customer.contact_id]
     bookers |= doubtful
     # An appointment made outside the chat belongs to whoever has proved that the number is theirs.
-    presumed = customer.contact_id if is_vouched_for(customer) else None
+    presumed = customer.contact_id if is_proved else None
     own = [appointment for appointment in upcoming if bookers.get(appointment.id, presumed) == customer.contact_id]
     return Agenda(own, [appointment for appointment in upcoming if appointment not in own], recovered)
 
@@ -52,20 +66,20 @@ def note_move(appointment_id: str, start: datetime) -> None:
 
 
 def _let_requests_settle(client: Client, customer: Customer) -> None:
-    latest = customer.bookings.filter(appointment_id="").order_by("awaited_until").last()
+    latest = bookings_of(customer).filter(appointment_id="").order_by("awaited_until").last()
     if latest and (seconds := (latest.awaited_until + SETTLING_TIME - timezone.now()).total_seconds()) > 0:
         release_connection()
         client.exchange.pause(seconds)
 
 
-def _upcoming(client: Client, customer: Customer) -> list[Appointment]:
+def _upcoming(client: Client, customer: Customer, remote: list[Appointment]) -> list[Appointment]:
     now = timezone.now()
-    listed = {appointment.id: appointment for appointment in remote_appointments(client, customer)}
+    listed = {appointment.id: appointment for appointment in remote}
     recent = customer.bookings.filter(created_at__gt=now - _LISTING_LAG).exclude(appointment_id="")
     missing = set(recent.values_list("appointment_id", flat=True)) - listed.keys()
     found = listed | {key: client.appointment(key) for key in missing}
-    upcoming = [
-        each
+    return [
+        replace(each, contact_id=customer.remote_id)
         for each in found.values()
         if each
         and each.is_open
@@ -73,7 +87,6 @@ def _upcoming(client: Client, customer: Customer) -> list[Appointment]:
         and each.calendar_id in client.connection.calendar_ids
         and each.contact_id in (None, customer.remote_id)
     ]
-    return sorted(upcoming, key=lambda appointment: appointment.start)
 
 
 def _bookers(upcoming: list[Appointment]) -> dict[str, UUID | None]:

@@ -15,7 +15,7 @@ from tools.integrations.gohighlevel.account import known_calendars
 from tools.integrations.gohighlevel.agenda import find_at, note_move, read_agenda
 from tools.integrations.gohighlevel.availability import calendar_id_of, slot_is_taken, taken_answer
 from tools.integrations.gohighlevel.client import Appointment, Calendar, Client
-from tools.integrations.gohighlevel.customers import is_vouched_for, lock_customer
+from tools.integrations.gohighlevel.customers import bookings_of, customer_to_book, is_vouched_for, lock_customer
 from tools.integrations.gohighlevel.times import local, parse_start, weekday
 from tools.integrations.models import Booking, Connection, Customer
 from tools.models import Outcome
@@ -48,13 +48,14 @@ def book(connection: Connection, arguments: Arguments, exchange: Exchange, conte
             return _about(client, "earlier_booking_found", agenda.recovered[0], note=_RECOVERED)
         if find_at(agenda.others, calendar_id, start):
             return taken_answer(client, calendar_id, start)
+        known = customer_to_book(client, customer)
         try:
-            return _about(client, "booked", _create(client, customer, calendar, start, arguments.get("notes")))
+            return _about(client, "booked", _create(client, known, calendar, start, arguments.get("notes")))
         except ServiceError as error:
             if not slot_is_taken(client, error, calendar_id, start):
                 raise
         # What took the slot may be an earlier request of this customer's, arriving late.
-        if not customer.bookings.filter(appointment_id="", calendar_id=calendar_id, starts_at=start).exists():
+        if not bookings_of(customer).filter(appointment_id="", calendar_id=calendar_id, starts_at=start).exists():
             return taken_answer(client, calendar_id, start)
         if existing := find_at(read_agenda(client, customer).own, calendar_id, start):
             return _about(client, "already_booked", existing)
@@ -132,7 +133,7 @@ def _on_own_appointment(client: Client, context: CallContext, wanted_id: str | N
         listed = next((each for each in own if wanted_id in (None, each.id)), None)
         # Read again by id, which gives exact times and says whether it is a series.
         current = client.appointment(listed.id) if listed else None
-        if not (current and current.is_open and current.contact_id == customer.remote_id):
+        if not (listed and current and current.is_open and current.contact_id == listed.contact_id):
             sentence = "The customer has no such upcoming appointment; it may already be cancelled. Nothing was changed"
             rest = [_shown(client, each) for each in own if each is not listed]
             return _error(Outcome.INVALID_ARGUMENTS, sentence, appointments=rest)
@@ -143,7 +144,7 @@ def _on_own_appointment(client: Client, context: CallContext, wanted_id: str | N
 
 
 def _own_appointments(client: Client, customer: Customer) -> list[Appointment]:
-    could_have_any = is_vouched_for(customer) or customer.bookings.exists()
+    could_have_any = is_vouched_for(customer) or bookings_of(customer).exists()
     return read_agenda(client, customer).own if could_have_any else []
 
 

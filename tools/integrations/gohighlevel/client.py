@@ -15,6 +15,7 @@ from tools.bounded_json import compact
 from tools.calls.results import CallRefused
 from tools.integrations.exchange import AccessDenied, Exchange, ServiceError, Value, read_json, text_of
 from tools.integrations.gohighlevel import tokens
+from tools.integrations.gohighlevel.responses import as_meant
 from tools.integrations.gohighlevel.times import is_repeated, local, read_time
 from tools.integrations.models import Connection, Problem
 from tools.models import Outcome
@@ -53,6 +54,13 @@ class Appointment:
     leads_series: bool
 
 
+@dataclass(frozen=True)
+class RemoteContact:
+    id: str
+    # Its main phone. A search also matches its other ones.
+    phone: str | None = None
+
+
 class Client:
     def __init__(self, connection: Connection, exchange: Exchange) -> None:
         self.connection, self.exchange = connection, exchange
@@ -84,6 +92,16 @@ class Client:
         query = {"startDate": _epoch_ms(start), "endDate": _epoch_ms(end) - 1, "timezone": self.zone.key}
         slots = self._ask("GET", f"/calendars/{_segment(calendar_id)}/free-slots?{urlencode(query)}", self._slots)
         return sorted(slot for slot in slots if start <= slot < end)
+
+    def find_contact(self, identity: str) -> RemoteContact | None:
+        """The contact that an upsert by this phone or e-mail would overwrite."""
+
+        def read(answer: Any) -> RemoteContact | None:
+            row = answer.get("contact")
+            return RemoteContact(text_of(row["id"]), row.get("phone")) if row else None
+
+        query = {"locationId": self.connection.account_id, "email" if "@" in identity else "number": identity}
+        return self._ask("GET", f"/contacts/search/duplicate?{urlencode(query)}", read)
 
     def upsert_contact(self, fields: dict[str, str]) -> tuple[str, bool]:
         """The contact's id, and whether it is new."""
@@ -181,7 +199,7 @@ class Client:
         if renewable and tokens.is_expiring(self.connection):
             tokens.renew(self.connection, self.exchange)
         response = self._send(request, write)
-        if response.status == 429 and method == "GET":
+        if (response.status == 429 or response.status >= 500) and method == "GET":
             self.exchange.pause(_BUSY_PAUSE_SECONDS)
             response = self._send(request, write)
         if response.status == 401 and renewable:
@@ -196,7 +214,7 @@ class Client:
 
     def _send(self, request: Request, write: bool) -> Response:
         authorization = {"Authorization": f"Bearer {self.connection.access_token.reveal()}"}
-        response = self.exchange.send(request, secret_headers=authorization, write=write)
+        response = self.exchange.send(request, secret_headers=authorization, write=write, interpret=as_meant)
         if response.status == 401 and "scope" in response.text.lower():
             # A new token would have the same scopes.
             raise AccessDenied(Problem.SCOPE_MISSING)

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from tools.http_client import seconds_left
 from tools.integrations.exchange import AccessDenied, Exchange, timed_out
-from tools.integrations.gohighlevel.oauth import redeem_refresh_token
+from tools.integrations.gohighlevel.oauth import for_location, redeem_refresh_token
 from tools.integrations.models import Connection, Problem
 from workspaces.background.database import release_connection, retry_write
 from workspaces.scoping import in_workspace
@@ -66,8 +66,14 @@ def _refresh(connection: Connection, lease: datetime) -> None:
         row = connection.unless_token_changed()
         try:
             deadline = time.monotonic() + _REFRESH_SECONDS
-            grant = redeem_refresh_token(connection.account_id, connection.refresh_token.reveal(), deadline)
-            retry_write(lambda: row.update(**grant.columns(), token_version=connection.token_version + 1))
+            grant = redeem_refresh_token(connection, deadline)
+            if grant.agency_id:
+                # The old refresh token is spent, whether or not the exchange works.
+                retry_write(lambda: row.update(refresh_token=grant.columns()["refresh_token"]))
+            columns = for_location(grant, deadline).columns()
+            if connection.problem != Problem.SCOPE_MISSING:  # A renewed token has the same scopes.
+                columns["problem"] = ""
+            retry_write(lambda: row.update(**columns, token_version=connection.token_version + 1))
         except Exception as error:
             problem = {"problem": error.problem} if isinstance(error, AccessDenied) else {}
             row.filter(refreshing_until=lease).update(refreshing_until=None, **problem)

@@ -27,6 +27,15 @@ def user_agent() -> str:
     return f"Puente Studio ({quote(contact, safe=':/@+')})"
 
 
+def store_url(store_id: str, path: str) -> str:
+    return f"{settings.TIENDANUBE['API_URL'].rstrip('/')}/{_VERSION}/{quote(store_id, safe='')}{path}"
+
+
+def token_headers(token: str) -> dict[str, str]:
+    # The guides moved from the first header to the second, and the official clients have not.
+    return {"Authentication": f"bearer {token}", "Authorization": f"Bearer {token}"}
+
+
 class Client:
     def __init__(self, connection: Connection, exchange: Exchange) -> None:
         self._connection, self._exchange = connection, exchange
@@ -47,12 +56,9 @@ class Client:
         return products[:count], int(total) if total.isdecimal() else len(products)
 
     def _get(self, path: str) -> Response:
-        origin, store_id = settings.TIENDANUBE["API_URL"].rstrip("/"), quote(self._connection.account_id, safe="")
         headers = {"Accept": "application/json", "User-Agent": user_agent()}
-        request = Request("GET", f"{origin}/{_VERSION}/{store_id}{path}", headers)
-        token = self._connection.access_token.reveal()
-        # The guides moved from the first header to the second, and the official clients have not.
-        secret_headers = {"Authentication": f"bearer {token}", "Authorization": f"Bearer {token}"}
+        request = Request("GET", store_url(self._connection.account_id, path), headers)
+        secret_headers = token_headers(self._connection.access_token.reveal())
         response = self._exchange.send(request, secret_headers=secret_headers)
         for seconds in BUSY_PAUSES:
             if response.status != 429:

@@ -9,9 +9,10 @@ from django.utils.translation import gettext as _
 
 from tools.bounded_json import compact
 from tools.http_client import send
-from tools.integrations.accounts import Grant
+from tools.integrations.accounts import Authorization, Grant
 from tools.integrations.exchange import read_json, text_of
 from tools.integrations.tiendanube.client import user_agent
+from tools.integrations.tiendanube.webhooks import ask_for_uninstall_notice
 from tools.outbound import Request
 from workspaces.validation import refusal
 
@@ -21,15 +22,17 @@ def authorization_url(state: str, redirect_uri: str) -> str:
     return f"{app['OAUTH_URL'].rstrip('/')}/apps/{quote(app['CLIENT_ID'])}/authorize?{urlencode({'state': state})}"
 
 
-def redeem_code(code: str, redirect_uri: str, deadline: float) -> Grant:
+def redeem_code(authorization: Authorization, deadline: float) -> Grant:
     app = settings.TIENDANUBE
     client = {"client_id": app["CLIENT_ID"], "client_secret": app["CLIENT_SECRET"]}
-    body = compact({**client, "grant_type": "authorization_code", "code": code}).encode()
+    body = compact({**client, "grant_type": "authorization_code", "code": authorization.code}).encode()
     headers = {"Content-Type": "application/json", "Accept": "application/json", "User-Agent": user_agent()}
     response = send(Request("POST", f"{app['OAUTH_URL'].rstrip('/')}/apps/authorize/token", headers, body), deadline)
     if response.status in (400, 401):
         raise _code_rejected()
-    return read_json(response, _grant)
+    grant = read_json(response, _grant)
+    ask_for_uninstall_notice(grant, authorization.redirect_uri, deadline)
+    return grant
 
 
 def _grant(answer: Any) -> Grant:
