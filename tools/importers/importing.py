@@ -14,10 +14,11 @@ from workspaces.validation import Problems
 FORMATS = ("curl", "openapi", "postman")
 
 
-def import_text(format: str, text: str, *, base_url: str | None = None, keep_key_in_path: bool = True) -> ImportResult:
+def import_text(format: str, text: str, *, base_url: str | None = None, for_form: bool = False) -> ImportResult:
     """`base_url` stands for a document's own address. A refusal is keyed by `format`, `text` or `base_url`.
 
-    With `keep_key_in_path`, a cURL draft such as Telegram's can be saved as it is, without a credential.
+    `for_form` shapes a cURL draft for a person: a parameter for each nested field, so that any can be fixed, and a
+    credential for a key in the path. Scripts rely on nested objects as arguments, and on saving a draft as it is.
     """
     problems = Problems()
     with problems.at("format"):
@@ -29,7 +30,7 @@ def import_text(format: str, text: str, *, base_url: str | None = None, keep_key
     problems.raise_if_any()
     try:
         if format == "curl":
-            return import_curl(text, keep_key_in_path=keep_key_in_path)
+            return import_curl(text, for_form=for_form)
         return import_openapi(text, base_url) if format == "openapi" else import_postman(text, base_url)
     except ValidationError as error:
         raise ValidationError({"text": error.error_list}) from None

@@ -8,7 +8,7 @@ _KEY_NAME = re.compile(
     r"(^|_)(tkn|authorization|pwd|jwt|contrasena|credentials?|session_?id|app_?id|hmac)(_|$)"
     # `clave_producto`, `session_date` and `pass_type` are ordinary fields.
     r"|(^|_)(auth(_code)?|pass|sig|session|clave(_de)?(_api|_acceso|_secreta|_privada)?)$"
-    r"|token|secret|passw|signature|(^|_|api|app|access|auth|private|subscription|license)key(_|\d|$)"
+    r"|token|secret(?!ar)|passw|signature|(^|_|api|app|access|auth|private|subscription|license)key(_|\d|$)"
 )
 _PAGING_NAME = re.compile(r"(^|_)(page|next|sync|continuation|sort|max|idempotency)_?(token|key)")
 _API_KEY_NAME = re.compile(r"(x_)?(authorization|(api|access|auth)_?(key|token))")

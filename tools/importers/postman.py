@@ -141,7 +141,7 @@ def _draft(item: Node, scope: _Scope, base_url: str | None, names: UniqueNames) 
         raise too_many_parameters()
     credential, secret = _credential(scope, notes)
     options = Options(given, [_url(request.get("url"), scope, base_url)])
-    draft = CurlRequest(Command(), notes, credential).draft(options, UniqueNames())
+    draft = CurlRequest(Command(), notes, credential, for_form=True).draft(options, UniqueNames())
 
     described = request.get("description") or item.get("description")
     description = prose(_object(described).get("content") or described, MAX_DESCRIPTION_CHARS)

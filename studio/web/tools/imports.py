@@ -112,7 +112,7 @@ def import_curl(request: WorkspaceRequest) -> HttpResponse:
     agent, form = origin_agent(request), CurlForm(submitted(request))
     if form.is_valid() and "back" not in request.POST:
         try:
-            draft = _only_draft(import_text("curl", form.cleaned_data["text"], keep_key_in_path=False))
+            draft = _only_draft(import_text("curl", form.cleaned_data["text"], for_form=True))
         except ValidationError as error:
             add_service_errors(form, error)
         else:

@@ -32,7 +32,7 @@ def assert_passes_the_rules(result):
 
 
 def only_draft(format, text, **options):
-    result = assert_passes_the_rules(import_text(format, text, **options))
+    result = assert_passes_the_rules(import_text(format, text, **{"for_form": True} | options))
     assert not result.skipped, result.skipped
     (draft,) = result.drafts
     return draft

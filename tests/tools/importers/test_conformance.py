@@ -39,7 +39,7 @@ REQUESTS = {
     "post_json": ("POST", "", ["drink"]),
     "post_with_quotes_anywhere": ("POST", "", ["a", "c", "d"]),
     "post_xpost": ("POST", "/api/xxxxxxxxxxxxxxxx", ["keywords", "page", "searchMode"]),
-    "put_xput": ("PUT", "/twitter/_mapping/user?pretty", ["email_type"]),
+    "put_xput": ("PUT", "/twitter/_mapping/user?pretty", ["properties"]),
 }
 
 
@@ -100,8 +100,8 @@ def safe_arguments(words, origin):
     return kept
 
 
-def commands_with_drafts(text):
-    result = import_text("curl", text)
+def commands_with_drafts(text, for_form):
+    result = import_text("curl", text, for_form=for_form)
     skipped = {row.name for row in result.skipped}
     commands = [command for command in split_commands(text) if command.words[0] == "curl"]
     kept = [command for number, command in enumerate(commands, start=1) if f"Comando {number}" not in skipped]
@@ -120,13 +120,14 @@ def examples_of(fields):
     return {name: texts if len(texts) > 1 else texts[0] for name, texts in fields.items()}
 
 
-def test_each_draft_sends_what_curl_sends(conformance_data, workspace, endpoint, worker):
+@pytest.mark.parametrize("for_form", [True, False], ids=["in Studio", "for a script"])
+def test_each_draft_sends_what_curl_sends(conformance_data, workspace, endpoint, worker, for_form):
     if not shutil.which("curl"):
         pytest.skip("curl is not installed")
     origin, compared, retyped = endpoint.url(""), 0, set()
     for file in sorted(conformance_data.glob("curl/*.txt")):
         text = re.sub(r"(https?://)?(localhost:28139|httpbin\.org)", origin, file.read_text())
-        for command, draft in commands_with_drafts(text):
+        for command, draft in commands_with_drafts(text, for_form):
             endpoint.reset()
             curl = ["curl", "-q", "-sS", "--noproxy", "*", "--cacert", ca_file()]
             curl += safe_arguments(command.words, origin)

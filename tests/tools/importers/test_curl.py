@@ -228,7 +228,7 @@ def test_the_model_cannot_choose_a_json_rpc_method():
     ],
 )
 def test_a_key_in_the_body_or_the_path_comes_from_a_credential(rest, secret, sent):
-    draft = only_draft("curl", f"curl {SERVER}{rest}", keep_key_in_path=False)
+    draft = only_draft("curl", f"curl {SERVER}{rest}")
     assert (draft.credential["kind"], draft.secret) == ("placeholder", secret)
     assert "hunter22" not in repr([draft, draft.values]) and "parameters" not in draft.values["settings"]
     plan = plan_for(draft, {})
@@ -236,9 +236,45 @@ def test_a_key_in_the_body_or_the_path_comes_from_a_credential(rest, secret, sen
 
 
 def test_for_a_script_a_key_written_in_the_path_stays_with_a_note():
-    draft = only_draft("curl", f"curl {SERVER}/bot123:hunter22/getMe")
+    draft = only_draft("curl", f"curl {SERVER}/bot123:hunter22/getMe", for_form=False)
     assert (draft.credential, plan_for(draft, {}).url) == (None, f"{SERVER}/bot123:hunter22/getMe")
     assert "Pásala a una credencial" in draft.notes[0]
+
+
+def test_for_a_script_a_nested_object_is_one_argument_unless_it_holds_contact_data():
+    example = {"envio": {"calle": "Sur", "piso": 1}, "cliente": {"nombre": "Ana", "correo": "{{contact.email}}"}}
+    draft = only_draft("curl", f"curl {URL} --json '{json.dumps(example)}'", for_form=False)
+    plan = plan_for(draft, {"envio": {"calle": "Norte"}, "cliente_nombre": "Eva"}, email="eva@example.com")
+    expected = {"envio": {"calle": "Norte"}, "cliente": {"nombre": "Eva", "correo": "eva@example.com"}}
+    assert json.loads(plan.body) == expected
+
+
+@pytest.mark.parametrize("for_form", [True, False])
+def test_the_model_chooses_neither_the_field_nor_the_operator_of_a_filter_on_the_contact(for_form):
+    example = {
+        "filterGroups": [{"filters": [{"propertyName": "email", "operator": "EQ", "value": "{{contact.email}}"}]}]
+    }
+    settings = only_draft("curl", f"curl {URL} --json '{json.dumps(example)}'", for_form=for_form).values["settings"]
+    assert settings["bodyTemplate"] == example and "parameters" not in settings
+
+
+def test_in_an_odoo_call_the_model_fills_only_the_values_to_compare():
+    def call(key, number):
+        domain = ["&", ["name", "=", number], ["partner_id.email", "=", "{{contact.email}}"]]
+        arguments = ["db", 2, key, "sale.order", "search_read", [domain]]
+        return {"jsonrpc": "2.0", "params": {"service": "object", "method": "execute_kw", "args": arguments}}
+
+    draft = only_draft("curl", f"curl {URL} --json '{json.dumps(call('hunter22', 'S42'))}'")
+    assert (draft.values["settings"]["bodyTemplate"], draft.secret) == (call("{{secret}}", "{{arg.name}}"), "hunter22")
+
+
+def test_a_list_that_the_model_writes_whole_gets_a_note():
+    draft = only_draft("curl", f"""curl {URL} --json '{{"items":[{{"sku":"A","precio":10}}]}}'""")
+    assert "toda la lista «items»" in draft.notes[0]
+
+
+def test_a_secretary_is_no_secret():
+    assert types_of(f"curl {URL}?secretaria=Ana -d secretary=Eva") == {"secretaria": "string", "secretary": "string"}
 
 
 def test_of_several_keys_the_plainest_gets_the_credential_and_the_others_are_named():

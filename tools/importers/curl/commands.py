@@ -19,7 +19,7 @@ _BEFORE_A_PROGRAM = re.compile(r"sudo|\w+=.*", re.DOTALL)
 _OTHER_CLIENT = re.compile(r"^\s?(Invoke-WebRequest|Invoke-RestMethod|fetch(?=\()|wget)\b", re.MULTILINE)
 
 
-def import_curl(text: str, *, keep_key_in_path: bool) -> ImportResult:
+def import_curl(text: str, *, for_form: bool) -> ImportResult:
     if (other := _OTHER_CLIENT.search(text)) and not re.search(r"\bcurl(\.exe)?\s", text):
         message = _("Esto es %(client)s, no cURL. En el navegador elige «Copiar como cURL (bash)».")
         raise ValidationError(message % {"client": other[1]}, code="not_curl")
@@ -29,7 +29,7 @@ def import_curl(text: str, *, keep_key_in_path: bool) -> ImportResult:
         try:
             own_notes = list(notes)
             options = read_options(command.words[1:], own_notes)
-            request = CurlRequest(command, own_notes, keep_key_in_path=keep_key_in_path)
+            request = CurlRequest(command, own_notes, for_form=for_form)
             result.drafts.append(request.draft(options, names))
         except Unsupported as error:
             # By number, because the URL may hold a key.

@@ -63,12 +63,12 @@ class CurlRequest:
         notes: list[str],
         credential: dict[str, Any] | None = None,
         *,
-        keep_key_in_path: bool = False,
+        for_form: bool,
     ) -> None:
         """`credential` is one that the request is already known to need, less its name and hosts."""
         self._command, self._notes, self._credential = command, notes, credential
-        self._keep_key_in_path, self._secret = keep_key_in_path, ""
-        self._template = Template(command, notes)
+        self._for_form, self._secret = for_form, ""
+        self._template = Template(command, notes, field_by_field=for_form)
         self._placeholders_in_path: dict[str, str] = {}
 
     def draft(self, options: Options, names: UniqueNames) -> Draft:
@@ -159,7 +159,7 @@ class CurlRequest:
         return f"{{{name}}}"
 
     def _key_as_secret(self, match: re.Match[str]) -> str:
-        if self._keep_key_in_path or self._credential:
+        if not self._for_form or self._credential:
             message = _("La ruta lleva una clave, a la vista del equipo. Pásala a una credencial y escribe {{secret}}.")
             self._notes.append(message)
             return match[0]

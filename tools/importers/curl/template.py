@@ -19,8 +19,13 @@ _GRAPHQL_WRITES = re.compile(r"(^|\})\s*(mutation|subscription)\b")
 # The code in a search such as `name:1042`.
 _SEARCH_TERM = re.compile(r"(?<![\w.:])(?P<field>[A-Za-z_]\w*+):(?P<code>#?(?=[A-Za-z-]*+\d)[A-Za-z0-9][\w-]*+)(?!\S)")
 _IN_TEXT = re.compile(f"{BLANK.pattern}|{_SEARCH_TERM.pattern}")
-_WRAPPERS = ("fields", "variables", "data", "input", "params", "attributes", "properties", "records")
+_WRAPPERS = ("fields", "variables", "data", "input", "params", "attributes", "properties", "records", "args")
 _JSON_RPC = ("jsonrpc", "id", "method", "service")
+# What a filter compares and how, in an object as HubSpot writes it or in a list as Odoo does.
+_OPERATOR_KEYS = frozenset({"operator", "operador", "op", "comparator"})
+_FIELD_KEYS = frozenset({"propertyName", "property", "field", "fieldName", "campo", "column", "attribute", "key"})
+_OPERATORS = ("=", "!=", "<", "<=", ">", ">=", "=?", "like", "ilike", "=like", "=ilike", "in", "not in", "child_of")
+_CONNECTIVES = ("&", "|", "!")
 _LEFT_OUT: Any = object()
 
 # One word, so that it can add no operator, quote or wildcard to the text around it.
@@ -28,8 +33,9 @@ ONE_WORD = "^#?[A-Za-z0-9][A-Za-z0-9_-]{0,39}$"
 
 
 class Template:
-    def __init__(self, command: Command, notes: list[str]) -> None:
-        self._command, self._notes = command, notes
+    def __init__(self, command: Command, notes: list[str], *, field_by_field: bool) -> None:
+        self._command, self._notes, self._field_by_field = command, notes, field_by_field
+        self._odoo_call: list[Any] | None = None
         self.names = ParameterNames()
         self.examples: dict[str, Any] = {}
         """By parameter name."""
@@ -42,6 +48,8 @@ class Template:
     def choose_secret(self, body: Any) -> None:
         """A tool has one credential: the value that is most plainly a key."""
         keys = [(key, value) for key, value in _leaves(body) if self._may_be_a_key(key, value)]
+        if call := _odoo_call(body):
+            self._odoo_call, keys = call, [("args", call[2])]
         if keys:
             key, self.secret = max(keys, key=lambda pair: self._is_a_key(*pair))
             message = _(
@@ -76,8 +84,20 @@ class Template:
         key = path[-1] if path else ""
         if value in (None, [], {}):
             return value
-        if isinstance(value, dict):
-            fields = {name: self._of(item, (*path, name), place) for name, item in value.items()}
+        if isinstance(value, list) and value is self._odoo_call:
+            database, user, _key, model, method, *rest = value
+            return [database, user, SECRET, model, method, *(self._of(item, path, "", in_list=True) for item in rest)]
+        if in_list and value in _CONNECTIVES:
+            return value
+        if in_list and _is_a_condition(value):
+            compared = self._of(value[2], (*path, value[0]), "")
+            return [*value[:2], None if compared is _LEFT_OUT else compared]
+        if isinstance(value, dict) and not self._is_a_plain_object(path, value):
+            # With a filter's field or operator, the model could ask for everyone but the customer.
+            fixed = _OPERATOR_KEYS | _FIELD_KEYS if _OPERATOR_KEYS & value.keys() and "value" in value else ()
+            fields = {
+                name: item if name in fixed else self._of(item, (*path, name), place) for name, item in value.items()
+            }
             return {name: item for name, item in fields.items() if item is not _LEFT_OUT}
         # A list inside a list is a row, as in a spreadsheet.
         if isinstance(value, list) and (in_list or not self._is_a_plain_list(key, value)):
@@ -96,6 +116,11 @@ class Template:
                 return _LEFT_OUT
             message = _("«%(name)s» parece una clave, y la escribirá el modelo. Si no cambia, fíjala en Solicitud.")
             self._notes.append(message % {"name": shorten(key)})
+        if isinstance(value, list) and isinstance(value[0], dict):
+            message = _(
+                "El modelo escribe toda la lista «%(name)s». Para fijar un campo, pega el ejemplo en Solicitud."
+            )
+            self._notes.append(message % {"name": shorten(key or "items")})
         named = [step for step in path[:-1] if step not in _WRAPPERS][-1:]
         return self._parameter("_".join([*named, key or "items"]), value, place if len(path) == 1 else "")
 
@@ -138,6 +163,12 @@ class Template:
         self.examples[name] = example
         return argument(name)
 
+    def _is_a_plain_object(self, path: tuple[str, ...], value: dict[str, Any]) -> bool:
+        """Whether the model writes it whole, as one argument."""
+        if self._field_by_field or self.is_json_rpc or not path:
+            return False
+        return not any(map(self._is_ours, _fields(value, path[-1])))
+
     def _is_a_plain_list(self, key: str, items: list[Any]) -> bool:
         """Whether the model can write it whole, at any length. In a row or a tuple, each position is a field."""
         kinds = {float if type(item) is int else type(item) for item in items}
@@ -149,7 +180,8 @@ class Template:
             return True
         if not isinstance(value, str):
             return False
-        return bool(PLACEHOLDER.search(value)) or value == self.secret or self._is_a_key(key, value)
+        is_a_key = value == self.secret or self._is_a_key(key, value)
+        return is_a_key or names_an_idempotency_key(key) or bool(PLACEHOLDER.search(value))
 
     def _may_be_a_key(self, key: str, value: Any) -> bool:
         if not isinstance(value, str) or not value or PLACEHOLDER.search(value):
@@ -158,8 +190,20 @@ class Template:
 
     def _is_a_key(self, key: str, value: str) -> bool:
         stands_for_one = self._command.blanks_in(value) == [value] and names_a_key(value)
-        is_named_so = names_the_api_key(key) or "secret" in key.lower()
+        is_named_so = names_the_api_key(key) or ("secret" in key.lower() and names_a_key(key))
         return is_named_so or shaped_like_a_key(value) or stands_for_one
+
+
+def _odoo_call(body: Any) -> list[Any] | None:
+    """Odoo's arguments start with the database, the user, the key, the model and the method."""
+    match body:
+        case {"params": {"method": "execute" | "execute_kw", "args": [str(), _, str(), str(), str(), *_]}}:
+            return body["params"]["args"]
+    return None
+
+
+def _is_a_condition(value: Any) -> bool:
+    return isinstance(value, list) and len(value) == 3 and isinstance(value[0], str) and value[1] in _OPERATORS
 
 
 def _fields(value: Any, key: str, is_nested: bool = False) -> Iterator[tuple[str, Any, bool]]:
