@@ -10,7 +10,8 @@ from studio.runtime import embedded
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studio.settings")
 _django: Any = get_asgi_application()
 
-# This imports models, which needs Django to be set up.
+# These import models, which needs Django to be set up.
+from studio.access.incoming import watched  # noqa: E402
 from studio.mcp import transport as mcp  # noqa: E402
 
 
@@ -21,9 +22,9 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
     if scope["type"] == "lifespan":
         await _lifespan(receive, send)
     elif scope["type"] == "http" and scope["path"] in mcp.PATHS:
-        await trace_asgi(mcp.application, scope, receive, send)
+        await trace_asgi(watched(mcp.application), scope, receive, send)
     else:
-        await trace_asgi(_django, scope, receive, send)
+        await trace_asgi(watched(_django), scope, receive, send)
 
 
 async def _lifespan(receive: Any, send: Any) -> None:

@@ -74,6 +74,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "studio.operations.middleware.serve_static_files",
     "csp.middleware.CSPMiddleware",
+    "studio.access.body_limits.refuse_large_bodies",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -85,8 +86,9 @@ MIDDLEWARE = [
     "studio.web.accounts.home.remember_workspace",
 ]
 
-# Room for a 5 MB OpenAPI document once a form has encoded it, and for a tick on each of its operations.
-DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024
+# Each route has a limit of its own, in studio/access/body_limits.py.
+DATA_UPLOAD_MAX_MEMORY_SIZE = None
+# Room for a tick on each operation of an imported document.
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 
 ROOT_URLCONF = "studio.urls"

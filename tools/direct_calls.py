@@ -55,12 +55,15 @@ def run_start(
 
 
 def run_wait(record: ToolCall) -> ToolCall:
-    """The ended call. One that no worker ended by its deadline is ended here, and will never be sent later."""
+    """The ended call. One that no worker ended by its deadline is ended here, and will never be sent later.
+
+    If the request's client leaves first, the call goes on, and is returned as it stands.
+    """
     with in_workspace(record.workspace_id):
         seconds = (record.deadline - timezone.now()).total_seconds() + _ENDING_SECONDS
         load = partial(ToolCall.objects.get, pk=record.pk)
         record = wakeups.wait(record.pk, load=load, is_done=lambda call: not call.is_pending, seconds=seconds)
-        while record.is_pending:
+        while record.is_pending and not wakeups.client_has_left():
             end_abandoned(record)
             record = load()
         return record

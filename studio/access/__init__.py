@@ -1,1 +1,1 @@
-"""Who may call the REST API and the MCP server with a key, and how often."""
+"""Who may call with a key and how often, how large a request may be, and how many may wait."""

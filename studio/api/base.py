@@ -17,7 +17,7 @@ from rest_framework.response import Response
 from rest_framework.viewsets import GenericViewSet
 
 from studio.access.callers import admit
-from studio.api.parsing import MAX_BODY_BYTES, parse_object, read_query, read_text
+from studio.api.parsing import parse_object, read_query, read_text
 from studio.errors import Json, Refusal, refusal_of
 from studio.serializers.base import Serializer
 from studio.serializers.lists import NEWEST_FIRST, CursorPagination, FilterSet, list_query
@@ -64,7 +64,6 @@ class Resource(GenericViewSet):
     pagination_class = CursorPagination
     http_method_names = ["get", "head", "post", "patch", "delete"]
     lookup_value_converter = "uuid"
-    max_body_bytes = MAX_BODY_BYTES
 
     # In place of DRF's `queryset`, which would be made before any workspace is open.
     model: Any
@@ -97,7 +96,7 @@ class Resource(GenericViewSet):
         operation = self.get_operation()
         self.query = (operation.query or Serializer).read(read_query(request))
         if writes:
-            self.body_text = read_text(request, self.max_body_bytes)
+            self.body_text = read_text(request)
             self.values = (operation.body or Serializer).read(parse_object(self.body_text))
 
     def handle_exception(self, exc: Exception) -> Response:

@@ -10,9 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.conversations.models import Author, Conversation, Message, Turn, TurnStatus, load_usage
-from agents.conversations.services import conversation_delete, conversation_start, message_post, turn_wait
+from agents.conversations.services import conversation_delete, conversation_start, message_post
 from agents.conversations.transcripts import lines_of
 from agents.models import Agent
+from studio.access.waiting import wait_if_room
 from studio.api.base import CreateMixin, DestroyMixin, Operation, Resource, Services
 from studio.errors import Json
 from studio.serializers import strict
@@ -170,5 +171,5 @@ class TurnViewSet(Resource):
 
 def _waited(turn: Turn, seconds: float) -> Response:
     if seconds and not turn.has_ended:
-        turn = turn_wait(turn, seconds)
+        turn = wait_if_room(turn, seconds)
     return Response(TurnSerializer(turn).data, 200 if turn.has_ended else 202)

@@ -13,7 +13,6 @@ from rest_framework.request import Request
 from studio.errors import Json, Refusal, field_error, invalid
 from tools.rules.basics import shorten
 
-MAX_BODY_BYTES = 1024 * 1024
 # Well past what any field allows, so that a field's own refusal comes first.
 MAX_BODY_DEPTH = 100
 
@@ -30,11 +29,9 @@ def read_query(request: Request) -> dict[str, str]:
     return {name: values[0] for name, values in query.lists()}
 
 
-def read_text(request: Request, max_bytes: int) -> str:
+def read_text(request: Request) -> str:
     # Not through DRF's parsers, which take a chunked body for an empty one.
-    body = request.read(max_bytes + 1)
-    if len(body) > max_bytes:
-        raise Refusal(413, "too_large", f"The body may be up to {max_bytes:,} bytes.")
+    body = request.read()
     if body and parse_header_parameters(request.content_type)[0] != "application/json":
         raise Refusal(415, "unsupported_media_type", "Send JSON, with `Content-Type: application/json`.")
     try:

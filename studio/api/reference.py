@@ -21,7 +21,7 @@ _ERRORS = {
     404: "The workspace has no such object.",
     413: "The body is too large.",
     415: "The body is not JSON.",
-    429: "The key is over its rate limit.",
+    429: "The key is over its rate limit, or too many requests are waiting.",
 }
 _RETRY_AFTER = OpenApiParameter("Retry-After", int, "header", True, "Seconds to wait.", response=[429])
 

@@ -15,8 +15,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.links import tool_create_linked, tool_set_agents
+from studio.access.waiting import place_to_wait
 from studio.api.base import ModelResource, Operation, Resource, Services
-from studio.api.parsing import MAX_BODY_BYTES, members_as_written
+from studio.api.parsing import members_as_written
 from studio.errors import Json, to_camel
 from studio.serializers import calls, strict
 from studio.serializers.base import SchemaField, Serializer, Text, referenced
@@ -26,7 +27,6 @@ from tools.direct_calls import run_start, run_wait
 from tools.importers import FORMATS, ImportResult, import_text
 from tools.importers.drafts import UniqueNames
 from tools.importers.fetching import document_fetch, import_fetched
-from tools.importers.limits import MAX_DOCUMENT_BYTES
 from tools.models import Source, Tool, ToolCall
 from tools.services import tool_delete, tool_rotate_signing_secret, tool_update
 from workspaces.background.database import release_connection
@@ -137,17 +137,17 @@ class ToolViewSet(ModelResource):
     def run(self, request: Request, pk: UUID) -> Response:
         """Sends a real request, even for a disabled tool, and waits. A call that fails is a 200: read `outcome`."""
         contact_id = self.values.get("contact_id")
-        record = run_start(
-            workspace=self.workspace,
-            tool=self.get_object(),
-            arguments=members_as_written(self.body_text)["arguments"] if "arguments" in self.values else "{}",
-            contact=referenced(Contact, contact_id, "contact_id") if contact_id else None,
-            source=Source.API,
-        )
-        return Response(calls.CallResultSerializer(run_wait(record)).data)
+        with place_to_wait(self.workspace.pk):
+            record = run_start(
+                workspace=self.workspace,
+                tool=self.get_object(),
+                arguments=members_as_written(self.body_text)["arguments"] if "arguments" in self.values else "{}",
+                contact=referenced(Contact, contact_id, "contact_id") if contact_id else None,
+                source=Source.API,
+            )
+            return Response(calls.CallResultSerializer(run_wait(record)).data)
 
-    # JSON escapes can make a document's text three times as long.
-    @action(["post"], detail=False, url_path="import", max_body_bytes=3 * MAX_DOCUMENT_BYTES + MAX_BODY_BYTES)
+    @action(["post"], detail=False, url_path="import")
     @Operation("importTools", "Draft tools", {200: ImportResultSerializer}, body=ImportSourceSerializer)
     def import_drafts(self, request: Request) -> Response:
         """From cURL, OpenAPI or Postman. Saves nothing. A function name that is taken gets a number."""

@@ -1,10 +1,11 @@
 """Agents, and test chats with them."""
 
 from agents.conversations.models import Conversation, Turn
-from agents.conversations.services import conversation_start, message_post, turn_wait
+from agents.conversations.services import conversation_start, message_post
 from agents.conversations.transcripts import transcript
 from agents.models import Agent
 from studio.access.callers import Caller
+from studio.access.waiting import wait_if_room
 from studio.errors import Json, not_found
 from studio.mcp.operations import operation, page
 from studio.serializers import strict
@@ -107,5 +108,5 @@ def _test_chat(caller: Caller, values: Json) -> Conversation:
 
 
 def _waited(turn: Turn, values: Json) -> Json:
-    [entry] = transcript([turn_wait(turn, values.get("wait_seconds", DEFAULT_WAIT_SECONDS))])
+    [entry] = transcript([wait_if_room(turn, values.get("wait_seconds", DEFAULT_WAIT_SECONDS))])
     return {**TurnSerializer(entry.turn).data, "calls": MessageCallSerializer(entry.calls, many=True).data}

@@ -10,13 +10,13 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import Receive, Scope, Send
 
+from studio.access.body_limits import MAX_API_BODY_BYTES
 from studio.access.callers import admit
 from studio.errors import Refusal, refusal_of
 from studio.mcp.server import in_thread, server
 from workspaces.actors import Door
 
 PATHS = ("/mcp", "/mcp/")
-MAX_BODY_BYTES = 1024 * 1024
 
 
 async def application(scope: Scope, receive: Receive, send: Send) -> None:
@@ -30,7 +30,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         return
     # A manager runs only once and, being stateless, keeps nothing. One a request needs no lifespan event.
     manager = StreamableHTTPSessionManager(
-        server, stateless=True, json_response=True, max_request_body_size=MAX_BODY_BYTES
+        server, stateless=True, json_response=True, max_request_body_size=MAX_API_BODY_BYTES
     )
     async with manager.run():
         await manager.handle_request({**scope, "caller": caller}, receive, send)

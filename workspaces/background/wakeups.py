@@ -3,7 +3,8 @@
 import contextlib
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from itertools import chain, repeat
 from typing import TypeVar
 from uuid import UUID
@@ -27,6 +28,34 @@ _waiters: dict[str, list[threading.Event]] = {}
 _listening: set[str] = set()
 
 
+class Client:
+    """Whoever sent the request being served. Once they have left, nothing waits on their behalf."""
+
+    def __init__(self) -> None:
+        self.has_left = False
+        self.wakeup = threading.Event()
+
+    def leave(self) -> None:
+        self.has_left = True
+        self.wakeup.set()
+
+
+_client: ContextVar[Client | None] = ContextVar("client", default=None)
+
+
+@contextlib.contextmanager
+def serving(client: Client) -> Iterator[Client]:
+    token = _client.set(client)
+    try:
+        yield client
+    finally:
+        _client.reset(token)
+
+
+def client_has_left() -> bool:
+    return bool((client := _client.get()) and client.has_left)
+
+
 def announce(row_id: UUID) -> None:
     """Call after the ending is committed."""
     _wake(str(row_id))
@@ -36,8 +65,12 @@ def announce(row_id: UUID) -> None:
 
 
 def wait(row_id: UUID, *, load: Callable[[], Row], is_done: Callable[[Row], bool], seconds: float) -> Row:
-    """The row once it is done, or as it stands after `seconds`. No database connection is held in between."""
-    key, event, deadline = str(row_id), threading.Event(), time.monotonic() + seconds
+    """The row once it is done, or as it stands after `seconds` or when the client leaves.
+
+    No database connection is held in between.
+    """
+    client = _client.get() or Client()
+    key, event, deadline = str(row_id), client.wakeup, time.monotonic() + seconds
     with _lock:
         _waiters.setdefault(key, []).append(event)
         if settings.REDIS_URL and settings.REDIS_URL not in _listening:
@@ -45,7 +78,7 @@ def wait(row_id: UUID, *, load: Callable[[], Row], is_done: Callable[[Row], bool
             threading.Thread(target=_listen, args=[settings.REDIS_URL], name="completion", daemon=True).start()
     pauses = chain(_RECHECK_SECONDS, repeat(_RECHECK_SECONDS[-1]))
     try:
-        while not is_done(row := load()) and (left := deadline - time.monotonic()) > 0:
+        while not (is_done(row := load()) or client.has_left) and (left := deadline - time.monotonic()) > 0:
             release_connection()
             event.wait(min(left, next(pauses)))
             event.clear()

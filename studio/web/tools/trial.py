@@ -9,9 +9,11 @@ from django.core.exceptions import ValidationError
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import path
+from django.utils.translation import gettext as _
 
 from agents.functions import spec_of
 from agents.providers import simulator_command
+from studio.access.waiting import TooManyWaiting, place_to_wait
 from studio.web.shared.access import WorkspaceRequest, admin_view
 from studio.web.shared.contact_picker import ContactField, picker_context
 from studio.web.shared.forms import add_service_errors, query_id
@@ -57,13 +59,13 @@ def trial_response(request: WorkspaceRequest, tool: Tool, *, rules: ResponseForm
     form, record = TrialForm(request.POST), None
     if form.is_valid():
         try:
-            started = run_start(
-                workspace=request.workspace, tool=tool, source=Source.TEST, draft=rules is not None, **form.cleaned_data
-            )
+            with place_to_wait(request.workspace.pk):
+                values = {"source": Source.TEST, "draft": rules is not None, **form.cleaned_data}
+                record = run_wait(run_start(workspace=request.workspace, tool=tool, **values))
         except ValidationError as error:
             add_service_errors(form, error)
-        else:
-            record = run_wait(started)
+        except TooManyWaiting:
+            form.add_error("arguments", _("No se envió: hay demasiadas llamadas en espera. Prueba en un momento."))
     has_fields = bool(record and 200 <= (record.status_code or 0) < 300 and record.response_text)
     if rules is not None and has_fields:
         rules.call = record

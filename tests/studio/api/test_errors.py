@@ -5,9 +5,9 @@ import uuid
 import jsonschema
 import pytest
 
+from studio.access.body_limits import MAX_API_BODY_BYTES
 from studio.api.agents import AgentViewSet
 from studio.api.base import Services
-from studio.api.parsing import MAX_BODY_BYTES
 from studio.api.reference import openapi_document
 from tests.support.api_client import ApiClient, make_key, refusals
 from tests.support.builders import make_agent
@@ -88,7 +88,7 @@ def test_an_unknown_method_names_the_known_ones(api, method):
         ('{"name": "Ñandú"}'.encode("latin-1"), (400, "malformed_json")),
         (b'{"name": ' + b"[" * 200 + b"]" * 200 + b"}", (400, "too_deep")),
         (b"[" * 100_000, (400, "too_deep")),
-        (b" " * (MAX_BODY_BYTES + 1), (413, "too_large")),
+        (b" " * (MAX_API_BODY_BYTES + 1), (413, "too_large")),
     ],
     ids=lambda value: str(value)[:20],
 )

@@ -5,7 +5,7 @@ import threading
 import pytest
 import requests
 
-from studio.mcp.transport import MAX_BODY_BYTES
+from studio.access.body_limits import MAX_API_BODY_BYTES
 from tests.support.endpoint import Reply
 
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "list_agents", "arguments": {}}}
@@ -52,7 +52,7 @@ def test_the_host_check_follows_allowed_hosts(client, settings, headers, status)
 def test_bodies_that_cannot_be_read_are_refused(client):
     surrogate = {**LIST, "params": {"name": "list_agents", "arguments": {"q": "\ud800"}}}
 
-    assert post(client, " " * (MAX_BODY_BYTES + 1)).status_code == 413
+    assert post(client, " " * (MAX_API_BODY_BYTES + 1)).status_code == 413
     assert [post(client, body).status_code for body in ("{", "[" * 100_000)] == [400, 400]
     answer = post(client, surrogate).json()
     assert "error" in answer or answer["result"]["isError"]
