@@ -16,7 +16,7 @@
   document.addEventListener("add-row", ({ target, detail }) => {
     const row = addRow(target);
     for (const [name, value] of Object.entries(detail)) {
-      row.querySelector(`[name$="-${name}"]`)[value === true ? "checked" : "value"] = value;
+      row.querySelector(`[name$="-${name}"]`)[typeof value === "boolean" ? "checked" : "value"] = value;
     }
   });
 

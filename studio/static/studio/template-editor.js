@@ -6,6 +6,7 @@
   const TOKEN = /"(?:[^"\\]|\\.)*"|[{}[\],:]|[^\s{}[\],:"]+/g;
   const ONE_PLACEHOLDER = /^\{\{\s*([\w.-]+)\s*\}\}$/;
   const QUERY_STRING = /^\??[^\s{["=&]+[^\s=&]*=[^\n]*$/;
+  const BLANKS = { number: "0", integer: "0", boolean: "false", array: "[]", object: "{}" };
   const NEW_PARAMETER = "new";
   const MAX_ROWS = 300;
 
@@ -16,6 +17,8 @@
   // The example that each field had before someone else was chosen to fill it, and the parameters made from them.
   const examples = new Map();
   const created = new Set();
+  // The admin's own parameters that a choice left unused, each with a function that brings it back.
+  const setAside = new Map();
 
   function parsed(text) {
     try {
@@ -53,36 +56,52 @@
     inputs: () => [...form().querySelectorAll("[data-rows='parameters'] .rows [name$='-name']")],
     names: () => structured.inputs().map((input) => input.value.trim()).filter(Boolean),
     add(name, { type, items, description }) {
-      const detail = { name, type, description, required: true, ...(items?.type && { itemType: items.type }) };
+      structured.addRow({ name, type, description, required: true, ...(items?.type && { itemType: items.type }) });
+    },
+    addRow(detail) {
       form().querySelector("[data-rows='parameters']").dispatchEvent(new CustomEvent("add-row", { bubbles: true, detail }));
     },
-    remove: (name) => structured.inputs().find((input) => input.value.trim() === name)?.closest(".row").remove(),
+    row: (name) => structured.inputs().find((input) => input.value.trim() === name)?.closest(".row"),
+    type: (name) => structured.row(name)?.querySelector("[name$='-type']").value,
+    remove(name) {
+      const row = structured.row(name);
+      const values = [...row.querySelectorAll("[name]")].map((control) => [
+        control.name.split("-").pop(),
+        control.type === "checkbox" ? control.checked : control.value,
+      ]);
+      row.remove();
+      return () => structured.addRow(Object.fromEntries(values));
+    },
   };
   const schema = {
     read: () => parsed(form().elements.jsonSchema.value.trim() || '{"type": "object"}'),
     write: (value) => (form().elements.jsonSchema.value = JSON.stringify(value, null, 2)),
     names: () => Object.keys(schema.read()?.properties ?? {}),
-    add(name, rule) {
+    type: (name) => schema.read()?.properties?.[name]?.type,
+    add(name, rule, isRequired = true) {
       const old = schema.read();
       // A schema that is being typed is left alone. The preview then says which parameter is missing.
       if (typeOf(old) !== "object") return;
-      schema.write({ ...old, properties: { ...old?.properties, [name]: rule }, required: [old?.required ?? [], name].flat() });
+      schema.write({ ...old, properties: { ...old?.properties, [name]: rule }, required: [old?.required ?? [], isRequired ? name : []].flat() });
     },
     remove(name) {
       const old = schema.read();
-      if (!old?.properties?.[name]) return;
+      const [rule, required] = [old.properties[name], [old.required ?? []].flat()];
       delete old.properties[name];
-      schema.write({ ...old, required: [old.required ?? []].flat().filter((other) => other !== name) });
+      schema.write({ ...old, required: required.filter((other) => other !== name) });
+      return () => schema.add(name, rule, required.includes(name));
     },
   };
   const parameters = () => (form().elements.mode.value === "schema" ? schema : structured);
+  const offeredNames = () => [...new Set([...parameters().names(), ...setAside.keys()])];
+  const argumentIn = (text) => text.match(/^"?\{\{\s*arg\.([\w-]+)\s*\}\}"?$/)?.[1];
 
   // A name that models accept and that no parameter has yet: `Teléfono móvil` gives `telefono_movil`.
   function newName(path) {
     const key = path.findLast((step) => typeof step === "string") ?? "";
     const plain = key.toLowerCase().replace(/\baño/g, "anio").normalize("NFD").replace(/\p{M}/gu, "");
     const stem = plain.replace(/[^a-z0-9]+/g, "_").replace(/^[\d_]+|_$/g, "").slice(0, 60) || "valor";
-    const taken = parameters().names();
+    const taken = offeredNames();
     let name = stem;
     for (let number = 2; taken.includes(name); number++) name = `${stem}_${number}`;
     return name;
@@ -92,22 +111,27 @@
     const example = JSON.parse(exampleText);
     const name = newName(path);
     const typeFor = (value) => (value === null ? "string" : typeOf(value));
-    const shown = typeof example === "string" ? example : JSON.stringify(example);
-    const isExample = example !== null && shown && shown.length <= 200 && !shown.includes("{{");
-    const rule = { type: typeFor(example), description: isExample ? `${wording().example} ${shown}` : "" };
+    // Not the example's value: it may be a real customer's, and the model reads a description in every chat.
+    const rule = { type: typeFor(example), description: path.filter((step) => typeof step === "string").join(" › ") };
     if (rule.type === "array") rule.items = example.length ? { type: typeFor(example[0]) } : {};
     parameters().add(name, rule);
     created.add(name);
     return name;
   }
 
-  function removeUnusedParameters() {
-    const uses = ["bodyTemplate", "queryTemplate", "endpointUrl"].map((name) => form().elements[name].value).join();
-    for (const name of created) {
-      if (new RegExp(`[.{]${name}\\b`).test(uses)) continue;
-      parameters().remove(name);
-      created.delete(name);
-    }
+  // A save refuses a parameter that goes nowhere.
+  function removeIfUnused(name) {
+    const { bodyTemplate, queryTemplate, endpointUrl, queryParameters } = form().elements;
+    const inTemplates = new RegExp(`arg\\.${name}(?![\\w-])`).test(bodyTemplate.value + queryTemplate.value);
+    const inUrl = endpointUrl.value.includes(`{${name}}`) || queryParameters.value.split(/[\s,]+/).includes(name);
+    if (inTemplates || inUrl || !parameters().names().includes(name)) return;
+    const restore = parameters().remove(name);
+    if (!created.delete(name)) setAside.set(name, restore);
+  }
+
+  function bringBack(name) {
+    if (!parameters().names().includes(name)) setAside.get(name)?.();
+    setAside.delete(name);
   }
 
   function rowFor(field) {
@@ -118,12 +142,13 @@
     row.setAttribute("aria-label", label);
     row.querySelector("[data-path]").textContent = label;
     models.append(new Option(`${models.label}: ${wording().new.toLowerCase()}`, NEW_PARAMETER));
-    for (const name of parameters().names()) models.append(new Option(`${models.label}: ${name}`, `{{arg.${name}}}`));
+    for (const name of offeredNames()) models.append(new Option(`${models.label}: ${name}`, `{{arg.${name}}}`));
 
     const named = typeof value === "string" && value.match(ONE_PLACEHOLDER);
     select.value = named ? `{{${named[1]}}}` : "";
     if (select.selectedIndex < 0) select.value = "";
     if (Array.isArray(value)) select.options[0].text = select.options[0].dataset.list;
+    else if (!select.value && field.text.includes("{{")) select.options[0].text = select.options[0].dataset.mixed;
     input.hidden = Boolean(select.value) || Array.isArray(value);
     input.value = typeof value === "string" ? value : field.text;
     row.dataset.isText = typeof value === "string" ? "true" : "";
@@ -158,7 +183,9 @@
     const key = JSON.stringify([box.name, field.path]);
     const isExample = !ONE_PLACEHOLDER.test(JSON.parse(field.text)) || field.text.startsWith("[");
     if (isExample) examples.set(key, field.text);
-    const example = examples.get(key) ?? '""';
+    // An imported field has no example, so its parameter says which type a fixed value must have.
+    if (!examples.has(key)) examples.set(key, BLANKS[parameters().type(argumentIn(field.text))] ?? '""');
+    const example = examples.get(key);
     if (!choice) return example;
     return JSON.stringify(choice === NEW_PARAMETER ? `{{arg.${createParameter(field.path, example)}}}` : choice);
   }
@@ -171,7 +198,8 @@
     const text = isChoice ? chosenText(box, field, control.value) : fixedText(row, control.value);
     box.setRangeText(text, field.start, field.end);
     if (!isChoice) return;
-    removeUnusedParameters();
+    if (argumentIn(text)) bringBack(argumentIn(text));
+    if (argumentIn(field.text)) removeIfUnused(argumentIn(field.text));
     renderAll();
     editor.querySelectorAll(".template-field select")[position]?.focus();
   }

@@ -40,7 +40,14 @@
     }
   }
 
+  // An e-mail address can only match the contact's e-mail.
+  function suggestOwnerValue(tick) {
+    const isEmail = /\S@\S/.test(tick.closest("tr").querySelector(".example").textContent);
+    if (isEmail) form().elements.ownerEquals.value = "{{contact.email}}";
+  }
+
   document.addEventListener("input", ({ target }) => {
+    if (target.name === "pick-ownerPath") suggestOwnerValue(target);
     if (target.id === "id_name") suggestFunctionName(target).catch(() => {});
     if (target.matches("[name^='pick-responseFilter']:checked")) untickRelatives(target);
     refreshPreviews();

@@ -139,7 +139,8 @@ class ToolForm(forms.Form):
         help_text=_("Lo que va después del «?». Pega un ejemplo en JSON, o como buscar=yerba&limite=5."),
     )
     listStyle = forms.CharField(
-        label=_("Listas en la URL o en un formulario"),
+        label=_("Formato de las listas"),
+        help_text=_("Cómo se escriben en la URL o en un formulario."),
         required=False,
         widget=forms.Select(
             choices=[

@@ -1,9 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.builders import make_contact
+from tests.support.builders import make_contact, make_tool
 from tests.support.pages import url
 from tools.models import Tool
+from tools.rules.parameter_schema import model_schema
 
 
 @pytest.fixture
@@ -74,7 +75,8 @@ def test_probar_points_at_what_is_missing_then_runs_and_previews_a_filter(endpoi
 
 def test_an_example_body_becomes_a_template_and_ticks_become_rules(endpoint, form, workspace):
     make_contact(workspace, first_name="Ana", whatsapp_number="+5491155550100")
-    endpoint.respond({"ok": True, "pedidos": [{"Teléfono": "+54 9 11 5555-0100", "estado": "enviado", "costo": 3}]})
+    order = {"Teléfono": "+54 9 11 5555-0100", "correo": "ana@example.com", "estado": "enviado"}
+    endpoint.respond({"ok": True, "pedidos": [order]})
     form.on("dialog", lambda dialog: dialog.accept())
     form.reload()
     form.get_by_label("Nombre de la Herramienta").fill("Pedidos")
@@ -101,7 +103,10 @@ def test_an_example_body_becomes_a_template_and_ticks_become_rules(endpoint, for
     form.get_by_label("Lo ve el modelo: pedidos", exact=True).check()
     form.get_by_label("Lo ve el modelo: pedidos › estado").check()
     form.get_by_label("Indica un error: ok").check()
+    form.get_by_label("Dice de quién es: pedidos › correo").check()
+    expect(form.get_by_label("El dueño debe coincidir")).to_have_value("{{contact.email}}")
     form.get_by_label("Dice de quién es: pedidos › Teléfono").check()
+    form.get_by_label("El dueño debe coincidir").select_option(label="WhatsApp")
     expect(form.locator("#filter-preview pre")).to_have_text('{"pedidos":[{"estado":"enviado"}]}')
     form.get_by_role("button", name="Crear Herramienta").click()
 
@@ -111,8 +116,36 @@ def test_an_example_body_becomes_a_template_and_ticks_become_rules(endpoint, for
     assert list(request.json.items()) == [("2", 12345678901234567890), ("1", sent)]
     settings = Tool.objects.get().settings
     assert [(row["name"], row["type"]) for row in settings["parameters"]] == [("numero", "number"), ("talles", "array")]
+    assert "1042" not in str(settings)
     assert settings["errorWhen"] == "ok == `false`"
     assert settings["ownerCheck"] == {"path": 'pedidos[]."Teléfono"', "equals": "{{contact.whatsappNumber}}"}
+
+
+@pytest.mark.parametrize("mode", ["parameters", "jsonSchema"])
+def test_fixing_a_field_keeps_its_type_and_takes_its_parameter_away_until_it_is_chosen_again(
+    page, site, workspace, owner, mode
+):
+    rules = {"precio": {"type": "number"}, "codigo": {"type": "string", "pattern": "^[A-Z]+$", "description": "El SKU"}}
+    declared = {
+        "parameters": [{"name": name, **rule} for name, rule in rules.items()],
+        "jsonSchema": {"type": "object", "properties": rules},
+    }
+    template = {"precio": "{{arg.precio}}", "sku": "{{arg.codigo}}"}
+    tool = make_tool(workspace, "https://api.example.com/pagos", bodyTemplate=template, **{mode: declared[mode]})
+    site.sign_in(page, owner)
+    page.goto(site.url + url(workspace, "tool-edit", tool.pk))
+
+    price, code = (page.get_by_role("group", name=name, exact=True) for name in template)
+    for field in (price, code):
+        field.get_by_label("Quién lo completa").select_option(label="Un valor fijo")
+    price.get_by_label("Valor fijo").fill("450,5")
+    code.get_by_label("Quién lo completa").select_option(label="El modelo: codigo")
+    page.get_by_role("button", name="Guardar cambios").click()
+
+    expect(page.get_by_text("Guardaste")).to_be_visible()
+    saved = Tool.objects.get().settings
+    assert saved["bodyTemplate"] == template | {"precio": 450.5}
+    assert model_schema(saved) == {"type": "object", "properties": {"codigo": rules["codigo"]}}
 
 
 def test_leaving_a_refused_form_asks_first(form):
