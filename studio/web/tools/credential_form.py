@@ -58,10 +58,12 @@ class CredentialForm(forms.Form):
         _("Header del token (opcional)"),
         _("Solo si la API no usa Authorization: Bearer. Shopify, por ejemplo, pide X-Shopify-Access-Token."),
     )
-    google_scope = _literal(
-        _("Scope"),
-        _("Para Sheets, https://www.googleapis.com/auth/spreadsheets. Para Calendar, cambia el final por calendar."),
-        example="https://www.googleapis.com/auth/spreadsheets",
+    google_scope = forms.CharField(
+        label=_("Scope"),
+        required=False,
+        initial="https://www.googleapis.com/auth/spreadsheets https://www.googleapis.com/auth/calendar",
+        widget=forms.TextInput(_LITERAL),
+        help_text=_("Ya viene escrito para Sheets y Calendar. Cámbialo solo si usas otra API de Google."),
     )
     # Only what was just typed can come back: the stored secrets are never given to the form.
     secret = forms.CharField(required=False, widget=_HIDDEN)
