@@ -90,7 +90,12 @@ class Api:
 
 
 class MercadoPago(Api):
-    routes = {"POST /v1/orders": "order"}
+    routes = {"POST /v1/orders": "order", "POST /checkout/preferences": "preference"}
+
+    def preference(self, request):
+        bearer(request)
+        self.stored.append(json_body(request, {"items": [{"title": str, "quantity": int, "unit_price": float}]}))
+        return Reply({"init_point": "https://mpago.example.com/p1"}, 201)
 
     def order(self, request):
         bearer(request)
@@ -221,7 +226,7 @@ class Google(Api):
 
     def __init__(self, token_url):
         super().__init__()
-        self._token_url = token_url
+        self._token_url, self._scopes = token_url, []
 
     def key_file(self):
         formats = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
@@ -236,23 +241,27 @@ class Google(Api):
             form["assertion"], _google_key().public_key(), ["RS256"], audience=self._token_url, issuer=ROBOT
         )
         need(claims["exp"] - claims["iat"] <= 3600, "the assertion lasts over an hour")
-        scope = claims["scope"].removeprefix("https://www.googleapis.com/auth/")
-        return {"access_token": f"ya29.{scope}", "expires_in": 3599}
+        self._scopes = claims["scope"].split()
+        return {"access_token": "ya29.demo", "expires_in": 3599}
+
+    def _authorize(self, request, scope):
+        bearer(request, "ya29.demo")
+        need(f"https://www.googleapis.com/auth/{scope}" in self._scopes, "insufficient scope")
 
     def append(self, request):
-        bearer(request, "ya29.spreadsheets")
+        self._authorize(request, "spreadsheets")
         shaped(request.query, {"valueInputOption": "RAW"})
         self.stored += json_body(request, {"values": [[str]]})["values"]
         return {"spreadsheetId": SHEET, "updates": {"updatedRows": 1, "updatedRange": "Hoja1!A2:D2"}}
 
     def event(self, request):
-        bearer(request, "ya29.calendar")
+        self._authorize(request, "calendar")
         moment = {"dateTime": str, "timeZone": str}
         self.stored.append(json_body(request, {"summary": str, "start": moment, "end": moment}))
         return {"id": "evento1", "status": "confirmed"}
 
     def free_busy(self, request):
-        bearer(request, "ya29.calendar")
+        self._authorize(request, "calendar")
         asked = json_body(request, {"timeMin": str, "timeMax": str, "items": [{"id": str}]})
         missing = {"errors": [{"domain": "global", "reason": "notFound"}], "busy": []}
         return {
