@@ -2,7 +2,9 @@
 
 from django.utils.translation import gettext_lazy as _
 
+from tools.locations import apps_script_ran
 from tools.models import Outcome, ToolCall
+from tools.outbound.messages import INCOMPLETE_CHAIN
 
 _BY_OUTCOME = {
     Outcome.API_ERROR: _(
@@ -124,13 +126,36 @@ _BY_STATUS_CLASS = {
     ),
 }
 _OTHER_STATUS = _("El endpoint no aceptó la solicitud. Lee su respuesta: suele decir el motivo.")
+_APPS_SCRIPT_RAN = _(
+    "Google Apps Script ejecutó el script y redirigió a su respuesta, que el modelo no llegó a ver. "
+    "Activa «Seguir redirecciones» en la herramienta."
+)
+_INCOMPLETE_CHAIN = _(
+    "La cadena de certificados está incompleta: el servidor no envía su certificado intermedio, o lo emitió una "
+    "autoridad privada. Un navegador puede abrirlo igual. Pide a quien lo administra que instale la cadena "
+    "completa (fullchain)."
+)
 
 
 def likely_cause(record: ToolCall) -> str:
-    """Empty unless the call failed. Reads only the outcome and the status code."""
+    """Empty unless the call failed."""
     if not record.failed:
         return ""
+    if record.outcome == Outcome.TLS_ERROR and (cause := certificate_cause(record.result)):
+        return cause
     if record.outcome != Outcome.HTTP_ERROR:
         return str(_BY_OUTCOME[Outcome(record.outcome)])
+    if apps_script_ran(record.status_code, record.location):
+        return str(_APPS_SCRIPT_RAN)
     status = record.status_code or 0
-    return str(_BY_STATUS.get(status) or _BY_STATUS_CLASS.get(status // 100, _OTHER_STATUS))
+    cause = _BY_STATUS.get(status) or _BY_STATUS_CLASS.get(status // 100, _OTHER_STATUS)
+    return f"{cause} {redirect_note(record.location)}".strip()
+
+
+def certificate_cause(error: str) -> str:
+    """Empty unless the text of a TLS failure says more than that the certificate is bad."""
+    return str(_INCOMPLETE_CHAIN) if INCOMPLETE_CHAIN in error else ""
+
+
+def redirect_note(location: str) -> str:
+    return _("Redirige a: %(location)s") % {"location": location} if location else ""

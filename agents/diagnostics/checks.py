@@ -21,6 +21,7 @@ from tools.calls.call import Function
 from tools.integrations.function import NativeFunction
 from tools.integrations.natives import PROVIDER_OF_FUNCTION
 from tools.integrations.status import status_of
+from tools.locations import is_apps_script
 from tools.models import Tool
 from tools.rules.json_schema import schema_slips
 from tools.rules.parameter_schema import model_schema
@@ -62,6 +63,7 @@ def diagnose(agent: Agent) -> list[Problem]:
         _left_behind,
         _exposing,
         _schemas,
+        _unfollowed,
         _failing,
         _placeholders,
         _dropped,
@@ -185,6 +187,17 @@ def _schemas(setup: _Setup) -> Iterator[Problem]:
             message = _("Revisa el JSON Schema de %(name)s.") % {"name": name}
             remedy = Remedy(_("Abrir la herramienta"), place=Place.TOOL, row_id=tool.pk)
             yield Problem("schema_slip", " ".join([message, *slips]), remedy, name)
+
+
+def _unfollowed(setup: _Setup) -> Iterator[Problem]:
+    for name, tool in setup.linked.items():
+        if is_apps_script(tool.settings["endpointUrl"]) and not tool.settings.get("followRedirects"):
+            message = _(
+                "%(name)s llama a Google Apps Script, que ejecuta el script y luego redirige a su respuesta. "
+                "La herramienta no sigue redirecciones, así que el modelo verá un error aunque todo haya salido bien."
+            )
+            remedy = Remedy(_("Seguir redirecciones"), Action.FOLLOW_REDIRECTS, row_id=tool.pk)
+            yield Problem("redirect_not_followed", message % {"name": name}, remedy, name)
 
 
 def _failing(setup: _Setup) -> Iterator[Problem]:

@@ -42,6 +42,8 @@ def _fix_tool(agent: Agent, tool: Tool, remedy: Remedy, actor: Actor) -> None:
         tool_link(agent=agent, tool=tool, actor=actor)
     elif remedy.action is Action.ENABLE:
         tool_update(tool=tool, changes={"enabled": True}, actor=actor)
+    elif remedy.action is Action.FOLLOW_REDIRECTS:
+        tool_update(tool=tool, changes={"settings": {"followRedirects": True}}, actor=actor)
     elif remedy.action is Action.REAPPLY_SETTINGS:
         tool_reapply_dropped(tool=tool, actor=actor)
     else:

@@ -10,6 +10,7 @@ class Action(StrEnum):
     LINK = "link"
     ENABLE = "enable"
     REAPPLY_SETTINGS = "reapply_settings"
+    FOLLOW_REDIRECTS = "follow_redirects"
     CREATE_PROPERTY = "create_property"
     DISMISS = "dismiss"
 

@@ -31,9 +31,11 @@ class PropertyActionSerializer(ModelSerializer):
     class Meta:
         model = PropertyAction
         fields = ["id", "name", "codename", "when_value", "url", "headers", "enabled", "created_at", "updated_at"]
+        fields += ["ignore_case"]
         extra_kwargs = {"url": {"max_length": MAX_URL_CHARS}}
         help_texts = {
             "codename": "The property to watch: a built-in one, such as `email`, or a definition's codename.",
+            "ignore_case": "Compare a text with `whenValue` regardless of upper and lower case.",
             "url": "A public HTTPS URL. A new host or port needs every header value again.",
             "enabled": "Switching it off cancels the deliveries that are waiting.",
         }

@@ -40,6 +40,12 @@ def ca_file():
     return file.name
 
 
+def certificate_without_its_chain():
+    """Issued by an intermediate of the trusted authority, which the server does not send."""
+    leaf = authority().create_child_ca().issue_cert(*NAMES)
+    return trustme.LeafCert(leaf.private_key_pem.bytes(), leaf.cert_chain_pems[0].bytes(), [])
+
+
 def server_context(certificate):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     certificate.configure_cert(context)

@@ -1,6 +1,7 @@
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from tools.causes import certificate_cause, redirect_note
 from workspaces.contacts.models import Contact
 from workspaces.encryption import SecretField
 from workspaces.fields import VerbatimJSONField
@@ -14,6 +15,7 @@ class PropertyAction(WorkspaceOwned):
     codename = models.CharField(_("propiedad"), max_length=64)
     # In the property's stored form. None is any change; false and 0 are values.
     when_value = models.JSONField(_("valor"), null=True, blank=True)
+    ignore_case = models.BooleanField(_("sin distinguir mayúsculas"), default=False, db_default=False)
     url = models.TextField(_("URL"))
     # Exactly what the doors read, so the values are masked here and kept in `header_values`.
     headers = VerbatimJSONField(_("headers"), default=dict, blank=True)
@@ -41,6 +43,12 @@ class DeliveryStatus(models.TextChoices):
     DELIVERED = "delivered", _("Entregado")
     FAILED = "failed", _("Falló")
     CANCELLED = "cancelled", _("Cancelado")
+
+
+# Its latest attempt failed, and more will follow. An attempt in flight is already counted.
+RETRYING = models.Q(status=DeliveryStatus.PENDING, attempt_count__gt=models.F("attempts_before_resend")) | models.Q(
+    status=DeliveryStatus.SENDING, attempt_count__gt=models.F("attempts_before_resend") + 1
+)
 
 
 class Delivery(WorkspaceOwned):
@@ -77,6 +85,10 @@ class Delivery(WorkspaceOwned):
         return self.webhook_id
 
     @property
+    def waits_to_retry(self) -> bool:
+        return self.status == DeliveryStatus.PENDING and self.attempt_count > self.attempts_before_resend
+
+    @property
     def webhook_id(self) -> str:
         return f"msg_{self.pk.hex}"
 
@@ -106,6 +118,8 @@ class Attempt(WorkspaceOwned):
     host = models.TextField(_("destino"))
     outcome = models.CharField(_("resultado"), max_length=20, choices=AttemptOutcome, default=AttemptOutcome.SENDING)
     status_code = models.PositiveSmallIntegerField(_("código HTTP"), null=True, blank=True)
+    location = models.TextField(_("redirige a"), blank=True, default="", db_default="")
+    # The start of the body, or for a TLS failure its reason.
     response = models.TextField(_("respuesta"), blank=True)
     duration_ms = models.PositiveIntegerField(_("duración"), null=True, blank=True)
 
@@ -116,3 +130,10 @@ class Attempt(WorkspaceOwned):
 
     def __str__(self) -> str:
         return f"{self.delivery_id} #{self.number}"
+
+    @property
+    def cause(self) -> str:
+        """What more an admin can be told than its outcome says."""
+        if self.outcome == AttemptOutcome.TLS:
+            return certificate_cause(self.response)
+        return redirect_note(self.location) if self.outcome == AttemptOutcome.REDIRECT else ""

@@ -98,6 +98,7 @@ def _settle(action: PropertyAction, attempt: Attempt, asked_wait: timedelta) -> 
     Attempt.objects.filter(pk=attempt.pk).update(
         outcome=attempt.outcome,
         status_code=attempt.status_code,
+        location=attempt.location,
         response=attempt.response,
         duration_ms=attempt.duration_ms,
     )

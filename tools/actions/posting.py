@@ -11,8 +11,9 @@ from tools.actions.limits import ATTEMPT_TIMEOUT, MAX_KEPT_RESPONSE_CHARS, MAX_R
 from tools.actions.models import Attempt, AttemptOutcome, PropertyAction
 from tools.actions.signing import signature_headers, signing_secrets
 from tools.http_client import send
+from tools.locations import apps_script_ran, shown_location
 from tools.masking import Masker, secrets_in_headers
-from tools.outbound import OutboundError, Request, Response
+from tools.outbound import Failure, OutboundError, Request, Response
 from tools.rules.urls import encode_url
 from workspaces.encryption import UnreadableSecret
 from workspaces.text import storable
@@ -25,6 +26,7 @@ def post(action: PropertyAction, attempt: Attempt) -> timedelta:
         asked_wait = _retry_after(_exchange(action, attempt, started + ATTEMPT_TIMEOUT.total_seconds()))
     except OutboundError as error:
         attempt.outcome = AttemptOutcome(error.kind.value)
+        attempt.response = error.message if error.kind is Failure.TLS else ""
     except UnreadableSecret:
         attempt.outcome = AttemptOutcome.UNREADABLE_SECRET
     attempt.duration_ms = round((time.monotonic() - started) * 1000)
@@ -43,7 +45,8 @@ def _exchange(action: PropertyAction, attempt: Attempt, deadline: float) -> Resp
     text = masker.mask(shown.text, was_cut=shown.truncated)
     attempt.response = storable(text[:MAX_KEPT_RESPONSE_CHARS]) + ("…" if len(text) > MAX_KEPT_RESPONSE_CHARS else "")
     attempt.status_code = response.status
-    attempt.outcome = _outcome_of(response.status)
+    attempt.location = shown_location(response, masker)
+    attempt.outcome = _outcome_of(response.status, attempt.location)
     return response
 
 
@@ -56,8 +59,8 @@ def _retry_after(response: Response) -> timedelta:
     return timedelta(seconds=seconds)
 
 
-def _outcome_of(status: int) -> AttemptOutcome:
-    if 200 <= status < 300:
+def _outcome_of(status: int, location: str) -> AttemptOutcome:
+    if 200 <= status < 300 or apps_script_ran(status, location):
         return AttemptOutcome.SUCCESS
     if 300 <= status < 400:
         return AttemptOutcome.REDIRECT

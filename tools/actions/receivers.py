@@ -33,7 +33,7 @@ def record_deliveries(
     now = timezone.now()
     for action in watching.order_by("pk"):
         old, new = changes[action.codename]
-        if fires_on(action, new):
+        if fires_on(action, old, new):
             body = _change_body(action, contact, old, new, now)
             Delivery.objects.create(
                 workspace_id=action.workspace_id, action=action, contact=contact, body=body, due_at=now

@@ -1,6 +1,6 @@
 """The one write path for property actions.
 
-`values` and `changes` hold any of `name`, `codename`, `when_value`, `url`, `headers` and `enabled`.
+`values` and `changes` hold any of `name`, `codename`, `when_value`, `ignore_case`, `url`, `headers` and `enabled`.
 """
 
 from collections.abc import Mapping
@@ -82,7 +82,7 @@ def delivery_resend(*, delivery: Delivery, actor: Actor) -> Delivery:
 def _save(action: PropertyAction, changes: Mapping[str, Any]) -> PropertyAction:
     problems = Problems()
     plain = {name: value for name, value in changes.items() if name not in ("url", "headers")}
-    assign(action, plain, ("name", "codename", "when_value", "enabled"), problems)
+    assign(action, plain, ("name", "codename", "when_value", "ignore_case", "enabled"), problems)
     # What is untouched is not judged again, so an action can always be switched off.
     trigger_touched = "codename" in changes or "when_value" in changes or changes.get("enabled") is True
     if trigger_touched and action.codename and "codename" not in problems:

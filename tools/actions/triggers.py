@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from tools.actions.models import PropertyAction
-from workspaces.contacts.identities import normalize_identity
+from workspaces.contacts.identities import PHONE_FIELDS, normalize_identity, phone_identity
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
 from workspaces.contacts.values import Value, parse_value
 from workspaces.validation import refusal
@@ -35,5 +35,16 @@ def clean_when_value(action: PropertyAction, types: Mapping[str, str]) -> Value 
     return value
 
 
-def fires_on(action: PropertyAction, new_value: Value | None) -> bool:
-    return action.when_value is None or action.when_value == new_value
+def fires_on(action: PropertyAction, old: Value | None, new: Value | None) -> bool:
+    if action.when_value is None:
+        return True
+    # Another spelling of the value that it already had is no change to that value.
+    return _compared(action, old) != _compared(action, action.when_value) == _compared(action, new)
+
+
+def _compared(action: PropertyAction, value: Value | None) -> Value | None:
+    if not isinstance(value, str):
+        return value
+    if BUILT_IN_FIELDS.get(action.codename) in PHONE_FIELDS:
+        return phone_identity(value)
+    return value.casefold() if action.ignore_case else value

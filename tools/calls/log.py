@@ -97,6 +97,7 @@ def record_result(record: ToolCall, result: Result, duration_ms: int) -> None:
         "sent": result.sent,
         "status_code": result.status_code,
         "response_body": "" if body == result.text else body,
+        "location": result.location,
         "duration_ms": duration_ms,
         "draft": None,
     }

@@ -6,6 +6,7 @@ from typing import Any
 from tools.bounded_json import compact
 from tools.calls.ownership import Owner
 from tools.limits import MAX_RESULT_CHARS
+from tools.locations import shown_location
 from tools.masking import Masker
 from tools.models import Outcome
 from tools.outbound import Failure, OutboundError, Response
@@ -36,6 +37,7 @@ class Result:
     sent: bool = False
     status_code: int | None = None
     response_body: str = ""
+    location: str = ""
 
 
 class CallRefused(Exception):
@@ -64,6 +66,7 @@ def result_of_response(
     error_when: str | None = None,
     owner: Owner | None = None,
 ) -> Result:
+    location = shown_location(response, masker)
     response = response.readable()
     body = masker.mask(response.text, was_cut=response.truncated)
     if not 200 <= response.status < 300:
@@ -72,7 +75,7 @@ def result_of_response(
         outcome, text = _reported_error(response, body, masker, error_when) or _success(
             response, body, masker, response_filter
         )
-    result = Result(outcome, text, sent=True, status_code=response.status, response_body=body)
+    result = Result(outcome, text, sent=True, status_code=response.status, response_body=body, location=location)
     if owner and (outcome == Outcome.HTTP_ERROR or response.truncated or not owner.owns(body)):
         return _withheld(result, response.status)
     return result

@@ -81,6 +81,7 @@ class ToolCall(WorkspaceOwned):
 
     outcome = models.CharField(_("resultado"), max_length=24, choices=Outcome, default=Outcome.QUEUED)
     status_code = models.PositiveSmallIntegerField(_("código HTTP"), null=True, blank=True)
+    location = models.TextField(_("redirige a"), blank=True, default="", db_default="")
     # Empty when the result is the body itself; read `response_text`.
     response_body = models.TextField(_("cuerpo recibido"), blank=True)
     result = models.TextField(_("lo que recibió el modelo"), blank=True)

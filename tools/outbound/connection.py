@@ -10,10 +10,12 @@ from typing import Any
 
 from urllib3.connection import HTTPSConnection
 
-from tools.outbound.messages import MAX_RESPONSE_BYTES, Failure, OutboundError
+from tools.outbound.messages import INCOMPLETE_CHAIN, MAX_RESPONSE_BYTES, Failure, OutboundError
 
 # How long an address may stay silent while there is another to try.
 MAX_SECONDS_PER_ADDRESS = 3.0
+# OpenSSL's codes for a certificate whose issuer was neither sent nor known.
+_NO_ISSUER = (2, 20, 21)
 # Stops framing that never ends (trailers, interim answers, a negative chunk size), which the body limit cannot see.
 MAX_WIRE_BYTES = 8 * MAX_RESPONSE_BYTES
 
@@ -93,9 +95,10 @@ class PinnedConnection(HTTPSConnection):
                 self.sock = self.ssl_context.wrap_socket(
                     plain, server_hostname=attempt.host, suppress_ragged_eofs=False
                 )
-            except ssl.SSLCertVerificationError:
+            except ssl.SSLCertVerificationError as error:
+                message = "The endpoint's TLS certificate is expired, untrusted or for another host"
                 raise OutboundError(
-                    Failure.TLS, "The endpoint's TLS certificate is expired, untrusted or for another host"
+                    Failure.TLS, INCOMPLETE_CHAIN if error.verify_code in _NO_ISSUER else message
                 ) from None
             except ssl.SSLError:
                 raise OutboundError(Failure.TLS, "The TLS handshake with the endpoint failed") from None

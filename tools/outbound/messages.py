@@ -9,6 +9,7 @@ from requests.structures import CaseInsensitiveDict
 from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
 MAX_RESPONSE_BYTES = 1024 * 1024
+INCOMPLETE_CHAIN = "The endpoint's TLS certificate chain is incomplete or comes from an unknown authority"
 
 _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z0-9.+-]{1,100}")
 # The bytes that browsers take for a sign of binary data. They are a tenth of a compressed file.

@@ -43,6 +43,8 @@ def relations() -> list[ForeignObjectRel]:
 
 
 def move_relations(duplicate: Contact, contact: Contact) -> None:
+    # The strongest lock, or a row added after its kind has moved would be deleted with the duplicate.
+    Contact.objects.select_for_update().get(pk=duplicate.pk)
     contacts_merging.send(sender=Contact, contact=contact, duplicate=duplicate)
     for relation in relations():
         model, name = relation.field.model, relation.field.name

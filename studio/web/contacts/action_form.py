@@ -56,6 +56,11 @@ class ActionForm(forms.Form):
         required=False,
         help_text=_("Déjalo vacío para avisar de cualquier cambio. Ejemplos: «Cliente», «1,5», «sí», «25/12/2026»."),
     )
+    ignore_case = forms.BooleanField(
+        label=_("No distinguir mayúsculas de minúsculas"),
+        required=False,
+        help_text=_("Sin marcar, una acción sobre «Cliente» no avisa si el valor cambia a «cliente»."),
+    )
     url = forms.CharField(
         label=_("URL de destino"),
         required=False,
@@ -73,6 +78,7 @@ class ActionForm(forms.Form):
                 "name": action.name,
                 "codename": action.codename,
                 "when_value": trigger.value,
+                "ignore_case": action.ignore_case,
                 "url": action.url,
             }
             if "\n" in trigger.value:

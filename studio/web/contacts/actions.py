@@ -4,7 +4,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db.models import OuterRef, Subquery
+from django.db.models import Exists, OuterRef, Prefetch, Q, Subquery
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
@@ -18,7 +18,7 @@ from studio.web.contacts import action_deliveries
 from studio.web.contacts.action_form import ActionForm, triggers_of
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.forms import page_of, submitted
-from tools.actions.models import Delivery, DeliveryStatus, PropertyAction
+from tools.actions.models import RETRYING, Attempt, AttemptOutcome, Delivery, DeliveryStatus, PropertyAction
 from tools.actions.services import action_create, action_delete, action_rotate_secret, action_update
 from tools.actions.signing import overlap_end
 
@@ -26,7 +26,9 @@ from tools.actions.signing import overlap_end
 @member_view
 def action_list(request: WorkspaceRequest) -> HttpResponse:
     latest = Delivery.objects.filter(action=OuterRef("pk")).order_by("-created_at").values("status")[:1]
-    actions = PropertyAction.objects.select_related("workspace").annotate(last_status=Subquery(latest))
+    retrying = Delivery.objects.filter(RETRYING, action=OuterRef("pk"), due_at__isnull=False)
+    actions = PropertyAction.objects.select_related("workspace")
+    actions = actions.annotate(last_status=Subquery(latest), is_retrying=Exists(retrying))
     return render(request, "actions/list.html", {"triggers": triggers_of(actions.order_by("created_at"))})
 
 
@@ -34,8 +36,12 @@ def action_list(request: WorkspaceRequest) -> HttpResponse:
 def action_detail(request: WorkspaceRequest, action_id: UUID) -> HttpResponse:
     action = PropertyAction.objects.get(pk=action_id)
     deliveries = action.deliveries.select_related("contact").defer("body").order_by("-created_at")
+    failures = Attempt.objects.exclude(outcome__in=[AttemptOutcome.SENDING, AttemptOutcome.SUCCESS]).defer("response")
+    deliveries = deliveries.prefetch_related(Prefetch("attempts", failures.order_by("-number")[:1], "last_failure"))
     only_failed = request.GET.get("estado") == DeliveryStatus.FAILED
-    page = page_of(request, deliveries.filter(status=DeliveryStatus.FAILED) if only_failed else deliveries)
+    page = page_of(
+        request, deliveries.filter(Q(status=DeliveryStatus.FAILED) | RETRYING) if only_failed else deliveries
+    )
     context = {
         "action": action,
         "trigger": triggers_of([action])[0],

@@ -68,10 +68,16 @@ def api_key_cancel(request: WorkspaceRequest, key_id: UUID) -> HttpResponse:
 
 
 def _ways_to_use(request: WorkspaceRequest, token: str) -> dict[str, str]:
-    server = {"type": "http", "url": public_url(request, "/mcp"), "headers": {"Authorization": f"Bearer {token}"}}
+    address = public_url(request, "/mcp")
+    server = {"type": "http", "url": address, "headers": {"Authorization": f"Bearer {token}"}}
+    # Claude Desktop starts only local commands. The key goes in `env`, since it may split an argument at a space.
+    arguments = ["-y", "mcp-remote", address, "--header", "Authorization:${AUTH}"]
+    arguments += ["--allow-http"] if address.startswith("http:") else []
+    bridge = {"command": "npx", "args": arguments, "env": {"AUTH": f"Bearer {token}"}}
     return {
         "token": token,
         "mcp_configuration": json.dumps({"mcpServers": {"puente-studio": server}}, indent=2),
+        "desktop_configuration": json.dumps({"mcpServers": {"puente-studio": bridge}}, indent=2),
         "curl": f'curl {shlex.quote(public_url(request, "/api/v1/agents/"))} \\\n  -H "Authorization: Bearer {token}"',
     }
 

@@ -23,12 +23,18 @@ def test_a_key_is_shown_once_with_ways_to_use_it(studio, keys_url, settings, sit
     settings.SITE_URL = site_url
     response = studio.post(keys_url, {"name": "Canal", "access": access})
     token = response.context["token"]
-    assert response.text.count(token) == 3
+    assert response.text.count(token) == 4
     assert "no-store" in response["Cache-Control"]
     assert json.loads(response.context["mcp_configuration"])["mcpServers"]["puente-studio"] == {
         "type": "http",
         "url": f"{origin}/mcp",
         "headers": {"Authorization": f"Bearer {token}"},
+    }
+    arguments = ["-y", "mcp-remote", f"{origin}/mcp", "--header", "Authorization:${AUTH}"]
+    assert json.loads(response.context["desktop_configuration"])["mcpServers"]["puente-studio"] == {
+        "command": "npx",
+        "args": arguments if site_url else [*arguments, "--allow-http"],
+        "env": {"AUTH": f"Bearer {token}"},
     }
     command = shlex.split(response.context["curl"].replace("\\\n", ""))
     assert command == ["curl", f"{origin}/api/v1/agents/", "-H", f"Authorization: Bearer {token}"]
