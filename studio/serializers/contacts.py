@@ -10,8 +10,18 @@ from workspaces.contacts.identities import normalize_identity
 from workspaces.contacts.matching import match_key
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact
 from workspaces.contacts.search import search_contacts
+from workspaces.contacts.sources import SourceKind
 
 PROPERTY_VALUE = {"type": ["string", "number", "boolean", "null"]}
+_SOURCE = {
+    "type": "object",
+    "properties": {
+        "kind": {"type": "string", "enum": SourceKind.values},
+        "name": {"type": "string", "description": "Of the agent, tool, person, API key or file."},
+        "at": {"type": "string", "format": "date-time"},
+    },
+    "required": ["kind", "name", "at"],
+}
 
 
 class ContactSerializer(ModelSerializer):
@@ -21,10 +31,15 @@ class ContactSerializer(ModelSerializer):
         required=False,
         help_text="Values by the codename of a property definition. A write merges them, and null removes one.",
     )
+    sources = SchemaField(
+        {"type": "object", "additionalProperties": _SOURCE},
+        read_only=True,
+        help_text="Where each value came from, by field name or codename. A value of unknown source is left out.",
+    )
 
     class Meta:
         model = Contact
-        fields = ["id", *BUILT_IN_FIELDS.values(), "properties", "created_at", "updated_at"]
+        fields = ["id", *BUILT_IN_FIELDS.values(), "properties", "sources", "created_at", "updated_at"]
         help_texts = {
             "whatsapp_number": "Stored as E.164, and unique in the workspace however it is spelled.",
             "phone_number": "Stored as E.164.",

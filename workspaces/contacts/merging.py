@@ -1,6 +1,6 @@
 """The two halves of a merge: the values that the kept contact gains, and the rows that move to it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS
@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from workspaces.contacts.identities import phone_identity
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact
+from workspaces.contacts.sources import Source, sources_of
 from workspaces.validation import refusal
 
 # Sent inside the merge's transaction with `contact` and `duplicate`, before any row moves. An app whose rows are
@@ -34,6 +35,15 @@ def gained_values(contact: Contact, duplicate: Contact, codenames: Collection[st
         if name in codenames and name not in contact.properties
     }
     return gained
+
+
+def gained_sources(duplicate: Contact, gained: Mapping[str, Any]) -> dict[str, Source | None]:
+    """By codename, the source that each of the `gained_values` had."""
+    theirs = sources_of(duplicate)
+    if not duplicate.phone_number and "whatsappNumber" in theirs:
+        theirs["phoneNumber"] = theirs["whatsappNumber"]
+    built_in = [codename for codename, column in BUILT_IN_FIELDS.items() if column in gained]
+    return {codename: theirs.get(codename) for codename in [*built_in, *gained["properties"]]}
 
 
 def relations() -> list[ForeignObjectRel]:

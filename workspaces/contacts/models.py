@@ -71,6 +71,8 @@ class Contact(WorkspaceOwned):
     email = models.EmailField(_("correo electrónico"), blank=True)
     instagram_username = models.CharField(_("usuario de Instagram"), max_length=150, blank=True)
     properties = models.JSONField(_("propiedades"), default=dict, blank=True)
+    # By codename. `sources.py` reads and writes it.
+    sources = models.JSONField(_("origen de cada dato"), db_default={}, default=dict, blank=True, editable=False)
     search_text = models.TextField(_("texto de búsqueda"), blank=True, editable=False)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 

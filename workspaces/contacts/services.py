@@ -8,9 +8,10 @@ from django.utils.translation import gettext as _
 from workspaces.actors import Actor
 from workspaces.contacts.identities import normalize_identity
 from workspaces.contacts.matching import choose_match, contacts_matching, match_keys
-from workspaces.contacts.merging import gained_values, move_relations
+from workspaces.contacts.merging import gained_sources, gained_values, move_relations
 from workspaces.contacts.models import BUILT_IN_FIELDS, IDENTITY_FIELDS, Contact, PropertyDefinition
 from workspaces.contacts.search import search_text_of
+from workspaces.contacts.sources import Source, record_source, source_of_actor
 from workspaces.contacts.values import parse_value
 from workspaces.deleting import deleting
 from workspaces.models import Workspace
@@ -25,20 +26,29 @@ MAX_PROPERTIES = 100
 contact_changed = Signal()
 
 
-def contact_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> Contact:
+def contact_create(
+    *, workspace: Workspace, values: Mapping[str, Any], actor: Actor, source: Source | None = None
+) -> Contact:
     with writing_in(workspace.pk):
-        return _save_contact(Contact(workspace=workspace), values, actor)
+        return _save_contact(Contact(workspace=workspace), values, actor, source)
 
 
-def contact_update(*, contact: Contact, changes: Mapping[str, Any], actor: Actor) -> Contact:
-    """`changes["properties"]` merges codename by codename; an empty value removes one."""
+def contact_update(
+    *, contact: Contact, changes: Mapping[str, Any], actor: Actor, source: Source | None = None
+) -> Contact:
+    """`changes["properties"]` merges codename by codename; an empty value removes one.
+
+    The values that change get `source`, which by default follows from the actor's door.
+    """
     with writing_in(contact.workspace_id):
         # Properties before contacts, the order in which deleting a property locks them.
         _lock_types(changes.get("properties"))
-        return _save_contact(locked(contact), changes, actor)
+        return _save_contact(locked(contact), changes, actor, source)
 
 
-def contact_find_or_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> tuple[Contact, bool]:
+def contact_find_or_create(
+    *, workspace: Workspace, values: Mapping[str, Any], actor: Actor, source: Source | None = None
+) -> tuple[Contact, bool]:
     """Find the contact with this WhatsApp number, e-mail or Instagram name, untouched, or else create it."""
     wanted = Contact(workspace=workspace)
     with writing_in(workspace.pk):
@@ -50,7 +60,7 @@ def contact_find_or_create(*, workspace: Workspace, values: Mapping[str, Any], a
         if found := _find(wanted):
             return found, False
         try:
-            return _save_contact(Contact(workspace=workspace), values, actor), True
+            return _save_contact(Contact(workspace=workspace), values, actor, source), True
         except ValidationError:
             # A customer's first two messages can arrive together.
             if found := _find(wanted):
@@ -69,7 +79,8 @@ def contact_merge(*, contact: Contact, duplicate: Contact, actor: Actor) -> Cont
         contact, duplicate = rows[contact.pk], rows[duplicate.pk]
         types |= _lock_types({name: value for name, value in duplicate.properties.items() if name not in types})
         Contact.objects.filter(pk=duplicate.pk).update(**dict.fromkeys([*IDENTITY_FIELDS, "whatsapp_identity"], ""))
-        _save_contact(contact, gained_values(contact, duplicate, types), actor)
+        gained = gained_values(contact, duplicate, types)
+        _save_contact(contact, gained, actor, inherited=gained_sources(duplicate, gained))
         move_relations(duplicate, contact)
         duplicate.delete()
     return contact
@@ -116,8 +127,9 @@ def property_definition_delete(*, definition: PropertyDefinition, actor: Actor) 
         contacts = list(holders.select_for_update(no_key=True))
         for contact in contacts:
             del contact.properties[definition.codename]
+            contact.sources.pop(definition.codename, None)
             contact.search_text = search_text_of(contact)
-        Contact.objects.bulk_update(contacts, ["properties", "search_text"], batch_size=200)
+        Contact.objects.bulk_update(contacts, ["properties", "sources", "search_text"], batch_size=200)
         definition.delete()
 
 
@@ -125,16 +137,26 @@ def _find(wanted: Contact) -> Contact | None:
     return choose_match(wanted, contacts_matching([wanted]))
 
 
-def _save_contact(contact: Contact, changes: Mapping[str, Any], actor: Actor) -> Contact:
+def _save_contact(
+    contact: Contact,
+    changes: Mapping[str, Any],
+    actor: Actor,
+    source: Source | None = None,
+    inherited: Mapping[str, Source | None] | None = None,
+) -> Contact:
+    """`inherited` has the source of each value that comes from another contact."""
     before = contact.values_by_codename()
     problems = Problems()
     _apply(contact, changes, problems)
     contact.search_text = search_text_of(contact)
-    save_valid(contact, problems)
     after = contact.values_by_codename()
     changed = {
         name: (before.get(name), after.get(name)) for name in before | after if before.get(name) != after.get(name)
     }
+    record_source(contact, changed, source or source_of_actor(actor))
+    for codename, original in (inherited or {}).items():
+        record_source(contact, [codename], original)
+    save_valid(contact, problems)
     if changed:
         contact_changed.send(sender=Contact, contact=contact, changes=changed, actor=actor)
     return contact

@@ -18,6 +18,7 @@ from workspaces.contacts.matching import duplicated_contacts, duplicates_of
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
 from workspaces.contacts.search import search_contacts
 from workspaces.contacts.services import contact_create, contact_delete, contact_update
+from workspaces.contacts.sources import Source, sources_of
 from workspaces.contacts.values import display_value
 
 _PROPERTY_PREFIX = "properties."
@@ -29,6 +30,7 @@ class ContactForm(forms.Form):
 
     def __init__(self, data: QueryDict | None, contact: Contact) -> None:
         super().__init__(data)
+        self.contact = contact
         for name in BUILT_IN_FIELDS.values():
             label = capfirst(Contact._meta.get_field(name).verbose_name)  # type: ignore[union-attr]
             self.fields[name] = _text_field(str(label), getattr(contact, name))
@@ -38,11 +40,21 @@ class ContactForm(forms.Form):
             field = _property_field(definition, contact.properties.get(definition.codename))
             self.fields[_PROPERTY_PREFIX + definition.codename] = field
 
-    def built_in_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if not field.name.startswith(_PROPERTY_PREFIX)]
+    def built_in_fields(self) -> list[tuple[forms.BoundField, Source | None]]:
+        return self._with_sources(BUILT_IN_FIELDS)
 
-    def property_fields(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name.startswith(_PROPERTY_PREFIX)]
+    def property_fields(self) -> list[tuple[forms.BoundField, Source | None]]:
+        names = [name for name in self.fields if name.startswith(_PROPERTY_PREFIX)]
+        return self._with_sources({name.removeprefix(_PROPERTY_PREFIX): name for name in names})
+
+    def _with_sources(self, names: dict[str, str]) -> list[tuple[forms.BoundField, Source | None]]:
+        """A field that shows something else than the stored value, as a refused form does, has none."""
+        sources = sources_of(self.contact)
+        fields = {codename: self[name] for codename, name in names.items()}
+        return [
+            (field, sources.get(codename) if field.value() == field.initial else None)
+            for codename, field in fields.items()
+        ]
 
     def changes(self) -> dict[str, Any]:
         """Only what the person edited, so that a value which changed elsewhere meanwhile is kept."""
