@@ -161,3 +161,22 @@ class ApiKey(WorkspaceOwned):
 
     def __str__(self) -> str:
         return f"{self.name} ({self.prefix}…)"
+
+
+class SentForm(models.Model):
+    """A form that Studio has acted on, or is acting on, so that a second copy of it does nothing."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    digest = models.CharField(max_length=64, unique=True, editable=False)
+    user = models.ForeignKey(User, on_delete=models.CASCADE, verbose_name=_("usuario"))
+    created_at = models.DateTimeField(_("creación"), default=timezone.now, editable=False)
+    # Empty until the first copy has its answer.
+    next_address = models.TextField(_("página siguiente"), blank=True)
+    shown_once = models.BooleanField(_("mostró un secreto"), default=False)
+
+    class Meta:
+        verbose_name = _("formulario enviado")
+        verbose_name_plural = _("formularios enviados")
+
+    def __str__(self) -> str:
+        return str(self.user)

@@ -12,7 +12,7 @@ from agents.models import Agent
 from studio.places import country_choices, country_name, time_zone_choices, time_zone_label
 from studio.support.calls import latest_failures
 from studio.support.forms import ServiceForm
-from studio.support.reading import list_url
+from studio.support.reading import ReadOnlyAdmin, list_url
 from studio.support.site import site
 from studio.support.writing import ServiceAdmin, row_action
 from tools.actions.models import PropertyAction
@@ -23,7 +23,7 @@ from workspaces.api_keys import api_key_revoke
 from workspaces.contacts.models import Contact
 from workspaces.invitations import invitation_revoke
 from workspaces.members import member_remove, member_set_role
-from workspaces.models import ApiKey, Invitation, Membership, Workspace
+from workspaces.models import ApiKey, Invitation, Membership, SentForm, Workspace
 from workspaces.services import workspace_update
 
 _FAILURES_SHOWN = 10
@@ -119,3 +119,9 @@ class ApiKeyAdmin(ServiceAdmin):
             warning=_("Todo lo que use una clave revocada deja de funcionar de inmediato. No se puede deshacer."),
         )
     ]
+
+
+@admin.register(SentForm, site=site)
+class SentFormAdmin(ReadOnlyAdmin):
+    list_display = ("user",)
+    search_fields = ("user__email",)

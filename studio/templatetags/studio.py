@@ -4,15 +4,26 @@ from typing import Any
 
 from django import template
 from django.template import Context
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from studio.web.settings.general import can_create_workspaces
 from studio.web.shared.access import workspace_url
 from studio.web.shared.navigation import section_tabs, sidebar_links
+from studio.web.shared.tickets import TICKET_FIELD, new_ticket
 from workspaces.members import namesakes, workspaces_of
 
 register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def csrf_token(context: Context) -> SafeString:
+    """In place of Django's tag, so that every form that has the token also has a ticket."""
+    fields = {"csrfmiddlewaretoken": context.get("csrf_token", "")}
+    user = getattr(context.get("request"), "user", None)
+    if user and user.is_authenticated:
+        fields[TICKET_FIELD] = new_ticket(user.pk)
+    return format_html_join("", '<input type="hidden" name="{}" value="{}">', fields.items())
 
 
 @register.simple_tag

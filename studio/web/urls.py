@@ -33,6 +33,7 @@ OTHER_PAGES = [
     "accounts.home",
     "accounts.sign_in",
     "settings.invitations",
+    "shared.unsaved",
     "tools.connect",
     "tools.tiendanube_webhooks",
 ]

@@ -45,8 +45,19 @@ class _Controls(HTMLParser):
 
 def form_data(response):
     """What the page's controls would submit, untouched."""
+    return _values_in(response.text)
+
+
+def forms_in(response, address):
+    """The same for each form that posts to `address`, in the order of the page."""
+    path = address.partition("?")[0]
+    found = re.findall(r'<form method="post"(?: action="([^"?]*))?(.*?)</form>', response.text, re.DOTALL)
+    return [_values_in(f"<form {html}") for action, html in found if (action or response.request["PATH_INFO"]) == path]
+
+
+def _values_in(html):
     controls = _Controls()
-    controls.feed(response.text)
+    controls.feed(html)
     return controls.values
 
 

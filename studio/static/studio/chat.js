@@ -37,6 +37,15 @@
   }
   addEventListener("focus", refresh);
 
+  // A message whose answer was lost may have arrived. Sent again under the same id, it is not said twice.
+  const unanswered = new Map();
+  form.addEventListener("htmx:configRequest", ({ target, detail }) => {
+    if (target !== form) return;
+    const text = message.value.trim();
+    if (!unanswered.has(text)) unanswered.set(text, `studio-${crypto.getRandomValues(new Uint32Array(4)).join("-")}`);
+    detail.parameters.message_id = unanswered.get(text);
+  });
+
   form.addEventListener("htmx:beforeRequest", () => (sentText = message.value));
 
   document.addEventListener("htmx:beforeSwap", () => {
@@ -46,6 +55,7 @@
 
   document.addEventListener("htmx:afterSwap", ({ detail }) => {
     if (detail.target.id === "transcript") {
+      unanswered.delete(sentText.trim());
       message.value = message.value.startsWith(sentText) ? message.value.slice(sentText.length) : message.value;
       document.getElementById("chat-errors").replaceChildren();
     }

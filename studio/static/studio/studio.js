@@ -87,19 +87,43 @@
   document.addEventListener("click", ({ target }) => (hasUnsavedInput &&= !target.closest("[data-leaves]")));
   addEventListener("beforeunload", (event) => hasUnsavedInput && event.preventDefault());
 
-  // An expired session answers with the sign-in page, which must not land inside a fragment.
-  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
-    if (new URL(detail.xhr.responseURL).pathname === document.body.dataset.signInUrl) {
-      detail.shouldSwap = false;
-      location.reload();
-    }
+  // Signing in again in another tab replaces the CSRF token that this page was drawn with.
+  const csrfToken = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
+  document.addEventListener("submit", ({ target }) => {
+    const field = target.elements.csrfmiddlewaretoken;
+    if (field && csrfToken()) field.value = csrfToken();
+  });
+  document.addEventListener("htmx:configRequest", ({ detail }) => {
+    if (!csrfToken()) return;
+    detail.headers["X-CSRFToken"] = csrfToken();
+    delete detail.parameters.csrfmiddlewaretoken;
   });
 
-  for (const [name, failed] of [["sendError", true], ["responseError", true], ["afterSwap", false]]) {
-    document.addEventListener(`htmx:${name}`, () => {
-      document.getElementById("request-failed").hidden = !failed;
-    });
+  function showFailure(cause, text) {
+    const toast = document.getElementById("request-failed");
+    for (const line of toast.querySelectorAll("[data-cause]")) line.hidden = line.dataset.cause !== cause;
+    if (text) toast.querySelector("[data-cause]:not([hidden])").textContent = text;
+    toast.hidden = false;
   }
+
+  // An expired session answers with the sign-in page, which must not land inside a fragment.
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (new URL(detail.xhr.responseURL).pathname !== document.body.dataset.signInUrl) return;
+    detail.shouldSwap = false;
+    showFailure("signed-out");
+  });
+
+  function explainFailure({ target, detail: { xhr, requestConfig } }) {
+    const isText = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+    if (xhr.status === 404 && isText) return showFailure("gone", xhr.responseText);
+    if (xhr.status === 403 || xhr.status === 404) return showFailure("refused");
+    // A button such as Probar may have done its work although the answer was lost.
+    const wasPressed = requestConfig.verb === "post" && target.matches("button, form");
+    showFailure(wasPressed && !target.matches("[data-safe-to-repeat]") ? "unknown" : "offline");
+  }
+  document.addEventListener("htmx:sendError", explainFailure);
+  document.addEventListener("htmx:responseError", explainFailure);
+  document.addEventListener("htmx:afterSwap", () => (document.getElementById("request-failed").hidden = true));
 
   // A turn deleted while it ran, with its contact or its conversation, would be asked for forever.
   document.addEventListener("htmx:responseError", ({ target, detail }) => {
@@ -107,6 +131,26 @@
     target.remove();
     document.getElementById("request-failed").hidden = true;
   });
+
+  // A row's button, such as a switch, reloads its page. The row stays where it was on the screen, with the focus.
+  const PLACE = "place-in-page";
+  const here = () => location.pathname + location.search;
+  document.addEventListener("submit", ({ target, submitter }) => {
+    if (!submitter?.matches(".item *, [role='switch']")) return;
+    const place = { page: here(), action: target.getAttribute("action"), top: target.getBoundingClientRect().top };
+    sessionStorage.setItem(PLACE, JSON.stringify(place));
+  });
+  function returnToPlace() {
+    const place = JSON.parse(sessionStorage.getItem(PLACE));
+    sessionStorage.removeItem(PLACE);
+    // A refusal at the top of the page matters more.
+    if (place?.page !== here() || document.querySelector("main > [role='alert']")) return;
+    const form = [...document.forms].find((each) => each.getAttribute("action") === place.action);
+    if (!form) return;
+    scrollBy({ top: form.getBoundingClientRect().top - place.top, behavior: "instant" });
+    form.querySelector("button").focus({ preventScroll: true });
+  }
+  returnToPlace();
 
   function focusFirstInvalid(root) {
     const field = root.querySelector("[aria-invalid='true']");

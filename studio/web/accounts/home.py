@@ -14,6 +14,7 @@ from django.urls import path
 from django.utils.translation import gettext as _
 
 from studio.web.settings.general import WorkspaceForm, can_create_workspaces
+from studio.web.shared.access import signed_in_view
 from studio.web.shared.forms import add_service_errors, submitted
 from studio.web.shared.navigation import SECTIONS
 from workspaces.actors import Actor, Door
@@ -58,7 +59,7 @@ def home(request: HttpRequest) -> HttpResponse:
     return redirect(SECTIONS[0].url_name, last if last in ids else ids[0])
 
 
-@login_required
+@signed_in_view
 def create_workspace(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
     if not can_create_workspaces(user):

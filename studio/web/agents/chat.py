@@ -22,15 +22,17 @@ from agents.models import SIMULATOR, Agent
 from agents.providers import BLANK, simulator_command
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.contact_picker import ContactField, picker_context
-from studio.web.shared.forms import add_service_errors, query_id, submitted
+from studio.web.shared.forms import Form, add_service_errors, query_id, submitted
 
 SHOWN_TURNS = 30
 SHOWN_CONVERSATIONS = 5
 
 
-class MessageForm(forms.Form):
+class MessageForm(Form):
     text = forms.CharField(required=False)
     contact = ContactField()
+    # chat.js sends the same one when a message is retried.
+    message_id = forms.CharField(required=False, widget=forms.HiddenInput)
 
 
 def progress_of(entry: TurnEntry) -> str:
@@ -99,7 +101,8 @@ def _post(request: WorkspaceRequest, agent: Agent, conversation: Conversation | 
     if conversation is None:
         contact = form.cleaned_data["contact"]
         conversation = conversation_start(agent=agent, contact=contact, is_test=True, actor=request.actor)
-    return message_post(conversation=conversation, text=form.cleaned_data["text"], actor=request.actor)
+    text, message_id = form.cleaned_data["text"], form.cleaned_data["message_id"]
+    return message_post(conversation=conversation, text=text, external_id=message_id, actor=request.actor)
 
 
 def _setup(agent: Agent) -> dict[str, Any]:

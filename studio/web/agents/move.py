@@ -11,12 +11,12 @@ from django.utils.translation import gettext_lazy as _
 from agents.models import Agent
 from agents.moving import agent_move, tools_lost_by_moving
 from studio.web.shared.access import WorkspaceRequest, admin_view
-from studio.web.shared.forms import add_service_errors, submitted
+from studio.web.shared.forms import Form, add_service_errors, submitted
 from workspaces.members import distinct_names, workspaces_administered_by, workspaces_of
 from workspaces.models import Workspace
 
 
-class MoveForm(forms.Form):
+class MoveForm(Form):
     target = forms.ModelChoiceField(Workspace.objects.none(), label=_("Espacio de destino"), empty_label=None)
     recreate_tools = forms.BooleanField(
         label=_("Copiar allí la definición de las herramientas personalizadas"),

@@ -22,7 +22,7 @@ from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS
 from agents.services import agent_create, agent_delete, agent_update
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.changes import adopt_current_version, is_stale
-from studio.web.shared.forms import add_service_errors, make_read_only, page_of, submitted
+from studio.web.shared.forms import Form, add_service_errors, make_read_only, page_of, submitted
 from studio.web.shared.rows import CODE_INPUT
 from workspaces.members import workspaces_administered_by
 
@@ -32,7 +32,7 @@ _PROMPT_EXAMPLE = _(
 )
 
 
-class AgentForm(forms.Form):
+class AgentForm(Form):
     version = forms.IntegerField(required=False, widget=forms.HiddenInput)
     name = forms.CharField(
         label=_("Nombre"),

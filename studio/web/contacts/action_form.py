@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from studio.web.shared.forms import add_service_errors
+from studio.web.shared.forms import Form, add_service_errors
 from studio.web.shared.rows import CODE_INPUT, HeaderRows
 from tools.actions.models import PropertyAction
 from tools.actions.triggers import clean_when_value, property_types
@@ -44,7 +44,7 @@ def triggers_of(actions: Iterable[PropertyAction]) -> list[Trigger]:
     return [trigger_of(action) for action in actions]
 
 
-class ActionForm(forms.Form):
+class ActionForm(Form):
     """The service says what is required, so that every problem shows at once."""
 
     name = forms.CharField(

@@ -16,7 +16,14 @@ from django.views.decorators.http import require_POST
 
 from studio.web.contacts import action_deliveries
 from studio.web.contacts.action_form import ActionForm, triggers_of
-from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
+from studio.web.shared.access import (
+    WorkspaceRequest,
+    admin_view,
+    member_view,
+    redirect_back,
+    redirect_to,
+    workspace_url,
+)
 from studio.web.shared.forms import page_of, submitted
 from tools.actions.models import RETRYING, Attempt, AttemptOutcome, Delivery, DeliveryStatus, PropertyAction
 from tools.actions.services import action_create, action_delete, action_rotate_secret, action_update
@@ -91,8 +98,8 @@ def action_switch(request: WorkspaceRequest, action_id: UUID) -> HttpResponse:
     else:
         messages.success(request, _("Desactivaste «%(name)s». Sus envíos pendientes se cancelan.") % {"name": action})
     if "from_list" in request.POST:
-        return redirect_to(request, "action-list")
-    return redirect_to(request, "action-detail", action.pk)
+        return redirect_back(request, workspace_url(request, "action-list"))
+    return redirect_back(request, workspace_url(request, "action-detail", action.pk))
 
 
 @never_cache

@@ -13,7 +13,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
-from studio.web.shared.forms import add_service_errors, make_read_only, page_of, submitted
+from studio.web.shared.forms import Form, add_service_errors, make_read_only, page_of, submitted
 from workspaces.contacts.matching import duplicated_contacts, duplicates_of
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
 from workspaces.contacts.search import search_contacts
@@ -25,7 +25,7 @@ _PROPERTY_PREFIX = "properties."
 _INPUT_MODES = {"whatsapp_number": "tel", "phone_number": "tel", "email": "email"}
 
 
-class ContactForm(forms.Form):
+class ContactForm(Form):
     """Every value stays text as typed, for the service to read."""
 
     def __init__(self, data: QueryDict | None, contact: Contact) -> None:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
-from studio.web.shared.forms import SegmentedRadio, add_service_errors, submitted
+from studio.web.shared.forms import Form, SegmentedRadio, add_service_errors, submitted
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
 from workspaces.contacts.placeholders import placeholder, placeholder_labels
 from workspaces.contacts.services import (
@@ -23,7 +23,7 @@ from workspaces.contacts.services import (
 from workspaces.text import snake_case
 
 
-class PropertyForm(forms.Form):
+class PropertyForm(Form):
     label = forms.CharField(label=_("Etiqueta"), help_text=_("El nombre que verás en la ficha del contacto."))
     type = forms.ChoiceField(
         label=_("Tipo"),

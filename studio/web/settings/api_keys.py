@@ -16,12 +16,13 @@ from django.views.decorators.cache import never_cache
 
 from studio.public_urls import public_url
 from studio.web.shared.access import WorkspaceRequest, admin_view, redirect_to, workspace_url
-from studio.web.shared.forms import SegmentedRadio, add_service_errors, page_of, submitted
+from studio.web.shared.forms import Form, SegmentedRadio, add_service_errors, page_of, submitted
+from studio.web.shared.repeats import render_once
 from workspaces.api_keys import api_key_create, api_key_revoke
 from workspaces.models import ApiKey
 
 
-class ApiKeyForm(forms.Form):
+class ApiKeyForm(Form):
     name = forms.CharField(label=_("Nombre"), help_text=_("Dónde se va a usar. Aparece en el historial de cambios."))
     access = forms.ChoiceField(
         label=_("Permisos"),
@@ -45,8 +46,7 @@ def api_key_list(request: WorkspaceRequest) -> HttpResponse:
         except ValidationError as error:
             add_service_errors(form, error)
         else:
-            # No redirect: the key would have to be kept somewhere to survive it.
-            return render(request, "team/api_key_created.html", {"key": key, **_ways_to_use(request, token)})
+            return render_once(request, "team/api_key_created.html", {"key": key, **_ways_to_use(request, token)})
     keys = ApiKey.objects.order_by(F("revoked_at").desc(nulls_first=True), "-created_at")
     return render(request, "team/api_keys.html", {"form": form, "page": page_of(request, keys)})
 

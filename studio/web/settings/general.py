@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from studio.places import country_choices, time_zone_choices
 from studio.web.shared.access import WorkspaceRequest, member_view, redirect_to
-from studio.web.shared.forms import add_service_errors, make_read_only, submitted
+from studio.web.shared.forms import Form, add_service_errors, make_read_only, submitted
 from studio.web.shared.navigation import SECTIONS
 from workspaces.members import workspaces_administered_by
 from workspaces.models import User
@@ -23,7 +23,7 @@ def can_create_workspaces(user: User) -> bool:
     return user.is_superuser or workspaces_administered_by(user).exists()
 
 
-class WorkspaceForm(forms.Form):
+class WorkspaceForm(Form):
     name = forms.CharField(label=_("Nombre"), help_text=_("Por lo general, el nombre de tu negocio."))
     time_zone = forms.ChoiceField(
         label=_("Zona horaria"),

@@ -19,7 +19,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
-from studio.web.shared.forms import add_service_errors, submitted
+from studio.web.shared.forms import Form, add_service_errors, submitted
 from workspaces.actors import Actor, Door
 from workspaces.invitations import INVITATION_DAYS, invitation_accept, invitation_find, invitation_sign_up
 from workspaces.models import Invitation, User
@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 _MAIL_TIMEOUT_SECONDS = 10
 
 
-class SignUpForm(forms.Form):
+class SignUpForm(Form):
     password = forms.CharField(
         label=_("Contraseña"),
         strip=False,

@@ -5,7 +5,6 @@ from uuid import UUID
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.decorators import login_required
 from django.core.exceptions import ValidationError
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -16,8 +15,17 @@ from django.views.decorators.http import require_POST
 
 from studio.public_urls import public_url
 from studio.web.settings.invitations import email_invitation
-from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
-from studio.web.shared.forms import SegmentedRadio, add_service_errors, page_of, submitted
+from studio.web.shared.access import (
+    WorkspaceRequest,
+    admin_view,
+    member_view,
+    redirect_back,
+    redirect_to,
+    signed_in_view,
+    workspace_url,
+)
+from studio.web.shared.forms import Form, SegmentedRadio, add_service_errors, page_of, submitted
+from studio.web.shared.repeats import render_once
 from workspaces.actors import Actor, Door
 from workspaces.invitations import INVITATION_DAYS, invitation_create, invitation_revoke, pending_invitations
 from workspaces.members import is_last_admin, member_remove, member_set_role
@@ -25,7 +33,7 @@ from workspaces.models import ApiKey, Invitation, Membership, Role, User
 from workspaces.scoping import in_workspace
 
 
-class InvitationForm(forms.Form):
+class InvitationForm(Form):
     email = forms.CharField(label=_("Correo electrónico"), widget=forms.EmailInput({"autocomplete": "off"}))
     role = forms.ChoiceField(
         label=_("Rol"),
@@ -46,10 +54,9 @@ def member_list(request: WorkspaceRequest) -> HttpResponse:
         except ValidationError as error:
             add_service_errors(form, error)
         else:
-            # No redirect: the link would have to be kept somewhere to survive it.
             link = public_url(request, reverse("invitation", args=[token]))
             created = {"invitation": invitation, "link": link, "emailed": email_invitation(invitation, link)}
-            return render(request, "team/invitation_created.html", created)
+            return render_once(request, "team/invitation_created.html", created)
     context = {
         "form": form,
         "days": INVITATION_DAYS,
@@ -71,7 +78,7 @@ def member_role(request: WorkspaceRequest, membership_id: UUID) -> HttpResponse:
     else:
         values = {"email": membership.user, "role": membership.get_role_display().lower()}
         messages.success(request, _("%(email)s ahora es %(role)s.") % values)
-    return redirect_to(request, "member-list")
+    return redirect_back(request, workspace_url(request, "member-list"))
 
 
 @admin_view
@@ -105,7 +112,7 @@ def _confirm_leaving(request: WorkspaceRequest) -> HttpResponse:
     return render(request, "confirm.html", context)
 
 
-@login_required
+@signed_in_view
 def member_leave(request: HttpRequest, workspace_id: UUID) -> HttpResponse:
     """The one write open to a viewer, so the POST cannot pass through `member_view`."""
     if request.method != "POST":

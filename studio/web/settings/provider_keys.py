@@ -39,7 +39,7 @@ from agents.providers import (
 )
 from agents.usage.services import CheckRecorder
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
-from studio.web.shared.forms import add_service_errors
+from studio.web.shared.forms import Form, add_service_errors, submitted
 from studio.web.shared.rows import CODE_INPUT
 from tools.rules.basics import clean_text
 from workspaces.background.database import release_connection
@@ -53,7 +53,7 @@ def _text_field(label: Any, help_text: Any = "", **attributes: Any) -> forms.Cha
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
 
 
-class ProviderForm(forms.Form):
+class ProviderForm(Form):
     """One card of the page. It keeps the fields that its provider has."""
 
     url = _text_field(_("Dirección"), _("Debe ser HTTPS y pública."), placeholder="https://ia.example.com/v1")
@@ -104,7 +104,7 @@ def model_settings(request: WorkspaceRequest) -> HttpResponse:
     cards = {provider: ProviderForm(provider, keys.get(provider)) for provider in ("openai", "anthropic", OWN_SERVER)}
     if settings.PROVIDER_URLS["compatible"] or "compatible" in keys:
         cards["compatible"] = ProviderForm("compatible", keys.get("compatible"))
-    if request.method == "POST":
+    if submitted(request) is not None:
         provider = _provider(request)
         form = cards[provider] = ProviderForm(provider, keys.get(provider), request.POST)
         if form.is_valid():

@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from studio.web.shared.access import WorkspaceRequest, member_view, redirect_to, workspace_url
-from studio.web.shared.forms import add_service_errors, make_read_only, submitted
+from studio.web.shared.forms import Form, add_service_errors, make_read_only, submitted
 from workspaces.models import MAX_RETENTION_DAYS
 from workspaces.services import workspace_update
 
@@ -23,7 +23,7 @@ from workspaces.services import workspace_update
 _DAYS = re.compile(r"(\d{1,9})\s*(d[ií]as?)?", re.IGNORECASE)
 
 
-class RetentionForm(forms.Form):
+class RetentionForm(Form):
     retention_days = forms.CharField(
         label=_("Días de conservación"),
         required=False,

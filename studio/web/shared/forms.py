@@ -10,6 +10,9 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.forms.renderers import TemplatesSetting
 from django.http import Http404, HttpRequest, QueryDict
+from django.utils.translation import gettext as _
+
+from workspaces.encryption import MASK
 
 PAGE_SIZE = 25
 
@@ -25,9 +28,48 @@ class SegmentedRadio(forms.RadioSelect):
     template_name = "partials/segmented.html"
 
 
+class KeptData(QueryDict):
+    """What a form held when it could not be saved (see unsaved.py)."""
+
+    @classmethod
+    def of(cls, typed: Mapping[str, list[str]]) -> "KeptData":
+        data = cls(mutable=True)
+        for name, values in typed.items():
+            data.setlist(name, values)
+        return data
+
+
+class Form(forms.Form):
+    """The base of every form that is posted. Bound to kept data, it shows all but the secrets and is never valid.
+
+    A secret is a field with a `PasswordInput`, or with `data-secret` on its widget.
+    """
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and not isinstance(self.data, KeptData)
+
+    def full_clean(self) -> None:
+        dropped = self._drop_secrets(self.data) if isinstance(self.data, KeptData) else []
+        super().full_clean()
+        for field in dropped:
+            self.errors.pop(field.name, None)
+            self.add_error(field.name, _("Por seguridad no conservamos este valor. Escríbelo otra vez."))
+            self.cleaned_data[field.name] = ""
+
+    def _drop_secrets(self, data: KeptData) -> list[forms.BoundField]:
+        secrets = [field for field in self if is_secret(field.field) and field.data not in (None, "", MASK)]
+        for field in secrets:
+            data[field.html_name] = ""
+        return secrets
+
+
+def is_secret(field: forms.Field) -> bool:
+    return isinstance(field.widget, forms.PasswordInput) or "data-secret" in field.widget.attrs
+
+
 def submitted(request: HttpRequest) -> QueryDict | None:
     """The data to bind a form to. Unlike `request.POST or None`, an empty submission still counts as one."""
-    return request.POST if request.method == "POST" else None
+    return request.POST if request.method == "POST" or isinstance(request.POST, KeptData) else None
 
 
 def query_id(request: HttpRequest, name: str) -> UUID | None:

@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from studio.web.shared.forms import add_service_errors
+from studio.web.shared.forms import Form, add_service_errors
 from tools.rules.basics import shorten
 from tools.rules.headers import tidy_header_name
 
@@ -58,7 +58,7 @@ class Rows:
         return key.partition(".")[2] or "name"
 
 
-class HeaderRow(forms.Form):
+class HeaderRow(Form):
     name = forms.CharField(
         label=_("Nombre del header"),
         required=False,

@@ -19,7 +19,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from studio.web.shared.forms import add_service_errors, submitted
+from studio.web.shared.forms import Form, add_service_errors, submitted
 from tools.integrations.gohighlevel.account import clean_id
 from tools.integrations.gohighlevel.oauth import SCOPES
 from tools.integrations.limits import CONNECT_LINK_LIFETIME
@@ -43,7 +43,7 @@ def _token_field(label: Any, help_text: Any) -> forms.CharField:
     return forms.CharField(label=label, help_text=help_text, widget=widget)
 
 
-class GoHighLevelTokenForm(forms.Form):
+class GoHighLevelTokenForm(Form):
     location_id = forms.CharField(
         label=_("ID de la subcuenta"),
         widget=forms.TextInput(_CODE_INPUT),
@@ -56,7 +56,7 @@ class GoHighLevelTokenForm(forms.Form):
     scopes = SCOPES
 
 
-class TiendaNubeTokenForm(forms.Form):
+class TiendaNubeTokenForm(Form):
     store_id = forms.CharField(
         label=_("ID de la tienda"),
         widget=forms.TextInput({**_CODE_INPUT, "inputmode": "numeric"}),
@@ -74,7 +74,7 @@ TOKEN_FORMS: dict[str, type[forms.Form]] = {
 }
 
 
-class AuthorizeForm(forms.Form):
+class AuthorizeForm(Form):
     agency_location = forms.CharField(
         label=_("ID de la subcuenta (solo para agencias)"),
         required=False,

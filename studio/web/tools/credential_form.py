@@ -7,6 +7,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
+from studio.web.shared.forms import Form
 from tools.models import Credential, CredentialKind
 
 # By kind, the form's field for each of the service's values. Kinds share a column but call it different things.
@@ -41,7 +42,7 @@ def _literal(label: Any, help_text: Any = "", example: str | bool = False) -> fo
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
 
 
-class CredentialForm(forms.Form):
+class CredentialForm(Form):
     """The service says what is required, so that every problem shows at once."""
 
     name = forms.CharField(
@@ -76,7 +77,9 @@ class CredentialForm(forms.Form):
     key_file = forms.CharField(
         label=_("Archivo de la clave (JSON)"),
         required=False,
-        widget=forms.Textarea(_LITERAL | {"rows": 5, "placeholder": '{"type": "service_account", …}'}),
+        widget=forms.Textarea(
+            _LITERAL | {"rows": 5, "data-secret": True, "placeholder": '{"type": "service_account", …}'}
+        ),
         help_text=_("Abre el archivo que descargaste de Google Cloud y pega todo su contenido. Se guarda cifrado."),
     )
     hosts = forms.CharField(

@@ -41,9 +41,16 @@ _OWN_PLACEHOLDERS = (
 
 
 def origin_agent(request: WorkspaceRequest) -> Agent | None:
-    """The agent whose page the person came from, named by `?agente=`."""
+    """The agent whose page the person came from, named by `?agente=`. A form is still taken if it is gone."""
     agent_id = query_id(request, "agente")
-    return Agent.objects.get(pk=agent_id) if agent_id else None
+    try:
+        return Agent.objects.get(pk=agent_id) if agent_id else None
+    except Agent.DoesNotExist:
+        if submitted(request) is None:
+            raise
+    if not request.htmx:
+        messages.warning(request, _("El agente desde el que llegaste ya no está aquí. Sigues en la biblioteca."))
+    return None
 
 
 def tools_url(request: WorkspaceRequest, agent: Agent | None) -> str:

@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from studio.web.shared.forms import SegmentedRadio, add_service_errors
+from studio.web.shared.forms import Form, SegmentedRadio, add_service_errors
 from studio.web.shared.rows import CODE_INPUT, HeaderRows, Rows
 from studio.web.tools.parameter_rows import BoundParameterRow, ParameterRow
 from studio.web.tools.response_form import ResponseForm
@@ -47,7 +47,7 @@ class TemplateField(forms.CharField):
         return parse_typed_json(text) if text.strip() else None
 
 
-class ToolForm(forms.Form):
+class ToolForm(Form):
     """Fields are named as their settings are. None is `required`, so that one save reports every problem."""
 
     version = forms.IntegerField(required=False, widget=forms.HiddenInput)

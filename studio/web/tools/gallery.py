@@ -19,7 +19,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from agents.links import tool_create_linked
 from agents.models import Agent
 from studio.web.shared.access import WorkspaceRequest, admin_view
-from studio.web.shared.forms import add_service_errors, submitted
+from studio.web.shared.forms import Form, add_service_errors, submitted
 from studio.web.shared.rows import CODE_INPUT
 from studio.web.tools.editor import origin_agent, tools_url
 from studio.web.tools.form import form_actor
@@ -64,7 +64,7 @@ class AnswerField(forms.CharField):
         return int(text) if question.type == "integer" else text
 
 
-class RecipeForm(forms.Form):
+class RecipeForm(Form):
     # Chosen when the page is opened, so that sending the same page twice asks for the same names and adds one copy.
     copy = forms.IntegerField(min_value=1, max_value=9999, widget=forms.HiddenInput)
 

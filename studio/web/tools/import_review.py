@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from agents.links import tool_create_linked
 from agents.models import Agent
 from studio.web.shared.access import WorkspaceRequest
-from studio.web.shared.forms import add_service_errors
+from studio.web.shared.forms import Form, add_service_errors
 from studio.web.shared.rows import CODE_INPUT
 from tools.credentials.services import FIELDS_BY_KIND, credential_create
 from tools.importers import Draft
@@ -53,7 +53,7 @@ def _missing_scopes(saved: Credential, suggestions: Iterable[Mapping[str, Any]])
     return [word for word in _scopes(suggestions) if saved.scope and word not in saved.scope.split()]
 
 
-class CredentialChoiceForm(forms.Form):
+class CredentialChoiceForm(Form):
     """Which credential stands for one of the document's ways to sign in."""
 
     name = forms.CharField(label=_("Nombre de la credencial"), required=False)
@@ -126,7 +126,7 @@ class Operation:
         return urlsplit(self.draft.values["settings"]["endpointUrl"])
 
 
-class ReviewForm(forms.Form):
+class ReviewForm(Form):
     max_ticked = MAX_TOOLS_CREATED_AT_ONCE
 
     def __init__(self, data: QueryDict | None, drafts: list[Draft]) -> None:

@@ -18,7 +18,7 @@ from django.views.decorators.http import require_POST
 
 from agents.models import Agent
 from studio.web.shared.access import WorkspaceRequest, admin_view, workspace_url
-from studio.web.shared.forms import add_service_errors, submitted
+from studio.web.shared.forms import Form, add_service_errors, submitted
 from studio.web.shared.rows import CODE_INPUT
 from studio.web.tools.editor import origin_agent, render_prefilled, tools_url
 from studio.web.tools.import_review import CredentialChoiceForm, ReviewForm, matching_credential
@@ -34,7 +34,7 @@ _CURL_EXAMPLE = "curl 'https://api.example.com/pedidos?numero=1042' \\\n  -H 'Au
 _SOURCE_SALT = "openapi-import"
 
 
-class CurlForm(forms.Form):
+class CurlForm(Form):
     text = forms.CharField(
         label=_("Comando cURL"),
         strip=False,
@@ -43,7 +43,7 @@ class CurlForm(forms.Form):
     )
 
 
-class DocumentForm(forms.Form):
+class DocumentForm(Form):
     format: str
     file = forms.FileField(
         label=_("Archivo"),

@@ -14,7 +14,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
-from studio.web.shared.forms import add_service_errors, make_read_only, submitted
+from studio.web.shared.forms import Form, add_service_errors, make_read_only, submitted
 from studio.web.tools.connect import TOKEN_FORMS, AuthorizeForm, announce_connected, begin_oauth, connect_with_token
 from tools.integrations.gohighlevel.account import known_calendars
 from tools.integrations.models import Connection, Provider
@@ -29,7 +29,7 @@ _LOOKS = {
 }
 
 
-class BookingForm(forms.Form):
+class BookingForm(Form):
     calendar_ids = forms.MultipleChoiceField(
         label=_("Calendarios"),
         required=False,
@@ -79,7 +79,7 @@ def integration_authorize(request: WorkspaceRequest, provider: str) -> HttpRespo
 
 @admin_view
 def integration_booking(request: WorkspaceRequest) -> HttpResponse:
-    if request.method != "POST":
+    if submitted(request) is None:
         return redirect_to(request, "integration-list")
     connection = Connection.objects.get(provider=Provider.GOHIGHLEVEL)
     form = BookingForm(connection, request.POST)

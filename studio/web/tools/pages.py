@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from agents.models import AgentTool
-from studio.web.shared.access import WorkspaceRequest, admin_view, member_view
+from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_back
 from studio.web.shared.forms import page_of, query_id
 from studio.web.tools.editor import dropped_notice, origin_agent, tools_url
 from tools.models import Tool
@@ -51,7 +51,7 @@ def tool_switch(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
     tool = tool_update(tool=Tool.objects.get(pk=tool_id), changes={"enabled": enabled}, actor=request.actor)
     message = _("Activaste «%(name)s».") if enabled else _("Desactivaste «%(name)s»: ningún agente podrá llamarla.")
     messages.success(request, message % {"name": tool.name})
-    return redirect(tools_url(request, agent))
+    return redirect_back(request, tools_url(request, agent))
 
 
 @admin_view

@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from studio.web.shared.forms import Form
 from studio.web.shared.rows import CODE_INPUT
 from tools.rules.parameters import ITEM_TYPES, STRUCTURED_TYPES
 from workspaces.contacts.values import display_value
@@ -20,7 +21,7 @@ def as_typed(value: Any) -> str:
     return " ".join(value.splitlines()) if isinstance(value, str) else json.dumps(value)
 
 
-class _KeepsItsValue(forms.Form):
+class _KeepsItsValue(Form):
     """A text box cannot tell `5` from `"5"`, so a row carries the value it was shown with and keeps it if untouched."""
 
     shown = forms.JSONField(required=False, widget=forms.HiddenInput)

@@ -13,7 +13,7 @@ from django.utils.text import Truncator
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from studio.web.shared.forms import add_service_errors
+from studio.web.shared.forms import Form, add_service_errors
 from studio.web.shared.rows import CODE_INPUT
 from studio.web.tools import response_fields as fields
 from studio.web.tools.response_fields import EACH, Path, Pick
@@ -71,7 +71,7 @@ def _expression_field(label: Any, example: str, help_text: Any) -> forms.CharFie
     return forms.CharField(label=label, required=False, widget=widget, help_text=help_text)
 
 
-class ResponseForm(forms.Form):
+class ResponseForm(Form):
     """A rule is either ticks or a hand-written expression. The expression wins, so ticking never overwrites one."""
 
     responseFilter = _expression_field(

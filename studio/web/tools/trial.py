@@ -16,7 +16,7 @@ from agents.providers import simulator_command
 from studio.access.waiting import TooManyWaiting, place_to_wait
 from studio.web.shared.access import WorkspaceRequest, admin_view
 from studio.web.shared.contact_picker import ContactField, picker_context
-from studio.web.shared.forms import add_service_errors, query_id
+from studio.web.shared.forms import Form, add_service_errors, query_id
 from studio.web.tools.response_form import ResponseForm
 from tools.calls.custom_http import CustomFunction
 from tools.direct_calls import run_start, run_wait
@@ -24,7 +24,7 @@ from tools.models import Source, Tool, ToolCall
 from tools.rules.json_schema import parse_typed_json
 
 
-class TrialForm(forms.Form):
+class TrialForm(Form):
     arguments = forms.CharField(required=False, strip=False)
     contact = ContactField()
 

@@ -72,6 +72,7 @@ OUTSIDE = {
     "connect-callback",
     "connect-done",
     "connect-link",
+    "form-resume",
     "home",
     "invitation",
     "tiendanube-webhook",

@@ -11,38 +11,15 @@ from studio.mcp.server import OPERATIONS
 from studio.support.site import site as admin_site
 from tests.studio.doors.looking import whole
 from tests.studio.doors.samples import API, MCP, MCP_WRITES, OUTSIDE, PAGES, Sample, filled
-from tests.studio.doors.walking import MARK, METHODS, READS, Request, Visitor, Watch, mixtures, undone
+from tests.studio.doors.walking import MARK, METHODS, READS, Request, Visitor, mixtures, undone
 from tests.support.api_client import McpClient, make_key
 from tests.support.routes import routes
-from workspaces.actors import SYSTEM
 from workspaces.models import WorkspaceOwned
 from workspaces.scoping import across_workspaces
-from workspaces.services import workspace_create
 
 SAMPLES = PAGES | API
 ROUTES = [route for route in routes() if route.door != "admin"]
 WRONG_TOKENS = {"invitation_token": "adivinado", "link_token": "adivinado"}
-
-
-def with_a_spare_workspace(ids, admin, endpoint):
-    """Somewhere to move an agent to."""
-    spare = workspace_create(values={"name": "Sucursal"}, admin=admin, actor=SYSTEM)
-    return ids | {"spare_workspace": str(spare.pk), "spare_key": make_key(spare), "endpoint": endpoint.url("")}
-
-
-@pytest.fixture
-def ours(fill, workspace, owner, endpoint):
-    return with_a_spare_workspace(fill(workspace, owner, MARK), owner, endpoint)
-
-
-@pytest.fixture
-def theirs(ours, fill, other_workspace, outsider, endpoint):
-    return with_a_spare_workspace(fill(other_workspace, outsider), outsider, endpoint)
-
-
-@pytest.fixture
-def watch(ours, endpoint):
-    return Watch(ours, endpoint)
 
 
 def admin_requests():

@@ -1,0 +1,59 @@
+"""The answer to a request for something that was deleted elsewhere."""
+
+import re
+
+from django.apps import apps
+from django.core.exceptions import ObjectDoesNotExist
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import NoReverseMatch, reverse
+from django.utils.translation import gettext_lazy as _
+
+from studio.web.shared.addresses import nearest_list
+from studio.web.shared.tickets import ticket_holder
+from studio.web.shared.unsaved import keep, show_again
+
+_HEADINGS = {
+    "agent": _("Este agente ya no está en este espacio de trabajo"),
+    "connection": _("Este servicio ya no está conectado"),
+    "contact": _("Este contacto ya no existe"),
+    "conversation": _("Esta conversación ya no existe"),
+    "credential": _("Esta credencial ya no existe"),
+    "delivery": _("Este envío ya no existe"),
+    "membership": _("Esta persona ya no es parte del equipo"),
+    "propertyaction": _("Esta acción ya no existe"),
+    "propertydefinition": _("Esta propiedad ya no existe"),
+    "tool": _("Esta herramienta ya no existe"),
+    "toolcall": _("Esta llamada ya no está en el registro"),
+    "turn": _("Este mensaje ya no existe"),
+}
+
+
+def answer_gone(request: HttpRequest, error: ObjectDoesNotExist) -> HttpResponse:
+    """Another workspace's row gets the same answer, since it is simply not found."""
+    missing = next((model._meta.model_name for model in apps.get_models() if isinstance(error, model.DoesNotExist)), "")
+    heading = _HEADINGS.get(missing or "", _("Lo que buscas ya no existe"))
+    if "HX-Request" in request.headers:
+        # studio.js shows it, and the page stays as it is.
+        notice = _("%(heading)s. Si escribiste algo, cópialo antes de salir de la página.") % {"heading": heading}
+        return HttpResponse(notice, status=404, content_type="text/plain; charset=utf-8")
+    if ticket_holder(request) and (address := _page_to_create_it(request)):
+        # Without what the form first showed, so that every value counts as typed.
+        keep(
+            request, address, {name: values for name, values in request.POST.lists() if not name.startswith("initial-")}
+        )
+        notice = _("%(heading)s, así que no se guardó nada. Con lo que escribiste puedes crear un registro nuevo.")
+        return show_again(request, address, notice % {"heading": heading})
+    context = {"heading": heading, "text": request.POST.get("text"), "back_url": nearest_list(request)}
+    return render(request, "errors/gone.html", context, status=404)
+
+
+def _page_to_create_it(request: HttpRequest) -> str | None:
+    """`tool-create`, for `tool-edit` or `tool-create-for-agent`."""
+    match = request.resolver_match
+    if match is None or not (edited := re.fullmatch(r"(.+)-(edit|create-.+)", match.url_name or "")):
+        return None
+    try:
+        return reverse(f"{edited[1]}-create", args=[match.kwargs["workspace_id"]])
+    except NoReverseMatch:
+        return None
