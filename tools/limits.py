@@ -10,6 +10,8 @@ MAX_URL_CHARS = 2000
 # These two apply to a JSON Schema and to a call's arguments alike.
 MAX_JSON_BYTES = 64 * 1024
 MAX_JSON_DEPTH = 32
+# The subschemas that apply to one value, counted each time that a reference reaches them.
+MAX_SCHEMA_RULES = 5000
 
 # A tool's templates together, and the values that one call may place in a template.
 MAX_TEMPLATE_BYTES = 64 * 1024
@@ -24,4 +26,8 @@ MAX_TIMEOUT_MS = 120_000
 MAX_RESULT_CHARS = 32_000
 MAX_REDIRECTS = 3
 MAX_FILTER_CHARS = 1000
+# One evaluation of a filter gets these steps, and more for each character of the response.
+FILTER_STEPS = 200_000
+FILTER_STEPS_PER_CHAR = 4
+MAX_FILTER_VALUE_CHARS = 4 * 1024 * 1024
 MAX_CALLS_PER_CONTACT_PER_HOUR = 10_000

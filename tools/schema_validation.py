@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -16,14 +15,10 @@ from jsonschema import Draft7Validator, Draft202012Validator, FormatChecker, Val
 from jsonschema.protocols import Validator
 from referencing import Registry
 
-MAX_VALIDATION_CPU_SECONDS = 2.0
+from tools.cpu_budget import CpuMeter, TooCostly
 
 _ISO_DATE = re.compile(r"\d{4}-\d{2}-\d{2}(?P<time>T\d{2}:\d{2}(:\d{2}([.,]\d+)?)?(Z|[+-]\d{2}(:?\d{2})?)?)?", re.ASCII)
-_cpu_deadline: ContextVar[float] = ContextVar("cpu_deadline")
-
-
-class TooCostly(Exception):
-    """References let a small schema ask for exponential work."""
+_meter: ContextVar[CpuMeter] = ContextVar("meter")
 
 
 @lru_cache(maxsize=256)
@@ -42,13 +37,13 @@ def compile_pattern(pattern: str) -> Any | None:
 @contextmanager
 def bounded_validator(schema: dict[str, Any], *, dates_may_have_time: bool) -> Iterator[Validator]:
     formats = _LOOSE_DATES if dates_may_have_time else _STRICT_DATES
-    token = _cpu_deadline.set(time.thread_time() + MAX_VALIDATION_CPU_SECONDS)
+    token = _meter.set(CpuMeter())
     try:
         yield _SafeValidator(schema, registry=Registry(), format_checker=formats)
     except RecursionError:
         raise TooCostly from None
     finally:
-        _cpu_deadline.reset(token)
+        _meter.reset(token)
 
 
 def _pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterator[ValidationError]:
@@ -75,8 +70,7 @@ def _multiple_of(validator: Any, step: float, instance: Any, schema: Any) -> Ite
 
 def _metered(keyword: Callable[..., Any]) -> Callable[..., Any]:
     def check(*args: Any) -> Any:
-        if time.thread_time() > _cpu_deadline.get():
-            raise TooCostly
+        _meter.get().check()
         return keyword(*args)
 
     return check

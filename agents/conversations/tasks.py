@@ -4,6 +4,7 @@ from agents.conversations import turn_state
 from agents.conversations.leases import leased
 from agents.conversations.live_turn import answer_turn
 from agents.conversations.models import Turn
+from tools.cpu_budget import one_cpu_budget
 from workspaces.background.queueing import enqueue, workspace_task
 from workspaces.background.tracing import traced
 
@@ -15,7 +16,7 @@ def run_turn(turn_id: UUID) -> None:
     claimed = Turn.objects.select_related("workspace", "conversation__agent", "conversation__contact")
     with leased(turn_id, claim_id):
         for turn in claimed.filter(pk=turn_id, claim_id=claim_id):
-            with traced(turn.request_id):
+            with traced(turn.request_id), one_cpu_budget():
                 answer_turn(turn)
             queue_next(turn)
 

@@ -10,12 +10,13 @@ from referencing.exceptions import Unresolvable
 from tools import bounded_json
 from tools.calls.mending import mend
 from tools.calls.results import CallRefused
+from tools.cpu_budget import TooCostly
 from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH
 from tools.models import Outcome
 from tools.rules.names import METADATA_KEY
 from tools.rules.parameter_schema import Schema, declared_schema, model_schema
 from tools.rules.urls import own_query_keys
-from tools.schema_validation import TooCostly, bounded_validator
+from tools.schema_validation import bounded_validator
 from workspaces.contacts.placeholders import PLACEHOLDER, fill
 
 Arguments = dict[str, Any]
@@ -68,7 +69,7 @@ def checked_arguments(
             mended = mend(filled, schema, validator)
             errors = list(islice(validator.iter_errors(mended), _MAX_REPORTED_ERRORS))
     except (TooCostly, Unresolvable):
-        raise _invalid("they could not be checked against this tool's schema") from None
+        raise _unchecked() from None
     except ValueError as error:
         raise _unreadable(error) from None
     if errors:
@@ -91,8 +92,12 @@ def _bound_arguments(settings: Mapping[str, Any], contact_values: Mapping[str, s
         return bound
     # Declaring a bound parameter as well is how it gets a type other than text.
     schema = declared_schema(settings)
-    with bounded_validator(schema, dates_may_have_time=True) as validator:
-        return {name: mend(value, schema.get("properties", {}).get(name), validator) for name, value in bound.items()}
+    rules = schema.get("properties", {})
+    try:
+        with bounded_validator(schema, dates_may_have_time=True) as validator:
+            return {name: mend(value, rules.get(name), validator) for name, value in bound.items()}
+    except TooCostly:
+        raise _unchecked() from None
 
 
 def _stem(name: str) -> str:
@@ -101,6 +106,10 @@ def _stem(name: str) -> str:
 
 def _invalid(reason: str) -> CallRefused:
     return CallRefused(Outcome.INVALID_ARGUMENTS, f"Invalid arguments, so nothing was sent: {reason}")
+
+
+def _unchecked() -> CallRefused:
+    return _invalid("they could not be checked against this tool's schema")
 
 
 def _unreadable(error: ValueError) -> CallRefused:

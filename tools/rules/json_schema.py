@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from jsonschema import Draft202012Validator, FormatChecker, SchemaError
 
 from tools import bounded_json
-from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_PARAMETERS
+from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_PARAMETERS, MAX_SCHEMA_RULES
 from tools.rules import schema_wording
 from tools.rules.basics import shorten
 from tools.rules.names import validate_parameter_name
@@ -204,8 +204,15 @@ def _check_references(nodes: dict[str, Any]) -> None:
             targets.append(unquote(node["$ref"]))
         applies_to_same_value[pointer] = targets
     try:
-        TopologicalSorter(applies_to_same_value).prepare()
+        inner_first = list(TopologicalSorter(applies_to_same_value).static_order())
     except CycleError:
         raise ValidationError(
             _("Hay referencias $ref que forman un ciclo sin fin."), code="invalid_reference"
         ) from None
+    rules: dict[str, int] = {}
+    for pointer in inner_first:
+        rules[pointer] = 1 + sum(rules[target] for target in applies_to_same_value.get(pointer, []))
+        if rules[pointer] > MAX_SCHEMA_RULES:
+            message = _("En %(place)s se aplican más de %(limit)s reglas a un mismo valor. Repite menos los $ref.")
+            message %= {"place": shorten(pointer), "limit": MAX_SCHEMA_RULES}
+            raise ValidationError(message, code="schema_too_costly")

@@ -1,6 +1,5 @@
 """The JMESPath expressions that read a JSON response: `responseFilter`, `errorWhen` and `ownerCheck.path`."""
 
-import math
 import re
 from typing import Any
 
@@ -9,18 +8,17 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions, signature
-from jmespath.parser import ParsedResult
 
+from tools.bounded_jmespath import evaluate
 from tools.bounded_json import WrittenFloat, compact, decimal_of, parse
+from tools.cpu_budget import TooCostly
 from tools.limits import MAX_FILTER_CHARS
 from tools.rules.basics import clean_text, shorten
 from workspaces.encryption import MASK
 
-# `[@,@]|[@,@]|…` doubles its input at each step, so the copies that an expression can make are counted on save.
-MAX_FILTER_COPIES = 100
-_MAX_SEPARATOR_CHARS = 20
+# A filter that runs out of budget on so little would do so on a real response.
+_TINY_RESPONSES = ("{}", "[0]")
 _PROJECTIONS = ("projection", "value_projection", "filter_projection")
-_CHAINS = ("subexpression", "index_expression", "pipe", *_PROJECTIONS)
 _PLACEHOLDER = re.compile(r"\{\{\s*(?:(?:arg|contact|call)\.[^{}]*|secret\s*)\}\}")
 _STRING_OR_BARE_VALUE = re.compile(r'"(?:[^"\\]|\\.)*+"?|([\w.*+-]+)', re.DOTALL)
 
@@ -30,6 +28,10 @@ class FilterFailed(Exception):
 
 
 class NotJson(FilterFailed):
+    pass
+
+
+class OverBudget(FilterFailed):
     pass
 
 
@@ -61,16 +63,21 @@ def clean_filter(value: Any) -> str:
     if not expression:
         return ""
     try:
-        copies = _copies(jmespath.compile(expression).parsed)
+        _check_functions(jmespath.compile(expression).parsed)
     except (ValueError, RecursionError) as error:
         if has_placeholder(expression):
             raise ValidationError(_placeholder_message(), code="invalid_filter") from None
         message = _("No es una expresión JMESPath válida: revisa el carácter %(position)s.")
         position = getattr(error, "lexer_position", getattr(error, "lex_position", 0)) + 1
         raise ValidationError(message % {"position": position}, code="invalid_filter") from None
-    if copies > MAX_FILTER_COPIES:
-        message = _("El filtro admite hasta %(limit)s campos.") % {"limit": MAX_FILTER_COPIES}
-        raise ValidationError(message, code="filter_too_costly")
+    for body in _TINY_RESPONSES:
+        try:
+            search(expression, body)
+        except OverBudget:
+            message = _("El filtro multiplica los datos en vez de elegirlos. Quita las partes que se repiten.")
+            raise ValidationError(message, code="filter_too_costly") from None
+        except FilterFailed:
+            continue
     return expression
 
 
@@ -90,22 +97,25 @@ def apply_filter(expression: str, body: str) -> str:
 
 
 def search(expression: str, body: str) -> Any:
-    return _search(jmespath.compile(expression), body)
+    """What the expression finds in a JSON body, within the budget. Raises FilterFailed."""
+    return _search(jmespath.compile(expression).parsed, body)
 
 
 def search_keeping_gaps(expression: str, body: str) -> Any:
     """As `search`, but `orders[*].email` gives false for an order without one, where JMESPath would skip it."""
-    return _search(ParsedResult(expression, _keeping_gaps(jmespath.compile(expression).parsed)), body)
+    return _search(_keeping_gaps(jmespath.compile(expression).parsed), body)
 
 
-def _search(expression: ParsedResult, body: str) -> Any:
+def _search(tree: dict[str, Any], body: str) -> Any:
     try:
         document = parse(_with_masks_quoted(body.removeprefix("\ufeff")))
     except (ValueError, RecursionError):
         raise NotJson("the response is not JSON") from None
     try:
-        found = expression.search(document, jmespath.Options(custom_functions=_ExactFunctions()))
+        found = evaluate(tree, document, chars=len(body), functions=_ExactFunctions())
         compact(found)  # Refuses NaN and infinity, which Python's parser lets in.
+    except TooCostly:
+        raise OverBudget("it needs too much work or memory") from None
     except (JMESPathError, TypeError, ValueError, ArithmeticError, RecursionError):
         raise FilterFailed("the response does not have the shape that it expects") from None
     return found
@@ -136,22 +146,10 @@ def _with_masks_quoted(body: str) -> str:
     return _STRING_OR_BARE_VALUE.sub(lambda found: f'"{found[1]}"' if MASK in (found[1] or "") else found[0], body)
 
 
-def _copies(node: dict[str, Any]) -> int:
-    if node["type"] == "function_expression":
-        _check_function(node)
-    counts = [_copies(child) for child in node["children"] if isinstance(child, dict)]
-    function = node["value"] if node["type"] == "function_expression" else None
-    if node["type"] in _CHAINS or function == "map":
-        return math.prod(counts)
-    # Each to_string around another doubles the backslashes.
-    return max(1, sum(counts)) * (2 if function == "to_string" else 1)
-
-
-def _check_function(node: dict[str, Any]) -> None:
-    if node["value"] not in Functions.FUNCTION_TABLE:
+def _check_functions(node: dict[str, Any]) -> None:
+    if node["type"] == "function_expression" and node["value"] not in Functions.FUNCTION_TABLE:
         message = _("JMESPath no tiene la función %(name)s.") % {"name": shorten(node["value"])}
         raise ValidationError(message, code="invalid_filter")
-    if node["value"] == "join" and node["children"]:
-        separator = node["children"][0]
-        if separator["type"] != "literal" or len(str(separator["value"])) > _MAX_SEPARATOR_CHARS:
-            raise ValidationError(_("El separador de join debe ser un texto corto, como ', '."), code="invalid_filter")
+    for child in node["children"]:
+        if isinstance(child, dict):
+            _check_functions(child)

@@ -200,10 +200,22 @@ def test_unreadable_arguments_send_nothing(workspace, endpoint):
     assert endpoint.requests == []
 
 
-def test_a_schema_that_asks_for_endless_work_is_given_up(workspace, endpoint, monkeypatch):
-    monkeypatch.setattr("tools.schema_validation.MAX_VALIDATION_CPU_SECONDS", 0.05)
-    steps = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(40)} | {"d40": {}}
-    tool = make_tool(workspace, endpoint.url(), jsonSchema=schema_of(a={"$ref": "#/$defs/d0"}) | {"$defs": steps})
+def doubling_schema(times):
+    steps = {f"d{n}": {"allOf": [{"$ref": f"#/$defs/d{n + 1}"}] * 2} for n in range(times)} | {f"d{times}": {}}
+    return schema_of(a={"$ref": "#/$defs/d0"}) | {"$defs": steps}
+
+
+def test_a_schema_that_asks_for_endless_work_is_refused_on_save(workspace, endpoint):
+    make_tool(workspace, endpoint.url(), jsonSchema=doubling_schema(8))
+    refused = codes(make_tool, workspace, endpoint.url(), function_name="otra", jsonSchema=doubling_schema(30))
+    assert refused == {"settings.jsonSchema": "schema_too_costly"}
+
+
+@pytest.mark.parametrize("bound", [[], [{"name": "a", "value": "1", "required": False}]])
+def test_a_stored_schema_that_asks_for_endless_work_is_given_up(workspace, endpoint, monkeypatch, bound):
+    monkeypatch.setattr("tools.cpu_budget.MAX_CPU_SECONDS", 0.05)
+    tool = make_tool(workspace, endpoint.url(), jsonSchema=doubling_schema(1))
+    tool.settings |= {"jsonSchema": doubling_schema(40), "boundParameters": bound}
     assert error_of(call_now(tool, {"a": 1})).endswith("they could not be checked against this tool's schema")
 
 
