@@ -14,6 +14,7 @@ _KINDS: Mapping[type, Callable[[Agent], Iterable[Function]]] = {
     CustomFunction: lambda agent: map(CustomFunction, linked_tools(agent)),
     NativeFunction: lambda agent: native_functions(),
 }
+_ASKS_FIRST = "The system asks the customer to confirm this call before it is sent, so do not ask them yourself."
 
 
 def agent_functions(agent: Agent, kinds: Iterable[type] = _KINDS) -> list[Function]:
@@ -27,4 +28,5 @@ def load_functions(agent: Agent, kinds: Iterable[type] = _KINDS) -> dict[str, Fu
 
 
 def spec_of(function: Function) -> FunctionSpec:
-    return FunctionSpec(function.function_name, function.description, function.schema())
+    description = f"{function.description}\n\n{_ASKS_FIRST}" if function.asks_first else function.description
+    return FunctionSpec(function.function_name, description, function.schema())

@@ -10,6 +10,7 @@ MAX_TURN_TIME = timedelta(minutes=5)
 MAX_RESUMES = 2
 MAX_TOOL_ROUNDS = 5
 MAX_CALLS_PER_ROUND = 16
+TIME_TO_CONFIRM = timedelta(minutes=30)
 
 # How much of a conversation the model is shown again. Past either limit, the older half is forgotten.
 MAX_REMEMBERED_TURNS = 80

@@ -15,6 +15,14 @@ _BY_OUTCOME = {
         "La respuesta no demuestra que los datos sean de este contacto, así que el modelo solo supo que no se "
         "encontraron. Si pasa siempre, repite la llamada con Probar y revisa la comprobación de propietario."
     ),
+    Outcome.CHANGED: _(
+        "El cliente confirmó, pero la herramienta o la cita cambió después de la pregunta, así que no se envió nada. "
+        "El agente puede volver a preguntarle."
+    ),
+    Outcome.REPEATED: _(
+        "El modelo repitió una llamada que el cliente acababa de confirmar, así que no se envió otra vez. "
+        "No tienes que hacer nada."
+    ),
     Outcome.TIMEOUT: _(
         "El endpoint no respondió a tiempo. Comprueba que esté en marcha; si necesita más tiempo, "
         "aumenta timeoutMs con update_tool (MCP) o con la API."

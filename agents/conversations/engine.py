@@ -23,17 +23,24 @@ class Functions(Protocol):
     @property
     def may_be_called(self) -> bool: ...
 
+    @property
+    def need_confirmation(self) -> bool:
+        """Whether the last step has calls that wait for the customer's yes."""
+
     def run(self, position: int, calls: Sequence[FunctionCall]) -> Sequence[Entry]:
         """Exactly one result for each call of that step, and then any notes about them."""
 
 
 class Recorder(Protocol):
-    """Either method may raise to stop the turn."""
+    """Any method may raise to stop the turn."""
 
     def record_step(self, position: int, answer: Answer) -> None:
         """Comes before any of the answer's calls is run."""
 
     def record_reply(self, position: int, answer: Answer) -> None: ...
+
+    def record_question(self, position: int) -> None:
+        """Ends the turn in place of a reply. The model has no part in its words."""
 
 
 def run(
@@ -49,12 +56,12 @@ def run(
 ) -> None:
     """Answer the end of `history`, or raise ProviderError.
 
-    `done` holds the steps that a resumed turn has taken, with their results. `clock` gives the business's local time.
+    `done` holds the steps taken so far, with their results. `clock` gives the business's local time.
     """
     now = clock()
     system = f"{prompt}\n\nToday is {now:%A}, {now.date().isoformat()} (time zone {now.tzinfo}).".strip()
     position = sum(isinstance(entry, Answer) for entry in done) + 1
-    while True:
+    while not functions.need_confirmation:
         allow_calls = position <= MAX_TOOL_ROUNDS and clock() < calls_until and functions.may_be_called
         try:
             answer = model(Prompt(system, [*history, *done], functions.specs, allow_calls))
@@ -64,13 +71,12 @@ def run(
             history, done = shorter
             continue
         if not (answer.calls and allow_calls):
-            break
+            reply = answer.text.strip() or _apology(has_acted=bool(done))
+            return recorder.record_reply(position, replace(answer, text=reply, calls=()))
         recorder.record_step(position, answer)
         done = [*done, answer, *functions.run(position, answer.calls)]
         position += 1
-
-    reply = answer.text.strip() or _apology(has_acted=bool(done))
-    recorder.record_reply(position, replace(answer, text=reply, calls=()))
+    return recorder.record_question(position)
 
 
 def _apology(*, has_acted: bool) -> str:

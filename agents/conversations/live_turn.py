@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.conversations import engine, turn_state
+from agents.conversations.confirmations import Agreement, HeldCall, question_about, store_question
 from agents.conversations.memory import recall
 from agents.conversations.models import Step, Turn
 from agents.conversations.rounds import Logged, call_context, logged_results, new_calls, results_of, run_round
@@ -21,8 +22,9 @@ from agents.limits import MAX_LOADED_TOOLS, MAX_TURN_TIME
 from agents.model_access import choose_fallback, choose_model, model_label
 from agents.models import Agent, split_model
 from agents.providers import Answer, Entry, FunctionCall, Prompt, ProviderError, RequestReport, ask
+from agents.providers.repair import CallIds
 from agents.usage.services import request_record
-from tools.models import Outcome
+from tools.models import Outcome, ToolCall
 from workspaces.background.database import release_connection
 from workspaces.text import storable
 
@@ -32,6 +34,7 @@ logger = logging.getLogger(__name__)
 _SHARE_OF_TIME_FOR_CALLS = 0.9
 # A call that a crash left with one of these was never sent, or only read. A write that may have left is `unknown`.
 _SAFE_TO_REPEAT = (Outcome.EXPIRED, Outcome.INTERNAL_ERROR)
+_MAY_BE_DONE = (Outcome.SUCCESS, Outcome.FILTER_ERROR, Outcome.UNKNOWN)
 
 
 def answer_turn(turn: Turn) -> None:
@@ -46,7 +49,7 @@ def answer_turn(turn: Turn) -> None:
             prompt=agent.prompt,
             functions=live,
             history=recall(turn),
-            done=live.resume() if turn.resumes else (),
+            done=live.first_steps(),
             clock=partial(timezone.localtime, timezone=turn.workspace.zone),
             calls_until=live.context.deadline,
             recorder=live,
@@ -78,18 +81,36 @@ class _LiveTurn:
         self.specs = [spec_of(function) for function in self._functions.values()]
         self._steps: list[Step] = []
         self._logged: dict[str, Logged] = {}
+        self._agreement = Agreement.of(turn)
+        self._held: dict[ToolCall, HeldCall] = {}
 
-    def resume(self) -> list[Entry]:
-        """The steps that the lost worker took. Calls that it left unsent, and reads that it cut short, are run now."""
+    def first_steps(self) -> list[Entry]:
+        """What comes before the model is asked: the steps that a lost worker took, or the calls just confirmed."""
+        if self._turn.resumes:
+            self._resume()
+        if self._agreement and not self._steps:
+            self._send_agreed(self._agreement)
+        return [entry for step in self._steps for entry in (step.as_answer(), *results_of(step, self._logged))]
+
+    def _resume(self) -> None:
+        """Calls that the lost worker left unsent, and reads that it cut short, are run now."""
         self._steps = list(self._turn.steps.all())
         self._logged, self._size = logged_results(self._steps), turn_state.stored_size(self._turn)
         last_calls = self._steps[-1].calls if self._steps and self.may_be_called else []
-        if unfinished := [asked for asked in last_calls if self._logged[asked["logId"]].outcome in _SAFE_TO_REPEAT]:
+        # One yes is good for one request, even a GET.
+        repeatable = (Outcome.EXPIRED,) if self._agreement and len(self._steps) == 1 else _SAFE_TO_REPEAT
+        if unfinished := [asked for asked in last_calls if self._logged[asked["logId"]].outcome in repeatable]:
             for asked in unfinished:
                 asked["logId"] = str(uuid4())
             turn_state.record_step(self._turn, self._steps[-1])
             self._run(self._steps[-1])
-        return [entry for step in self._steps for entry in (step.as_answer(), *results_of(step, self._logged))]
+
+    def _send_agreed(self, agreement: Agreement) -> None:
+        ids, origin = CallIds(()), {"confirmationId": str(agreement.confirmation.pk)}
+        calls = new_calls([FunctionCall(ids.claim(), c.name, c.arguments) for c in agreement.calls], self._functions)
+        step = self._add_step(1, Answer(""), calls=[asked | origin for asked in calls])
+        turn_state.record_step(self._turn, step, size=self._size)
+        self._run(step)
 
     def ask(self, prompt: Prompt) -> Answer:
         release_connection()
@@ -113,6 +134,10 @@ class _LiveTurn:
         """A resumed turn that may have written something only replies."""
         return not (self._turn.resumes and any(each.outcome == Outcome.UNKNOWN for each in self._logged.values()))
 
+    @property
+    def need_confirmation(self) -> bool:
+        return bool(self._held)
+
     def run(self, position: int, calls: Sequence[FunctionCall]) -> list[Entry]:
         self._run(step := self._steps[position - 1])
         return results_of(step, self._logged)
@@ -128,13 +153,32 @@ class _LiveTurn:
         self._size += len(answer.text)
         turn_state.finish(self._turn, step, storable(answer.text), **self._progress(step))
 
+    def record_question(self, position: int) -> None:
+        held = list(self._held.values())
+        question = Answer(question_about(held), model=self._steps[-1].model)
+        step = self._add_step(position, question, is_last=True)
+        self._size += len(question.text)
+        store = partial(store_question, self._turn, held, list(self._held))
+        turn_state.finish(self._turn, step, question.text, also=store, **self._progress(step))
+
     def _run(self, step: Step) -> None:
         # Loaded again, so that a tool switched off while the model was thinking sends nothing.
         kinds = {type(self._functions[asked["name"]]) for asked in step.calls if asked["name"] in self._functions}
         current = {name: each for name, each in load_functions(self._agent, kinds).items() if name in self._functions}
-        results = run_round(step, current, self.context, skip=self._logged)
+        agreement = self._agreement if step.position == 1 else None
+        results, self._held = run_round(
+            step, current, self.context, skip=self._logged, agreement=agreement, already_sent=self._sent_as_agreed()
+        )
         self._size += sum(len(result.text) for result in results.values())
         self._logged |= results
+
+    def _sent_as_agreed(self) -> set[tuple[str, str]]:
+        """A model that sees the customer's yes may well make the call again. They must not be asked a second time."""
+        if not self._agreement:
+            return set()
+        results = [self._logged.get(asked["logId"]) for asked in self._steps[0].calls]
+        pairs = zip(self._agreement.calls, results, strict=True)
+        return {call.key for call, result in pairs if result and result.outcome in _MAY_BE_DONE}
 
     def _add_step(self, position: int, answer: Answer, **values: Any) -> Step:
         values |= {"position": position, "model": answer.model, "kept": answer.kept}

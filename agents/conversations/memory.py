@@ -11,7 +11,8 @@ from typing import Any
 
 from django.utils import timezone
 
-from agents.conversations.models import CANCELLED, RESTORED, Author, Conversation, Message, Step, Turn
+from agents.conversations import confirmations
+from agents.conversations.models import CANCELLED, RESTORED, Author, Conversation, Decision, Message, Step, Turn
 from agents.conversations.rounds import logged_results, results_of
 from agents.conversations.transcripts import Place
 from agents.limits import MAX_REMEMBERED_CHARS, MAX_REMEMBERED_TURNS
@@ -33,7 +34,7 @@ def recall(turn: Turn) -> list[Entry]:
     remembered, whole = _what_fits(turn, earlier, messages)
     steps = list(Step.objects.filter(turn__in=[row.pk for row in whole])) if whole else []
     since = _first_message(turn, remembered) if len(remembered) < len(earlier) else 0
-    placed = [*_said(turn, remembered, messages, steps), *_done(whole, steps)]
+    placed = [*_said(turn, remembered, messages, steps), *_decided(turn, whole, steps), *_done(whole, steps)]
     return [entry for place, entry in sorted(placed, key=itemgetter(0)) if place[0] >= since]
 
 
@@ -41,7 +42,7 @@ def _earlier_turns(turn: Turn) -> list[Any]:
     """Oldest first, and one more than the limit if there are that many."""
     oldest = max(turn.conversation.remembered_from, turn.sequence - MAX_REMEMBERED_TURNS - 1)
     turns = Turn.objects.filter(conversation=turn.conversation_id, sequence__range=(oldest, turn.sequence - 1))
-    columns = ("pk", "sequence", "size", "answers_from", "answers_to", "error_code")
+    columns = ("pk", "sequence", "size", "answers_from", "answers_to", "error_code", "decides__decision")
     return list(turns.order_by("sequence").values_list(*columns, named=True)) if oldest < turn.sequence else []
 
 
@@ -100,6 +101,17 @@ def _said(
     for row in remembered:
         if row.error_code in _NOTES:
             yield (row.answers_to, 0), _NOTES[row.error_code]
+
+
+def _decided(turn: Turn, whole: Sequence[Any], steps: Sequence[Step]) -> Iterator[tuple[Place, Entry]]:
+    """That a question's calls were not sent. Those that were speak for themselves."""
+    took_steps = {turn.pk, *(step.turn_id for step in steps)}
+    decided = [(row.pk, row.answers_to, row.decides__decision) for row in whole if row.error_code != RESTORED]
+    if hasattr(turn, "decides"):
+        decided.append((turn.pk, turn.answers_to, turn.decides.decision))
+    for turn_id, sequence, decision in decided:
+        if decision and not (decision == Decision.ACCEPTED and turn_id in took_steps):
+            yield (sequence, 0), confirmations.NOTES[decision]
 
 
 def _done(whole: Sequence[Any], steps: Sequence[Step]) -> Iterator[tuple[Place, Entry]]:

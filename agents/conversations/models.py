@@ -9,8 +9,10 @@ from django.utils.translation import gettext_lazy as _
 from agents.models import Agent
 from agents.providers import Answer, FunctionCall, Usage
 from agents.usage.services import usage_by_turn
+from workspaces.actors import Door
 from workspaces.background.tracing import request_id_column
 from workspaces.contacts.models import Contact
+from workspaces.encryption import SecretField
 from workspaces.fields import VerbatimJSONField
 from workspaces.models import WorkspaceOwned
 from workspaces.scoping import in_workspace
@@ -174,6 +176,7 @@ class Step(WorkspaceOwned):
     # What the model said beside its calls.
     text = models.TextField(_("texto"), blank=True)
     # Each is {id, name, arguments, toolId, logId}. Its result is kept once, in the call log's row `logId`.
+    # The calls that a customer confirmed are the first step of the next turn, and also have `confirmationId`.
     calls = VerbatimJSONField(_("llamadas"), default=list, blank=True)
     # What the provider needs back with this answer in later requests.
     kept = VerbatimJSONField(_("datos del proveedor"), default=dict, blank=True)
@@ -195,3 +198,54 @@ class Step(WorkspaceOwned):
     def as_answer(self) -> Answer:
         calls = tuple(FunctionCall(call["id"], call["name"], call["arguments"]) for call in self.calls)
         return Answer(self.text, calls, kept=self.kept, model=self.model)
+
+
+class Decision(models.TextChoices):
+    PENDING = "pending", _("Por confirmar")
+    ACCEPTED = "accepted", _("Confirmada")
+    DECLINED = "declined", _("Rechazada")
+    DROPPED = "dropped", _("Sin confirmar")
+    EXPIRED = "expired", _("Vencida")
+
+
+class Confirmation(WorkspaceOwned):
+    """The question with which a turn ended, and the frozen calls that the customer's yes would send."""
+
+    conversation = models.ForeignKey(Conversation, on_delete=models.CASCADE, verbose_name=_("conversación"))
+    turn = models.OneToOneField(Turn, on_delete=models.CASCADE, related_name="asks", verbose_name=_("turno"))
+    question = models.TextField(_("pregunta"))
+    # Encrypted, since a fixed parameter may hold a key.
+    calls = SecretField()
+    expires_at = models.DateTimeField(_("vencimiento"))
+    # It stays pending until the customer writes again; read `status`.
+    decision = models.CharField(_("decisión"), max_length=10, choices=Decision, default=Decision.PENDING)
+    # The turn of the customer's next message, which decided it.
+    next_turn = models.OneToOneField(
+        Turn, null=True, blank=True, on_delete=models.CASCADE, related_name="decides", verbose_name=_("turno siguiente")
+    )
+    answered_at = models.DateTimeField(_("respuesta"), null=True, blank=True)
+    by_button = models.BooleanField(_("con el botón"), default=False)
+    door = models.CharField(_("vía"), max_length=20, choices=Door, blank=True)
+    # Who wrote as the customer in a test chat, or the API key that passed their answer on.
+    posted_by = models.CharField(_("enviada por"), max_length=254, blank=True)
+
+    class Meta:
+        verbose_name = _("confirmación")
+        verbose_name_plural = _("confirmaciones")
+        indexes = [models.Index(fields=["-created_at"], name="confirmation_newest")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["conversation"], condition=models.Q(decision="pending"), name="one_open_question"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.question[:60]
+
+    @property
+    def has_run_out(self) -> bool:
+        return timezone.now() >= self.expires_at
+
+    @property
+    def status(self) -> Decision:
+        return Decision.EXPIRED if self.decision == Decision.PENDING and self.has_run_out else Decision(self.decision)

@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.conversations import turn_state
-from agents.conversations.models import RESTORED, Turn, TurnStatus
+from agents.conversations.models import RESTORED, Confirmation, Decision, Turn, TurnStatus
 from agents.conversations.tasks import queue_next, run_turn
 from agents.limits import MAX_RESUMES
 from tools.calls.log import end_overdue_calls
@@ -104,6 +104,9 @@ def fail_restored_turns() -> int:
     """A turn that was waiting in the backup has probably run since, and must not book or charge again."""
     error = _("Se restauró una copia de seguridad. Este mensaje pudo haberse atendido: revísalo antes de repetirlo.")
     with across_workspaces(), transaction.atomic():
+        # So may the yes to a question that was open.
+        now = timezone.now()
+        Confirmation.objects.filter(decision=Decision.PENDING, expires_at__gt=now).update(expires_at=now)
         open_turns = list(Turn.objects.filter(finished_at=None))
         for turn in open_turns:
             turn_state.fail(turn, RESTORED, error)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,13 +12,14 @@ from uuid import UUID, uuid4
 from django.dispatch import receiver
 from django.utils import timezone
 
+from agents.conversations.confirmations import Agreement, HeldCall
 from agents.conversations.models import Step, Turn
 from agents.limits import MAX_CALLS_PER_ROUND
 from agents.providers import Entry, FunctionCall, FunctionResult, Note
 from tools.calls.call import Function, call
-from tools.calls.context import CallContext
+from tools.calls.context import CallContext, Proposal
 from tools.calls.log import call_joining_turn, end_abandoned, new_record, record_result
-from tools.calls.results import MAY_HAVE_ARRIVED, CallRefused, result_of_interruption
+from tools.calls.results import ASKED, MAY_HAVE_ARRIVED, CallRefused, result_of_interruption
 from tools.models import Outcome, Source, ToolCall
 from tools.models.call import PENDING_OUTCOMES
 from workspaces.background.database import release_connection
@@ -29,6 +31,22 @@ class Logged(NamedTuple):
     text: str
 
 
+class Round(NamedTuple):
+    results: dict[str, Logged]
+    """By log id."""
+    held: dict[ToolCall, HeldCall]
+    """The calls that the customer must confirm, by their log rows, which have not been ended."""
+
+
+class _Job(NamedTuple):
+    function: Function
+    arguments: str
+    record: ToolCall
+    context: CallContext
+
+
+_ASKED = Logged(Outcome.ASKED, ASKED)
+_REPEATED = "Not sent again: the customer confirmed this same call a moment ago, and its result is above"
 # The row is written before sending, so a call without one never left.
 _NEVER_SENT = Logged(Outcome.INTERNAL_ERROR, result_of_interruption(sent=False, writes=False).text)
 _STILL_UNKNOWN = Logged(Outcome.UNKNOWN, result_of_interruption(sent=True, writes=True).text)
@@ -63,33 +81,47 @@ def new_calls(calls: Sequence[FunctionCall], functions: Mapping[str, Function]) 
 
 
 def run_round(
-    step: Step, functions: Mapping[str, Function], context: CallContext, *, skip: Collection[str] = ()
-) -> dict[str, Logged]:
-    """Run the step's calls, but for those whose log ids are in `skip`. Returns their results by log id."""
-    records, runnable = [], []
+    step: Step,
+    functions: Mapping[str, Function],
+    context: CallContext,
+    *,
+    skip: Collection[str] = (),
+    agreement: Agreement | None = None,
+    already_sent: Collection[tuple[str, str]] = (),
+) -> Round:
+    """Run the step's calls, but for those whose log ids are in `skip`. With `agreement`, they are its calls, in order.
+
+    The customer is not asked again about a call whose key is in `already_sent`.
+    """
+    records, jobs = [], []
+    obstacle = agreement.obstacle(functions) if agreement else None
     for index, asked in enumerate(step.calls):
         if asked["logId"] in skip:
             continue
         function = functions.get(asked["name"])
         records.append(record := _record(asked, context, function.tool_id if function else None))
-        if function is None:
+        if obstacle:
+            record_result(record, obstacle.result, duration_ms=0)
+        elif function is None:
             _refuse(record, Outcome.UNKNOWN_FUNCTION, f"Unknown function '{record.function_name}': nothing was sent")
         elif index >= MAX_CALLS_PER_ROUND:
             _refuse(
                 record, Outcome.RATE_LIMITED, f"Nothing was sent: at most {MAX_CALLS_PER_ROUND} calls run in one round"
             )
         else:
-            runnable.append((function, asked["arguments"], record, context))
+            agreed = agreement.calls[index].proposal if agreement else None
+            jobs.append(_Job(function, asked["arguments"], record, replace(context, agreed=agreed)))
 
-    if len(runnable) == 1:
-        call(*runnable[0])
-    elif runnable:
-        release_connection()
-        with ThreadPoolExecutor(len(runnable), thread_name_prefix="call") as pool:
-            # Each thread needs its own copy of the context, which holds the workspace's scope.
-            for future in [pool.submit(copy_context().run, partial(_call_in_thread, *job)) for job in runnable]:
-                future.result()
-    return {str(record.pk): _logged(record.outcome, record.result) for record in records}
+    held = {}
+    for job, proposal in zip(jobs, _run_all(jobs), strict=True):
+        if proposal:
+            waiting = HeldCall(job.function.function_name, job.arguments, job.function.version, proposal)
+            if waiting.key in already_sent:
+                _refuse(job.record, Outcome.REPEATED, _REPEATED)
+            else:
+                held[job.record] = waiting
+    results = {str(each.pk): _ASKED if each in held else _logged(each.outcome, each.result) for each in records}
+    return Round(results, held)
 
 
 def logged_results(steps: Iterable[Step]) -> dict[str, Logged]:
@@ -104,7 +136,7 @@ def results_of(step: Step, logged: Mapping[str, Logged]) -> list[Entry]:
     notes = []
     for asked in step.calls:
         outcome, text = logged.get(asked["logId"], _NEVER_SENT)
-        results.append(FunctionResult(asked["id"], text, is_error=outcome != Outcome.SUCCESS))
+        results.append(FunctionResult(asked["id"], text, is_error=outcome not in (Outcome.SUCCESS, Outcome.ASKED)))
         # A timeout's text is fixed, so the warning stands beside it.
         if outcome == Outcome.UNKNOWN and MAY_HAVE_ARRIVED not in text:
             notes.append(Note(f"The call to {asked['name']} got no answer. {MAY_HAVE_ARRIVED}."))
@@ -138,7 +170,9 @@ def _hold_turn(record: ToolCall, **kwargs: Any) -> None:
 
 def _record(asked: Mapping[str, Any], context: CallContext, tool_id: UUID | None) -> ToolCall:
     pk, name, arguments = UUID(asked["logId"]), asked["name"], asked["arguments"]
-    return new_record(context, pk=pk, function_name=name, arguments=arguments, tool_id=tool_id)
+    record = new_record(context, pk=pk, function_name=name, arguments=arguments, tool_id=tool_id)
+    record.confirmation_id = asked.get("confirmationId")
+    return record
 
 
 def _logged(outcome: str, text: str) -> Logged:
@@ -149,8 +183,18 @@ def _refuse(record: ToolCall, outcome: Outcome, sentence: str) -> None:
     record_result(record, CallRefused(outcome, sentence).result, duration_ms=0)
 
 
-def _call_in_thread(function: Function, arguments: str, record: ToolCall, context: CallContext) -> None:
+def _run_all(jobs: Sequence[_Job]) -> list[Proposal | None]:
+    if len(jobs) <= 1:
+        return [call(*job) for job in jobs]
+    release_connection()
+    with ThreadPoolExecutor(len(jobs), thread_name_prefix="call") as pool:
+        # Each thread needs its own copy of the context, which holds the workspace's scope.
+        futures = [pool.submit(copy_context().run, partial(_call_in_thread, job)) for job in jobs]
+        return [future.result() for future in futures]
+
+
+def _call_in_thread(job: _Job) -> Proposal | None:
     try:
-        call(function, arguments, record, context)
+        return call(*job)
     finally:
         release_connection()

@@ -7,7 +7,8 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.conversations import turn_state
-from agents.conversations.models import CANCELLED, Author, Conversation, Message, Turn
+from agents.conversations.confirmations import Button, decide
+from agents.conversations.models import CANCELLED, Author, Confirmation, Conversation, Message, Turn
 from agents.conversations.tasks import queue_next, run_turn
 from agents.limits import MAX_MESSAGE_CHARS
 from agents.models import Agent
@@ -38,9 +39,19 @@ def conversation_delete(*, conversation: Conversation, actor: Actor) -> None:
         conversation.delete()
 
 
-def message_post(*, conversation: Conversation, text: str, external_id: str = "", actor: Actor) -> Turn:
-    """Accept a customer's message and queue its turn. A repeated `external_id` returns the first turn."""
+def message_post(
+    *, conversation: Conversation, text: str, external_id: str = "", button: Button | None = None, actor: Actor
+) -> Turn:
+    """Accept a customer's message and queue its turn. A repeated `external_id` returns the first turn.
+
+    `button` is their answer to a confirmation. It counts in place of the text, which may then be empty.
+    """
     problems = Problems()
+    if button:
+        text = text or (_("Sí") if button.accept else _("No"))
+        with in_workspace(conversation.workspace_id):
+            if not Confirmation.objects.filter(pk=button.confirmation_id, conversation=conversation).exists():
+                problems.add("confirmation.id", "not_found", _("Esta conversación no tiene esa confirmación."))
     with problems.at("text"):
         text = clean_message(text)
     with problems.at("external_id"):
@@ -48,8 +59,9 @@ def message_post(*, conversation: Conversation, text: str, external_id: str = ""
     problems.raise_if_any()
 
     turn_id = uuid.uuid4()
+    accept = partial(_accept, conversation, turn_id, text, external_id, button, actor)
     try:
-        return _accept(conversation, turn_id, text, external_id)
+        return accept()
     except OperationalError:
         if connection.in_atomic_block:
             raise
@@ -59,10 +71,12 @@ def message_post(*, conversation: Conversation, text: str, external_id: str = ""
         locked(conversation)
         if turn := Turn.objects.filter(pk=turn_id).first():
             enqueue(run_turn, turn.workspace_id, turn.pk)
-        return turn or _accept(conversation, turn_id, text, external_id)
+        return turn or accept()
 
 
-def _accept(conversation: Conversation, turn_id: uuid.UUID, text: str, external_id: str) -> Turn:
+def _accept(
+    conversation: Conversation, turn_id: uuid.UUID, text: str, external_id: str, button: Button | None, actor: Actor
+) -> Turn:
     workspace_id, now = conversation.workspace_id, timezone.now()
     with writing_in(workspace_id):
         conversation = locked(conversation)
@@ -87,6 +101,8 @@ def _accept(conversation: Conversation, turn_id: uuid.UUID, text: str, external_
             **shared,
         )
         Message.objects.create(sequence=turn.answers_to, turn=turn, author=Author.CUSTOMER, text=text, **shared)
+        if turn.sequence > 1:
+            decide(conversation, turn, text, button, actor)
         enqueue(run_turn, workspace_id, turn.pk)
     return turn
 
@@ -109,7 +125,7 @@ def turn_cancel(*, turn: Turn, actor: Actor) -> Turn:
 def turn_wait(turn: Turn, seconds: float) -> Turn:
     """The turn as soon as it ends, or as it stands after `seconds`."""
     with in_workspace(turn.workspace_id):
-        load = partial(Turn.objects.get, pk=turn.pk)
+        load = partial(Turn.objects.select_related("asks").get, pk=turn.pk)
         try:
             return wakeups.wait(turn.pk, load=load, is_done=lambda current: current.has_ended, seconds=seconds)
         except OperationalError:

@@ -13,7 +13,7 @@ from workspaces.background.tracing import traced
 def run_turn(turn_id: UUID) -> None:
     if not (claim_id := turn_state.claim(turn_id)):
         return
-    claimed = Turn.objects.select_related("workspace", "conversation__agent", "conversation__contact")
+    claimed = Turn.objects.select_related("workspace", "conversation__agent", "conversation__contact", "decides")
     with leased(turn_id, claim_id):
         for turn in claimed.filter(pk=turn_id, claim_id=claim_id):
             with traced(turn.request_id), one_cpu_budget():

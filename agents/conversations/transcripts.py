@@ -8,9 +8,9 @@ from uuid import UUID
 
 from django.db.models import Case, F, Q, QuerySet, When
 
-from agents.conversations.models import Author, Conversation, Message, Step, Turn, load_usage
+from agents.conversations.models import Author, Confirmation, Conversation, Message, Step, Turn, load_usage
 from agents.limits import MAX_TOOL_ROUNDS
-from tools.models import ToolCall
+from tools.models import Outcome, ToolCall
 
 # Sorts a transcript. A turn's steps and reply stand right after the last message that it answers, even if more
 # arrived meanwhile. So this is that message's sequence and their position, or any other message's sequence and 0.
@@ -23,6 +23,7 @@ class CallEntry:
     arguments: str
     record: ToolCall | None
     """None until the call starts, and for good if its turn was lost first."""
+    confirmation: Confirmation | None = None
 
 
 @dataclass(frozen=True)
@@ -48,20 +49,31 @@ class TurnEntry:
         return [call for line in self.lines for call in line.calls]
 
     @property
+    def question(self) -> Confirmation | None:
+        """The one with which the turn ended."""
+        asked = (call for call in self.calls if call.record and call.record.outcome == Outcome.ASKED)
+        return next((call.confirmation for call in asked), None)
+
+    @property
     def rounds(self) -> int:
         return sum(bool(line.calls) for line in self.lines)
 
     @property
     def used_every_round(self) -> bool:
-        return self.rounds >= MAX_TOOL_ROUNDS
+        return self.rounds >= MAX_TOOL_ROUNDS and not self.question
 
     @property
     def waits_for_calls(self) -> bool:
         return any(call.record is None or call.record.is_pending for call in self.calls)
 
 
+def confirmations_of(records: Iterable[ToolCall]) -> dict[UUID | None, Confirmation]:
+    ids = {record.confirmation_id for record in records if record.confirmation_id}
+    return {confirmation.pk: confirmation for confirmation in Confirmation.objects.filter(pk__in=ids).defer("calls")}
+
+
 def transcript(turns: Iterable[Turn]) -> list[TurnEntry]:
-    """Four queries, however many turns."""
+    """The same few queries, however many turns."""
     entries: dict[UUID | None, TurnEntry] = {turn.pk: TurnEntry(turn, []) for turn in turns}
     load_usage([entry.turn for entry in entries.values()])
     for line in _lines(Message.objects.filter(turn__in=entries), Step.objects.filter(turn__in=entries)):
@@ -103,11 +115,13 @@ def _lines(
     rows = [row for source in sources for row in source.filter(wanted or Q()).order_by(*order)[:limit]]
     rows = sorted(rows, key=lambda row: (row.follows, row.position), reverse=latest)[:limit]
     log_ids = [call["logId"] for row in rows if isinstance(row, Step) for call in row.calls]
-    records = {str(record.pk): record for record in ToolCall.objects.filter(pk__in=log_ids)}
+    logged = ToolCall.objects.filter(pk__in=log_ids)
+    confirmations = confirmations_of(logged)
+    records = {str(record.pk): (record, confirmations.get(record.confirmation_id)) for record in logged}
     return [_line(row, records) for row in (reversed(rows) if latest else rows)]
 
 
-def _line(row: Any, records: dict[str, ToolCall]) -> Line:
+def _line(row: Any, records: dict[str, tuple[ToolCall, Confirmation | None]]) -> Line:
     author, stored = (Author.AGENT, row.calls) if isinstance(row, Step) else (Author(row.author), [])
-    calls = [CallEntry(call["name"], call["arguments"], records.get(call["logId"])) for call in stored]
+    calls = [CallEntry(call["name"], call["arguments"], *records.get(call["logId"], (None, None))) for call in stored]
     return Line(row.pk, row.turn_id, (row.follows, row.position), author, row.text, calls, row.created_at)

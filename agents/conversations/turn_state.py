@@ -1,5 +1,6 @@
 """A turn's changes of state. Each is a conditional update, so a duplicate task or a lost worker does nothing."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 from typing import Any
@@ -73,7 +74,8 @@ def record_step(turn: Turn, step: Step, **changes: Any) -> None:
     retry_write(transaction.atomic(partial(_store_step, turn, step, changes)))
 
 
-def finish(turn: Turn, step: Step, reply: str, **changes: Any) -> None:
+def finish(turn: Turn, step: Step, reply: str, also: Callable[[], None] = lambda: None, **changes: Any) -> None:
+    """`also` writes what must be committed with the reply. It runs with the conversation locked."""
     ended = _ended(TurnStatus.DONE)
 
     @transaction.atomic
@@ -90,6 +92,7 @@ def finish(turn: Turn, step: Step, reply: str, **changes: Any) -> None:
             author=Author.AGENT,
             text=reply,
         )
+        also()
 
     try:
         retry_write(write)

@@ -3,5 +3,6 @@
 from agents.diagnostics.checks import diagnose
 from agents.diagnostics.fixes import apply_fix
 from agents.diagnostics.problems import Problem
+from agents.diagnostics.suggestions import suggest
 
-__all__ = ["Problem", "apply_fix", "diagnose"]
+__all__ = ["Problem", "apply_fix", "diagnose", "suggest"]

@@ -223,7 +223,7 @@ def _placeholders(setup: _Setup) -> Iterator[Problem]:
 
 def _text_with_placeholders(tool: Tool) -> str:
     """Templates were checked on save and have a syntax of their own, so only a property deleted since matters."""
-    strict = (*TEMPLATE_SETTINGS, "ownerCheck")
+    strict = (*TEMPLATE_SETTINGS, "ownerCheck", "confirm")
     others = {name: value for name, value in tool.settings.items() if name not in strict}
     needed = [placeholder(name) for name in _needed_properties(tool) if name != "id"]
     return " ".join([tool.description, json.dumps(others, ensure_ascii=False), *needed])

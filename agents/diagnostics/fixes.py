@@ -6,6 +6,7 @@ from agents.diagnostics.checks import diagnose
 from agents.diagnostics.mentions import rename
 from agents.diagnostics.placeholders import replace_attempt
 from agents.diagnostics.problems import Action, Remedy
+from agents.diagnostics.suggestions import suggest
 from agents.links import tool_link
 from agents.models import Agent
 from agents.moving import agent_forget_left_behind
@@ -21,7 +22,8 @@ def apply_fix(*, agent: Agent, key: str, actor: Actor) -> bool:
     """Fix the problem with this key. False if the agent no longer has it."""
     with writing_in(agent.workspace_id):
         agent = locked(agent)
-        problem = next((found for found in diagnose(agent) if found.key == key and found.remedy.action), None)
+        offered = [*diagnose(agent), *suggest(agent)]
+        problem = next((found for found in offered if found.key == key and found.remedy.action), None)
         if problem is None:
             return False
         remedy = problem.remedy
@@ -44,6 +46,8 @@ def _fix_tool(agent: Agent, tool: Tool, remedy: Remedy, actor: Actor) -> None:
         tool_update(tool=tool, changes={"enabled": True}, actor=actor)
     elif remedy.action is Action.FOLLOW_REDIRECTS:
         tool_update(tool=tool, changes={"settings": {"followRedirects": True}}, actor=actor)
+    elif remedy.action is Action.CONFIRM:
+        tool_update(tool=tool, changes={"settings": {"confirm": {}}}, actor=actor)
     elif remedy.action is Action.REAPPLY_SETTINGS:
         tool_reapply_dropped(tool=tool, actor=actor)
     else:

@@ -9,6 +9,7 @@ class Action(StrEnum):
     ADD_SENTENCE = "add_sentence"
     LINK = "link"
     ENABLE = "enable"
+    CONFIRM = "confirm"
     REAPPLY_SETTINGS = "reapply_settings"
     FOLLOW_REDIRECTS = "follow_redirects"
     CREATE_PROPERTY = "create_property"

@@ -22,6 +22,9 @@ class ConnectionChangesSerializer(Serializer):
     allow_chat_booking = serializers.BooleanField(
         help_text="GoHighLevel only: give every agent the four booking tools."
     )
+    confirm_writes = serializers.BooleanField(
+        help_text="GoHighLevel only: the customer confirms before an appointment is booked, moved or cancelled."
+    )
 
 
 class NewConnectionSerializer(ConnectionChangesSerializer):

@@ -18,7 +18,7 @@ from studio.api.base import CreateMixin, DestroyMixin, Operation, Resource, Serv
 from studio.errors import Json
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, Serializer, Text, referenced
-from studio.serializers.conversations import MessageCallSerializer, MessageField, TurnSerializer, WaitField
+from studio.serializers.conversations import ButtonField, MessageCallSerializer, MessageField, TurnSerializer, WaitField
 from studio.serializers.lists import CreatedFilterSet, Filter, FilterSet, make_cursor, page_response, read_cursor
 from workspaces.contacts.models import Contact
 
@@ -88,6 +88,7 @@ class WaitSerializer(Serializer):
 
 class NewMessageSerializer(Serializer):
     text = MessageField()
+    confirmation = ButtonField()
     external_id = Text(
         help_text="The channel's id for it. Repeating one returns its first turn and runs nothing.",
         max_length=255,
@@ -133,6 +134,7 @@ class MessageViewSet(Resource):
             conversation=Conversation.objects.get(pk=pk),
             text=self.values.get("text", ""),
             external_id="" if external_id is None else external_id,
+            button=self.values.get("confirmation"),
             actor=self.actor,
         )
         return _waited(turn, self.query.get("wait", 0))
@@ -151,7 +153,7 @@ class ConversationTurnViewSet(ListModelMixin, Resource):
     ordering = ("sequence", "id")
 
     def get_queryset(self) -> QuerySet[Turn]:
-        return Turn.objects.filter(conversation=Conversation.objects.get(pk=self.kwargs["pk"]))
+        return Turn.objects.filter(conversation=Conversation.objects.get(pk=self.kwargs["pk"])).select_related("asks")
 
     def paginate_queryset(self, queryset: Any) -> Any:
         load_usage(turns := super().paginate_queryset(queryset) or [])

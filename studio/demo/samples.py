@@ -29,7 +29,7 @@ PROMPT = """\
 Atiendes a los clientes de Café Aurora, una tienda de café en línea. Responde en español, con frases cortas y amables.
 
 - Si preguntan por un pedido, pide su número y usa consultar_pedido.
-- Si quieren recibirlo otro día, confirma la fecha y usa reprogramar_entrega.
+- Si quieren recibirlo otro día, usa reprogramar_entrega con esa fecha.
 
 Di solo lo que respondan las herramientas. Si una falla, explícalo y no inventes datos."""
 
@@ -90,10 +90,11 @@ def _tools(shop: str, token: str) -> list[dict[str, Any]]:
     reschedule = {
         "name": "Reprogramar entrega",
         "function_name": "reprogramar_entrega",
-        "description": "Cambia el día de entrega del pedido pendiente del cliente. Úsala cuando confirme la fecha.",
+        "description": "Cambia el día de entrega del pedido pendiente del cliente. Úsala cuando pida otra fecha.",
         "settings": {
             "endpointUrl": shop + RESCHEDULE_PATH,
             "method": "POST",
+            "confirm": {"question": "¿Agendo la entrega de tu pedido para el {{arg.fecha}}?"},
             "headers": headers,
             "parameters": [
                 {"name": "fecha", "type": "date", "description": "El nuevo día de entrega.", "required": True},

@@ -12,7 +12,7 @@ from studio.serializers import strict
 from studio.serializers.agents import AgentFilters, AgentSerializer, AgentToolsSerializer, DiagnosticsSerializer
 from studio.serializers.base import Serializer, referenced
 from studio.serializers.contacts import ContactFilters, ContactSerializer
-from studio.serializers.conversations import MessageCallSerializer, MessageField, TurnSerializer, WaitField
+from studio.serializers.conversations import ButtonField, MessageCallSerializer, MessageField, TurnSerializer, WaitField
 from studio.serializers.lists import list_query
 from workspaces.contacts.models import Contact
 from workspaces.scoping import writing_in
@@ -28,6 +28,7 @@ class AgentArguments(Serializer):
 
 class MessageArguments(AgentArguments):
     text = MessageField()
+    confirmation = ButtonField()
     contact_id = strict.UUIDField(
         required=False, help_text="The customer to speak as. Without one, {{contact.*}} placeholders are empty."
     )
@@ -82,11 +83,17 @@ def send_test_message(caller: Caller, values: Json) -> Json:
     """Send an agent a message as a customer in a test chat, and get its `reply` and the `calls` that it made. The
     calls are real: they reach the business's endpoints and can book or cancel things. If `status` is `queued` or
     `running`, use get_turn and do not send the message again. An agent on the `simulator` model understands only
-    lines such as /function_name {"argument": "value"}."""
+    lines such as /function_name {"argument": "value"}. A turn with a `confirmation` has asked the customer before
+    sending a call: a yes in the next message really sends it."""
     # One transaction, so that a refused message leaves no empty chat behind.
     with writing_in(caller.workspace.pk):
         conversation = _test_chat(caller, values)
-        turn = message_post(conversation=conversation, text=values.get("text", ""), actor=caller.actor)
+        turn = message_post(
+            conversation=conversation,
+            text=values.get("text", ""),
+            button=values.get("confirmation"),
+            actor=caller.actor,
+        )
     return _waited(turn, values)
 
 

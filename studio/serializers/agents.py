@@ -3,7 +3,7 @@ from typing import Any
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema_field
 from rest_framework import serializers
 
-from agents.diagnostics import Problem, diagnose
+from agents.diagnostics import Problem, diagnose, suggest
 from agents.links import linked_tools
 from agents.models import Agent
 from studio.errors import Json
@@ -68,6 +68,7 @@ class ProblemSerializer(Serializer):
 
 class DiagnosticsSerializer(Serializer):
     problems = ProblemSerializer(many=True, help_text="Empty when all is well.")
+    suggestions = ProblemSerializer(many=True, help_text="Advice, such as `unconfirmed_write`. Nothing is wrong.")
 
     def to_representation(self, agent: Agent) -> Json:
-        return super().to_representation({"problems": diagnose(agent)})
+        return super().to_representation({"problems": diagnose(agent), "suggestions": suggest(agent)})

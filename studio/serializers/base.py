@@ -65,7 +65,9 @@ class Serializer(serializers.Serializer):
             except SkipField:
                 pass
             except serializers.ValidationError as error:
-                errors[name] = error.detail
+                # Those of a nested object are named by their path, as the services name theirs.
+                nested = error.detail if isinstance(error.detail, dict) else None
+                errors |= {f"{name}.{key}": each for key, each in nested.items()} if nested else {name: error.detail}
             except ValidationError as error:
                 errors[name] = get_error_detail(error)
         if errors:

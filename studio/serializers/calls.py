@@ -1,6 +1,10 @@
 from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from agents.conversations.models import Confirmation, Decision
+from agents.conversations.transcripts import confirmations_of
+from studio.errors import Json
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, Text
 from studio.serializers.lists import CreatedFilterSet, Filter
@@ -29,25 +33,46 @@ class ToolCallSerializer(ModelSerializer):
     class Meta:
         model = ToolCall
         fields = [*CallResultSerializer.Meta.fields, "function_name", "arguments", "source", "tool_id", "agent_id"]
-        fields += ["conversation_id", "turn_id", "contact_id", "method", "url", "created_at"]
+        fields += ["conversation_id", "turn_id", "contact_id", "confirmation_id", "method", "url", "created_at"]
         help_texts = {
             **CallResultSerializer.Meta.help_texts,
             **dict.fromkeys(["agent_id", "conversation_id", "turn_id"], "Null outside a chat."),
             "arguments": "As the model wrote them: placeholders unfilled, and maybe not JSON.",
             "source": "What made the call.",
             "tool_id": "Null unless a custom tool was called.",
+            "confirmation_id": "The question that this call asked the customer, or whose yes it carried out.",
             "method": "Empty if no request was built.",
             "url": "With secrets masked.",
         }
 
 
+class ConfirmationSerializer(ModelSerializer):
+    status = serializers.ChoiceField(
+        Decision.values, help_text="`dropped` means that the customer wrote something else."
+    )
+
+    class Meta:
+        model = Confirmation
+        fields = ["id", "question", "status", "expires_at", "answered_at", "by_button", "posted_by"]
+        help_texts = {
+            "by_button": "False for an answer in words.",
+            "posted_by": "The API key that passed the answer on, or who wrote as the customer in a test chat.",
+        }
+
+
 class ToolCallDetailSerializer(ToolCallSerializer):
+    confirmation = serializers.SerializerMethodField()
     request_headers = serializers.DictField(child=Text(), help_text="With secrets masked.")
     request_body = Text(help_text="As sent, with secrets masked.")
     response_body = Text(source="response_text", help_text="Before any filter, with secrets masked.")
 
     class Meta(ToolCallSerializer.Meta):
-        fields = [*ToolCallSerializer.Meta.fields, "request_headers", "request_body", "response_body"]
+        fields = [*ToolCallSerializer.Meta.fields, "request_headers", "request_body", "response_body", "confirmation"]
+
+    @extend_schema_field(ConfirmationSerializer(allow_null=True))
+    def get_confirmation(self, call: ToolCall) -> Json | None:
+        confirmation = confirmations_of([call]).get(call.confirmation_id)
+        return ConfirmationSerializer(confirmation).data if confirmation else None
 
 
 class ToolCallFilters(CreatedFilterSet):

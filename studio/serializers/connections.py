@@ -37,6 +37,7 @@ class ConnectionSerializer(StatusSerializer):
     calendars = serializers.SerializerMethodField(help_text="The active calendars to choose from, as of `checkedAt`.")
     calendar_ids = serializers.ListField(source="connection.calendar_ids", child=Text())
     allow_chat_booking = serializers.BooleanField(source="connection.allow_chat_booking")
+    confirm_writes = serializers.BooleanField(source="connection.confirm_writes")
     checked_at = serializers.DateTimeField(source="connection.checked_at", help_text="When the account was last read.")
     created_at = serializers.DateTimeField(source="connection.created_at")
 

@@ -1,14 +1,16 @@
 from functools import partial
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from rest_framework import serializers
 
+from agents.conversations.confirmations import Button
 from agents.conversations.models import Turn, TurnStatus
 from agents.limits import MAX_MESSAGE_CHARS, MAX_TURN_TIME
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, Serializer, Text
 from studio.serializers.calls import OUTCOME_HELP
 from tools.models import Outcome
+from tools.rules.basics import clean_object
 
 MessageField = partial(serializers.CharField, help_text="What the customer says.", max_length=MAX_MESSAGE_CHARS)
 WaitField = partial(strict.SecondsField, min_value=0, max_value=int(MAX_TURN_TIME.total_seconds()), required=False)
@@ -25,7 +27,29 @@ class UsageSerializer(Serializer):
     output_tokens = serializers.IntegerField()
 
 
+class QuestionSerializer(Serializer):
+    id = serializers.UUIDField()
+    expires_at = serializers.DateTimeField(help_text="After this, a yes sends nothing.")
+
+
+class ButtonSerializer(strict.Field, Serializer):
+    id = strict.UUIDField(help_text="From the `confirmation` of the turn that asked.")
+    accept = strict.BooleanField(help_text="True for yes.")
+
+    def to_internal_value(self, data: Any) -> Any:
+        values = Serializer.to_internal_value(self, clean_object(data))
+        return Button(values["id"], values["accept"])
+
+
+ButtonField = partial(
+    ButtonSerializer, required=False, help_text="The button that the customer pressed. With it, `text` may be empty."
+)
+
+
 class TurnSerializer(ModelSerializer):
+    confirmation = QuestionSerializer(
+        source="asks", allow_null=True, help_text="Set when `reply` is a question that the customer must confirm."
+    )
     usage = UsageSerializer(
         allow_null=True, help_text="The tokens of all its requests to the model. Null if the provider reported none."
     )
@@ -37,7 +61,7 @@ class TurnSerializer(ModelSerializer):
     class Meta:
         model = Turn
         fields = ["id", "status", "reply", "error", "conversation_id", "sequence", "external_id"]
-        fields += ["usage", "created_at", "finished_at"]
+        fields += ["confirmation", "usage", "created_at", "finished_at"]
         help_texts = {
             "status": "A turn has ended once it is `done` or `failed`.",
             "reply": "The agent's answer. Empty unless the turn is `done`.",

@@ -73,6 +73,14 @@ class OwnerCheckSerializer(Serializer):
     equals = Text(help_text="One contact placeholder, such as `{{contact.email}}`.")
 
 
+class ConfirmSerializer(Serializer):
+    question = Text(
+        help_text="Text with `{{arg.NAME}}` and `{{contact.NAME}}`. By default, the tool's name and arguments.",
+        max_length=limits.MAX_QUESTION_TEMPLATE_CHARS,
+        required=False,
+    )
+
+
 class ToolSettingsSerializer(Serializer):
     """An optional key that is absent has its default."""
 
@@ -160,6 +168,7 @@ class ToolSettingsSerializer(Serializer):
         help_text="Unless `path` finds a value and all that it finds match the contact, the model is told only that "
         "nothing was found, and the outcome is `not_owner`. Only for a GET or a `readOnly` POST."
     )
+    confirm = ConfirmSerializer(help_text="In a chat, only the customer's yes sends the call. `{}` switches it on.")
 
     class Meta:
         required = ["endpoint_url"]

@@ -14,13 +14,13 @@ from studio.support.lists import as_id
 from studio.support.reading import ReadOnlyAdmin, list_url
 from studio.support.site import site
 from tools.models import Outcome, Tool, ToolCall
-from tools.models.call import PENDING_OUTCOMES
+from tools.models.call import UNCOUNTED_OUTCOMES
 from tools.stats.models import HourlyCalls, RollupMark
 from workspaces.models import Workspace
 
 MAX_SCANNED_CALLS = 5000
 
-_FAILURES = [outcome for outcome in Outcome if outcome not in (Outcome.SUCCESS, *PENDING_OUTCOMES)]
+_FAILURES = [outcome for outcome in Outcome if outcome not in (Outcome.SUCCESS, *UNCOUNTED_OUTCOMES)]
 
 
 def latest_failures(workspace: Workspace, count: int) -> list[ToolCall]:

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from agents.conversations.models import Conversation, Message, Step, Turn
+from agents.conversations.models import Confirmation, Conversation, Message, Step, Turn
 from agents.conversations.transcripts import lines_of
 from agents.usage.models import ModelRequest
 from studio.support.reading import ReadOnlyAdmin
@@ -34,7 +34,7 @@ class TurnAdmin(ReadOnlyAdmin):
     list_display = ("sequence", "conversation", "status", "error_code", "model")
     list_filter = ("status",)
     sortable_by = ()
-    related = (Message, Step, ModelRequest)
+    related = (Message, Step, Confirmation, ModelRequest)
 
 
 @admin.register(Message, site=site)
@@ -49,6 +49,14 @@ class MessageAdmin(ReadOnlyAdmin):
 @admin.register(Step, site=site)
 class StepAdmin(ReadOnlyAdmin):
     list_display = ("__str__", "turn")
+    sortable_by = ()
+
+
+@admin.register(Confirmation, site=site)
+class ConfirmationAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "decision", "expires_at")
+    listed_texts = ("question",)
+    list_filter = ("decision",)
     sortable_by = ()
 
 

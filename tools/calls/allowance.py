@@ -17,15 +17,18 @@ def within_allowance(tool: Tool, record: ToolCall) -> Iterator[None]:
 
     Calls with no contact share one allowance.
     """
-    limit = tool.settings.get("maxCallsPerContactPerHour")
-    if limit is None:
+    if "maxCallsPerContactPerHour" not in tool.settings:
         yield
         return
     with transaction.atomic():
         Tool.objects.select_for_update(no_key=True).filter(pk=tool.pk).values_list("pk").first()
-        since = timezone.now() - timedelta(hours=1)
-        sent = ToolCall.objects.filter(tool_id=tool.pk, contact=record.contact_id, sent=True, created_at__gt=since)
-        if sent.count() >= limit:
-            sentence = f"Nothing was sent: this customer has reached this tool's limit of {limit} calls per hour"
-            raise CallRefused(Outcome.RATE_LIMITED, sentence)
+        require_allowance(tool, record)
         yield
+
+
+def require_allowance(tool: Tool, record: ToolCall) -> None:
+    limit, since = tool.settings.get("maxCallsPerContactPerHour"), timezone.now() - timedelta(hours=1)
+    sent = ToolCall.objects.filter(tool_id=tool.pk, contact=record.contact_id, sent=True, created_at__gt=since)
+    if limit is not None and sent.count() >= limit:
+        sentence = f"Nothing was sent: this customer has reached this tool's limit of {limit} calls per hour"
+        raise CallRefused(Outcome.RATE_LIMITED, sentence)

@@ -65,9 +65,10 @@ def build_plan(
     return Plan(settings["method"], url, headers, body)
 
 
-def require_contact_values(settings: Mapping[str, Any], contact: Mapping[str, Any]) -> None:
-    """A blank in place of the customer's phone could match every record."""
-    needed = dict.fromkeys(name for names in contact_names_by_setting(settings).values() for name in names)
+def require_contact_values(settings: Mapping[str, Any], contact: Mapping[str, Any], *, asks: bool = False) -> None:
+    """A blank in place of the customer's phone could match every record. With `asks`, the question counts too."""
+    named = contact_names_by_setting(settings if asks else {**settings, "confirm": None})
+    needed = dict.fromkeys(name for names in named.values() for name in names)
     if missing := [name for name in needed if contact.get(name) in (None, "")]:
         sentence = (
             f"Nothing was sent: the customer's contact record has no {' or '.join(missing)}. "

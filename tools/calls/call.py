@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import Any, Protocol
 from uuid import UUID
 
-from tools.calls.arguments import Arguments
-from tools.calls.context import CallContext
+from tools.calls.arguments import Arguments, parse_arguments
+from tools.calls.confirming import NeedsConfirmation
+from tools.calls.context import CallContext, Proposal
 from tools.calls.log import AlreadyHandled, record_result
 from tools.calls.results import CallRefused, Result, error_text, result_of_interruption
 from tools.credentials.tokens import CredentialError
@@ -40,6 +41,14 @@ class Function(Protocol):
     def writes(self) -> bool:
         """Whether a call may change something at the far side."""
 
+    @property
+    def asks_first(self) -> bool:
+        """Whether `execute`, in a chat, raises NeedsConfirmation in place of writing."""
+
+    @property
+    def version(self) -> str:
+        """Changes whenever a yes given earlier should no longer count."""
+
     def schema(self) -> dict[str, Any]: ...
 
     def prepare(self, arguments: str, context: CallContext) -> Arguments:
@@ -49,13 +58,20 @@ class Function(Protocol):
         """Takes what `prepare` gave. Calls `log.record_sending` before it sends anything."""
 
 
-def call(function: Function, arguments: str, record: ToolCall, context: CallContext) -> None:
-    """Complete `record` with the outcome and the text for the model. A tool's failure is a result, never raised."""
+def call(function: Function, arguments: str, record: ToolCall, context: CallContext) -> Proposal | None:
+    """Complete `record` with the outcome and the text for the model. A tool's failure is a result, never raised.
+
+    A call that the customer must confirm is returned as a proposal, and `record` is left for whoever asks them.
+    """
     started = time.monotonic()
     try:
-        result = function.execute(function.prepare(arguments, context), record, context)
+        agreed = context.agreed
+        prepared = parse_arguments(agreed.arguments) if agreed else function.prepare(arguments, context)
+        result = function.execute(prepared, record, context)
     except AlreadyHandled:
-        return
+        return None
+    except NeedsConfirmation as held:
+        return held.proposal
     except CallRefused as refusal:
         result = replace(refusal.result, sent=record.sent)
     except CredentialError as error:
@@ -67,3 +83,4 @@ def call(function: Function, arguments: str, record: ToolCall, context: CallCont
         logger.exception("Call %s failed unexpectedly.", record.pk)
         result = result_of_interruption(sent=record.sent, writes=record.writes)
     record_result(record, result, round((time.monotonic() - started) * 1000))
+    return None

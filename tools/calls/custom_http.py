@@ -10,9 +10,10 @@ from urllib.parse import quote
 
 from django.utils import timezone
 
-from tools.calls.allowance import within_allowance
+from tools.calls.allowance import require_allowance, within_allowance
 from tools.calls.arguments import Arguments, tool_arguments
 from tools.calls.building import Plan, build_plan, metadata_header, require_contact_values, with_query
+from tools.calls.confirming import named_contact_values, question_of, require_agreement
 from tools.calls.context import CallContext
 from tools.calls.idempotency import idempotency_key, key_for
 from tools.calls.log import record_sending, start_timeout
@@ -65,12 +66,20 @@ class CustomFunction:
     def writes(self) -> bool:
         return self.tool.writes
 
+    @property
+    def asks_first(self) -> bool:
+        return "confirm" in self.tool.settings
+
+    @property
+    def version(self) -> str:
+        return f"{self.tool.pk}:{self.tool.version}"
+
     def schema(self) -> dict[str, Any]:
         return model_schema(self.tool.settings)
 
     def prepare(self, arguments: str, context: CallContext) -> Arguments:
         settings, credential = self.tool.settings, self.tool.credential
-        require_contact_values(settings, _contact_values(context.contact))
+        require_contact_values(settings, _contact_values(context.contact), asks=context.has_customer)
         checked = tool_arguments(arguments, settings, placeholder_values(context.contact))
         return _without_credential_key(checked, settings, credential)
 
@@ -80,6 +89,11 @@ class CustomFunction:
         key = idempotency_key(tool, arguments, record, context)
         values = _values(context, key)
         shown = _masked_plan(tool, arguments, metadata, values)
+        if self.asks_first and context.has_customer:
+            require_allowance(tool, record)
+            contact = named_contact_values(tool.settings, values.contact)
+            question = question_of(tool, arguments, contact, context.workspace.zone)
+            require_agreement(context, question, arguments, contact)
 
         timeout_ms = start_timeout(record, tool.timeout_ms)
         exchange = _Exchange(tool, record, metadata, deadline=time.monotonic() + timeout_ms / 1000)
@@ -201,7 +215,7 @@ def _values(context: CallContext, idempotency_key: str) -> Values:
         "conversationId": context.conversation_id and str(context.conversation_id),
         "now": f"{timezone.now():%Y-%m-%dT%H:%M:%SZ}",
     }
-    return Values(contact=_contact_values(context.contact), call=call)
+    return Values(contact=context.agreed.contact if context.agreed else _contact_values(context.contact), call=call)
 
 
 def _contact_values(contact: Contact | None) -> dict[str, Any]:

@@ -2,9 +2,10 @@
 
 import logging
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
@@ -13,7 +14,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from tools.calls.context import CallContext
-from tools.calls.results import CallRefused, Result, cut, result_of_interruption
+from tools.calls.results import ASKED, CallRefused, Result, cut, result_of_interruption
 from tools.limits import MAX_JSON_BYTES
 from tools.models import Outcome, Source, ToolCall
 from workspaces.background import wakeups
@@ -108,6 +109,17 @@ def record_result(record: ToolCall, result: Result, duration_ms: int) -> None:
     # The sender's answer replaces anything, even the "unknown" written when it was given up for lost.
     elif record.outcome == Outcome.SENDING and retry_write(lambda: _write(record, values)):
         logger.warning("Call %s was given up for lost, and then ended as %s.", record.pk, record.outcome)
+
+
+def record_asked(records: Sequence[ToolCall], confirmation_id: uuid.UUID) -> None:
+    """End the rows of calls that wait for a confirmation, in the transaction that stores it."""
+    values = {"outcome": Outcome.ASKED, "result": ASKED, "confirmation_id": confirmation_id, "duration_ms": 0}
+    for record in records:
+        for name, value in values.items():
+            setattr(record, name, value)
+        transaction.on_commit(partial(call_ended.send_robust, ToolCall, record=record))
+    # A native call that had to read first has a row already.
+    ToolCall.objects.bulk_create(records, update_conflicts=True, unique_fields=["id"], update_fields=list(values))
 
 
 def end_abandoned(record: ToolCall) -> None:

@@ -15,6 +15,7 @@ from workspaces.text import storable
 
 CUT_MARK = "\n[Response cut: it was too long to show in full]"
 MAY_HAVE_ARRIVED = "It may have been received and carried out, so do not repeat it without checking"
+ASKED = compact({"status": "not_sent", "note": "The customer is being asked to confirm this. Only their yes sends it"})
 NOT_FOUND = "Endpoint returned 404: not found"
 
 # With the 5xx, the statuses that speak of the service and not of the record that was asked for.

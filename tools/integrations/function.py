@@ -58,6 +58,14 @@ class NativeFunction:
     def provider(self) -> str:
         return self.connection.provider
 
+    @property
+    def asks_first(self) -> bool:
+        return self.writes and self.connection.confirm_writes
+
+    @property
+    def version(self) -> str:
+        return f"{self.connection.pk}:{self.asks_first}:{sorted(self.connection.calendar_ids)}"
+
     def schema(self) -> dict[str, Any]:
         return {"type": "object", "properties": self.parameters, "required": self.required}
 

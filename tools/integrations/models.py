@@ -36,6 +36,7 @@ class Connection(WorkspaceOwned):
 
     calendar_ids = models.JSONField(_("calendarios"), default=list, blank=True)
     allow_chat_booking = models.BooleanField(_("agendar en el chat"), default=False)
+    confirm_writes = models.BooleanField(_("pedir confirmación"), default=False, db_default=False)
 
     access_token = SecretField()
     # Set when a GoHighLevel agency authorized: the refresh token is then the agency's, not the location's.

@@ -69,7 +69,7 @@ def connection_authorize(
 
 
 def connection_update(*, connection: Connection, changes: Mapping[str, Any], actor: Actor) -> Connection:
-    """Change `calendar_ids` or `allow_chat_booking`. It asks the service nothing, so switching off always works."""
+    """Change GoHighLevel's calendars or switches. It asks the service nothing, so switching off always works."""
     problems = Problems()
     _refuse_unknown(changes, _choice_fields(connection.provider), problems)
     problems.raise_if_any()

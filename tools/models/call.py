@@ -37,9 +37,14 @@ class Outcome(models.TextChoices):
     FILTER_ERROR = "filter_error", _("Error del filtro")
     EXPIRED = "expired", _("No se envió a tiempo")
     INTERNAL_ERROR = "internal_error", _("Error interno")
+    ASKED = "asked", _("Se pidió confirmación")
+    CHANGED = "changed", _("Cambió tras la pregunta")
+    REPEATED = "repeated", _("Ya se había enviado")
 
 
 PENDING_OUTCOMES = (Outcome.QUEUED, Outcome.SENDING)
+# Neither a success nor a failure. A confirmed call has a second row, which is one or the other.
+UNCOUNTED_OUTCOMES = (*PENDING_OUTCOMES, Outcome.ASKED)
 TEST_SOURCES = (Source.TEST, Source.TEST_CHAT)
 _FAILED = ~models.Q(outcome__in=["success", "queued", "sending"])
 
@@ -61,6 +66,8 @@ class ToolCall(WorkspaceOwned):
     agent_id = models.UUIDField(_("id del agente"), null=True, blank=True)
     conversation_id = models.UUIDField(_("id de la conversación"), null=True, blank=True)
     turn_id = models.UUIDField(_("id del turno"), null=True, blank=True)
+    # The question that this call put to the customer, or the one whose yes it carries out.
+    confirmation_id = models.UUIDField(_("id de la confirmación"), null=True, blank=True)
     request_id = request_id_column()
     source = models.CharField(_("origen"), max_length=10, choices=Source)
     function_name = models.CharField(_("función"), max_length=128)
@@ -119,7 +126,7 @@ class ToolCall(WorkspaceOwned):
 
     @property
     def failed(self) -> bool:
-        return not self.is_pending and self.outcome != Outcome.SUCCESS
+        return self.outcome not in (Outcome.SUCCESS, *UNCOUNTED_OUTCOMES)
 
     @property
     def writes(self) -> bool:

@@ -20,6 +20,7 @@ from tools.rules.basics import (
     refuse_unknown_keys,
     shorten,
 )
+from tools.rules.confirm import check_question_arguments, clean_confirm
 from tools.rules.headers import clean_headers, header_value
 from tools.rules.json_schema import clean_json_schema, within_limits
 from tools.rules.parameter_schema import body_format, declared_schema, model_schema, parameter_names
@@ -56,6 +57,7 @@ SETTING_NAMES = (
     "errorWhen",
     "expectedStatuses",
     "ownerCheck",
+    "confirm",
 )
 
 
@@ -96,6 +98,7 @@ def clean_settings(
     _choose_parameter_mode(settings, merged, problems)
     if not any(f"settings.{name}" in problems for name in ("parameters", "jsonSchema", "boundParameters")):
         _check_parameter_uses(settings, problems)
+        check_question_arguments(settings, problems)
         if settings.get("boundParameters") and {"endpointUrl", "method"} <= settings.keys():
             _check_bound_parameters(settings, problems)
         if "endpointUrl" in settings:
@@ -131,6 +134,7 @@ def _cleaners(allow: Iterable[str], problems: Problems) -> dict[str, Callable[[A
         "errorWhen": clean_rule,
         "expectedStatuses": templates.clean_expected_statuses,
         "ownerCheck": lambda value: templates.clean_owner_check(value, "settings.ownerCheck", problems),
+        "confirm": lambda value: clean_confirm(value, problems),
     }
 
 

@@ -49,12 +49,17 @@ def clean_template(value: Any) -> Any:
             raise ValidationError(message % {"key": shorten(key)}, code="misplaced_placeholder")
     for text in strings_in(value):
         validate_storable(text)
-        if mistyped := _MISTYPED.search(PLACEHOLDER.sub("\0", text)):
-            raise _unknown_placeholder(mistyped[0])
+        if mistyped := mistyped_placeholder(text):
+            raise _unknown_placeholder(mistyped)
     for name in names_in(value, "call"):
         if name not in CALL_NAMES:
             raise _unknown_placeholder("{{call." + name + "}}")
     return value
+
+
+def mistyped_placeholder(text: str) -> str:
+    found = _MISTYPED.search(PLACEHOLDER.sub("\0", text))
+    return found[0] if found else ""
 
 
 def clean_query_template(value: Any) -> Any:
@@ -140,7 +145,11 @@ def check_arguments_placed(settings: Mapping[str, Any], problems: Problems) -> N
 
 def contact_names_by_setting(settings: Mapping[str, Any]) -> dict[str, list[str]]:
     """The contact values without which a call sends nothing."""
-    sources = {**templates_of(settings), "ownerCheck.equals": settings.get("ownerCheck", {}).get("equals")}
+    sources = {
+        **templates_of(settings),
+        "ownerCheck.equals": settings.get("ownerCheck", {}).get("equals"),
+        "confirm.question": settings.get("confirm"),
+    }
     return {setting: names for setting, source in sources.items() if (names := names_in(source, "contact"))}
 
 

@@ -12,7 +12,7 @@ from uuid import UUID
 from django.db.models import Count, Q, QuerySet, Subquery, Sum
 
 from tools.models import Outcome, ToolCall
-from tools.models.call import PENDING_OUTCOMES
+from tools.models.call import UNCOUNTED_OUTCOMES
 from tools.stats.models import EVERY, NO_TOOL, HourlyCalls, RollupMark
 from tools.stats.tally import Tally, tally_calls
 
@@ -44,7 +44,7 @@ def calls_by_tool(edges: Sequence[datetime], *, agent_id: UUID | None = None) ->
     """Counts without durations. Native and unknown functions are together under None."""
     hourly = _hourly(edges, agent_id).exclude(tool_id=EVERY).values("tool_id")
     rows, live_from = _with_mark(hourly.annotate(total=Sum("calls"), failing=Sum("failures")), edges[0])
-    live = _live(live_from, edges[-1], agent_id).exclude(outcome__in=PENDING_OUTCOMES).values("tool_id")
+    live = _live(live_from, edges[-1], agent_id).exclude(outcome__in=UNCOUNTED_OUTCOMES).values("tool_id")
     rows += live.annotate(total=Count("*"), failing=Count("outcome", filter=~Q(outcome=Outcome.SUCCESS)))
     tallies: dict[UUID | None, Tally] = defaultdict(Tally)
     for row in rows:

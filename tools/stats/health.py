@@ -9,7 +9,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from tools.models import Outcome, Source, Tool, ToolCall
-from tools.models.call import PENDING_OUTCOMES
+from tools.models.call import UNCOUNTED_OUTCOMES
 
 HEALTH_CALLS = 20
 HEALTH_WINDOW = timedelta(days=7)
@@ -41,7 +41,7 @@ def health_by_tool(tool_ids: Iterable[UUID]) -> dict[UUID, Health]:
     recent = (
         ToolCall.objects.filter(created_at__gte=timezone.now() - HEALTH_WINDOW)
         .exclude(source=Source.TEST)
-        .exclude(outcome__in=PENDING_OUTCOMES)
+        .exclude(outcome__in=UNCOUNTED_OUTCOMES)
         .order_by("-created_at")
     )
     # SQLite allows a limit in a subquery but not in a union's own parts. The subquery holds the scope.

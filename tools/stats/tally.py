@@ -9,7 +9,7 @@ from django.db.models import Case, Count, FloatField, Q, QuerySet, When
 from django.db.models.functions import Floor, Greatest, Ln
 
 from tools.models import Outcome, ToolCall
-from tools.models.call import PENDING_OUTCOMES
+from tools.models.call import UNCOUNTED_OUTCOMES
 
 # Each bucket is this much wider than the last, so its middle is within 5% of any duration in it.
 _GROWTH = 1.1
@@ -47,7 +47,7 @@ class Tally:
 def tally_calls(calls: QuerySet[ToolCall], *by: str) -> Iterator[tuple[tuple[Any, ...], Tally]]:
     """Ended calls, counted by the database. A group of `by` values comes once for each of its buckets."""
     groups = (
-        calls.exclude(outcome__in=PENDING_OUTCOMES)
+        calls.exclude(outcome__in=UNCOUNTED_OUTCOMES)
         .annotate(bucket=_BUCKET)
         .values(*by, "bucket")
         .annotate(total=Count("*"), failed=Count("outcome", filter=~Q(outcome=Outcome.SUCCESS)))

@@ -76,6 +76,7 @@
 
   document.addEventListener("click", ({ target }) => {
     const chip = target.closest("[data-insert]");
+    if (chip?.dataset.into) lastField = form().elements[chip.dataset.into];
     if (chip) insert(chip.dataset.insert);
   });
 })();

@@ -4,15 +4,17 @@ from typing import Any
 from uuid import UUID
 
 from django import forms
+from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_GET, require_POST
-from django_htmx.http import reswap, retarget
+from django_htmx.http import HttpResponseClientRefresh, reswap, retarget
 
-from agents.conversations.models import Conversation, Turn
+from agents.conversations.confirmations import Button
+from agents.conversations.models import Confirmation, Conversation, Decision, Turn
 from agents.conversations.services import conversation_start, message_post, turn_cancel
 from agents.conversations.transcripts import TurnEntry, transcript
 from agents.diagnostics import diagnose
@@ -56,7 +58,9 @@ def chat(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
             add_service_errors(form, error)
         else:
             if request.htmx:
-                return render(request, "chat/turn.html", {"entry": transcript([turn])[0]})
+                asking = Turn.objects.filter(asks__next_turn=turn).first()
+                entries = transcript([asking, turn] if asking else [turn])
+                return render(request, "chat/turns.html", {"entries": entries, "redrawn": asking and asking.pk})
             return redirect(f"{workspace_url(request, 'agent-chat', agent.pk)}?conversacion={turn.conversation_id}")
     if form.is_bound and request.htmx:
         return reswap(retarget(render(request, "chat/errors.html", {"form": form}), "#chat-errors"), "innerHTML")
@@ -96,6 +100,32 @@ def cancel(request: WorkspaceRequest, turn_id: UUID) -> HttpResponse:
     return redirect_to(request, "conversation-turn", turn.conversation_id, turn.pk)
 
 
+@admin_view
+@require_POST
+def answer(request: WorkspaceRequest, turn_id: UUID) -> HttpResponse:
+    """The Sí and No buttons under a question."""
+    asking = Turn.objects.select_related("conversation").get(pk=turn_id, conversation__is_test=True)
+    turns = [asking]
+    for question in Confirmation.objects.filter(turn=asking, decision=Decision.PENDING):
+        button = Button(question.pk, accept=request.POST.get("answer") == "yes")
+        # Two presses at once make one message.
+        once = f"confirmation-{question.pk}"
+        try:
+            turns.append(
+                message_post(
+                    conversation=asking.conversation, text="", external_id=once, button=button, actor=request.actor
+                )
+            )
+        except ValidationError as error:
+            messages.error(request, " ".join(error.messages))
+    if not request.htmx:
+        return redirect_to(request, "conversation-turn", asking.conversation_id, asking.pk)
+    if len(turns) == 1:
+        # It was answered elsewhere, or refused. Either way this page is behind.
+        return HttpResponseClientRefresh()
+    return render(request, "chat/turns.html", {"entries": transcript(turns)})
+
+
 @transaction.atomic
 def _post(request: WorkspaceRequest, agent: Agent, conversation: Conversation | None, form: MessageForm) -> Turn:
     if conversation is None:
@@ -119,5 +149,6 @@ def _setup(agent: Agent) -> dict[str, Any]:
 urlpatterns = [
     path("agentes/<uuid:agent_id>/chat/", chat, name="agent-chat"),
     path("turnos/<uuid:turn_id>/", turn_progress, name="turn-progress"),
+    path("turnos/<uuid:turn_id>/responder/", answer, name="turn-answer"),
     path("turnos/<uuid:turn_id>/cancelar/", cancel, name="turn-cancel"),
 ]

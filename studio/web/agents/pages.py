@@ -14,7 +14,7 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from agents.diagnostics import apply_fix, diagnose
+from agents.diagnostics import apply_fix, diagnose, suggest
 from agents.limits import MAX_PROMPT_CHARS
 from agents.model_access import effective_model, model_label, own_keys
 from agents.models import OWN_SERVER, SIMULATOR, Agent, split_model
@@ -131,7 +131,7 @@ def agent_edit(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
         "tab": "edit",
         "form": form,
         "missed": missed,
-        "problems": diagnose(agent),
+        **_diagnosis(agent),
         "suggested_models": SUGGESTED_MODELS,
         "can_move": workspaces_administered_by(request.user).count() > 1,
     }
@@ -158,7 +158,11 @@ def live_diagnosis(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
         typed = form.values()
         agent.prompt = typed["prompt"][:MAX_PROMPT_CHARS]
         agent.model, agent.fallback_model = typed["model"], typed["fallback_model"]
-    return render(request, "agents/diagnosis.html", {"agent": agent, "problems": diagnose(agent)})
+    return render(request, "agents/diagnosis.html", {"agent": agent, **_diagnosis(agent)})
+
+
+def _diagnosis(agent: Agent) -> dict[str, Any]:
+    return {"problems": diagnose(agent), "suggestions": suggest(agent)}
 
 
 @admin_view

@@ -15,13 +15,13 @@ from agents.conversations.models import Conversation, Turn, TurnStatus
 from agents.models import Agent
 from studio.web.calls.keyset import CursorField, KeysetPage, keyset_page
 from tools.models import Outcome, Tool, ToolCall
-from tools.models.call import PENDING_OUTCOMES
+from tools.models.call import UNCOUNTED_OUTCOMES
 from workspaces.contacts.models import Contact
 from workspaces.contacts.search import search_contacts
 
 MAX_MATCHING_CONTACTS = 50
 ALL_FAILURES = "fallos"
-FAILED_OUTCOMES = [outcome for outcome in Outcome if outcome not in (Outcome.SUCCESS, *PENDING_OUTCOMES)]
+FAILED_OUTCOMES = [outcome for outcome in Outcome if outcome not in (Outcome.SUCCESS, *UNCOUNTED_OUTCOMES)]
 _FIRST_YEAR, _LAST_YEAR = 2000, 2999
 _NOT_A_CHOICE = {"invalid_choice": _("Elige una opción de la lista.")}
 

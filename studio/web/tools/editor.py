@@ -23,7 +23,7 @@ from studio.web.shared.changes import adopt_current_version, is_stale
 from studio.web.shared.contact_picker import picker_context
 from studio.web.shared.forms import query_id, submitted
 from studio.web.tools.form import ToolForm, form_actor, values_of
-from studio.web.tools.previews import request_preview
+from studio.web.tools.previews import question_preview, request_preview
 from studio.web.tools.trial import example_arguments, last_answered_test, trial_response
 from tools.hooks import reapply_call, settings_the_form_drops
 from tools.models import Tool
@@ -107,6 +107,8 @@ def _edit(request: WorkspaceRequest, tool: Tool | None, agent: Agent | None) -> 
     values, version = (values_of(tool), tool.version) if tool else ({}, None)
     form = ToolForm(submitted(request), values, version, last_answered_test(request, tool))
     action, missed = request.POST.get("action"), None
+    if action == "question":
+        return question_preview(request, form, tool)
     if action == "preview":
         return request_preview(request, form, tool)
     if form.is_bound:

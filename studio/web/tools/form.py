@@ -48,7 +48,7 @@ class TemplateField(forms.CharField):
 
 
 class ToolForm(Form):
-    """Fields are named as their settings are. None is `required`, so that one save reports every problem."""
+    """Most fields are named as their settings. None is `required`, so that one save reports every problem."""
 
     version = forms.IntegerField(required=False, widget=forms.HiddenInput)
     name = forms.CharField(
@@ -162,6 +162,19 @@ class ToolForm(Form):
         required=False,
         help_text=_("Para un POST que busca o consulta sin cambiar nada, y que por eso se puede repetir sin riesgo."),
     )
+    asks_first = forms.BooleanField(
+        label=_("Pedir confirmación al cliente"),
+        required=False,
+        help_text=_("En el chat, nada se envía hasta que el cliente responde que sí. Probar envía sin preguntar."),
+    )
+    question = forms.CharField(
+        label=_("Pregunta"),
+        required=False,
+        widget=forms.Textarea(
+            {"rows": 2, "placeholder": _("¿Te reservo el {{arg.fecha}}?"), "data-takes-placeholders": True}
+        ),
+        help_text=_("Opcional. Si la dejas vacía, el cliente lee el nombre de la herramienta y todos sus argumentos."),
+    )
     followRedirects = forms.BooleanField(
         label=_("Seguir redirecciones"),
         required=False,
@@ -227,6 +240,7 @@ class ToolForm(Form):
             **{name: typed[name] or None for name in (*_REQUEST, *_ADVANCED)},
             "queryParameters": (typed["queryParameters"] or "").replace(",", " ").split() or None,
             "maxCallsPerContactPerHour": typed["maxCallsPerContactPerHour"],
+            "confirm": {"question": typed["question"]} if typed["asks_first"] else None,
             **self.response.settings(),
         }
         return {**{name: typed[name] for name in ("name", "function_name", "description")}, "settings": settings}
@@ -240,7 +254,8 @@ class ToolForm(Form):
             error = rows.take_errors(error, f"settings.{setting}")
             if about_the_list := error.error_dict.pop(f"settings.{setting}", None):
                 self.list_errors[setting] = ValidationError(about_the_list).messages
-        add_service_errors(self, error, {f"settings.{name}": name for name in self.fields})
+        fields = {f"settings.{name}": name for name in self.fields} | {"settings.confirm.question": "question"}
+        add_service_errors(self, error, fields)
 
     @property
     def _as_schema(self) -> bool:
@@ -256,6 +271,8 @@ def _initial_of(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **settings,
         **{name: _laid_out(settings.get(name)) for name in ("jsonSchema", *_TEMPLATES)},
+        "asks_first": "confirm" in settings,
+        "question": settings.get("confirm", {}).get("question", ""),
         "mode": "structured" if settings.get("jsonSchema") is None else "schema",
         "queryParameters": ", ".join(settings.get("queryParameters", [])),
     }

@@ -41,9 +41,14 @@ class BookingForm(Form):
         required=False,
         help_text=_("Vale para todos los agentes de este espacio. Las citas del chat de prueba también son reales."),
     )
+    confirm_writes = forms.BooleanField(
+        label=_("Pedir confirmación al cliente"),
+        required=False,
+        help_text=_("Antes de agendar, reprogramar o cancelar, el cliente lee la fecha y responde sí o no."),
+    )
 
     def __init__(self, connection: Connection, data: Any = None) -> None:
-        initial = {"calendar_ids": connection.calendar_ids, "allow_chat_booking": connection.allow_chat_booking}
+        initial = {name: getattr(connection, name) for name in self.base_fields}
         super().__init__(data, initial=initial)
         self.calendars = known_calendars(connection)
         self.fields["calendar_ids"].choices = list(self.calendars.items())  # type: ignore[attr-defined]

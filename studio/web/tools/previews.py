@@ -1,7 +1,8 @@
-"""What the tool form would send, and what the model would get back. Neither preview sends or stores anything."""
+"""What the tool form would ask and send, and what the model would get back. No preview sends or stores anything."""
 
 import copy
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -20,6 +21,7 @@ from studio.web.tools.trial import example_arguments, last_answered_test
 from tools.bounded_json import compact
 from tools.calls.arguments import parse_arguments
 from tools.calls.building import Plan
+from tools.calls.confirming import question_of
 from tools.calls.custom_http import preview_request
 from tools.calls.ownership import Owner
 from tools.calls.results import CallRefused, result_of_response
@@ -31,7 +33,7 @@ from tools.rules.response_filter import clean_rule
 from tools.services import tool_draft
 from tools.templating.placeholders import names_in
 from workspaces.contacts.models import Contact
-from workspaces.contacts.placeholders import placeholder_values
+from workspaces.contacts.placeholders import fill, placeholder_labels, placeholder_values
 from workspaces.text import storable
 
 # The request can be shown before the tool has been named.
@@ -39,13 +41,11 @@ _STAND_INS = {"name": "…", "function_name": "vista_previa_sin_nombre", "descri
 
 
 def request_preview(request: WorkspaceRequest, form: ToolForm, tool: Tool | None) -> HttpResponse:
-    form.is_valid()
-    try:
-        draft = _draft(request, form.values(), tool)
-    except ValidationError as error:
-        form.show_refusals(error)
-    context = {"problems": form.refusals} if form.refusals else _request(request, draft)
-    return render(request, "tools/request_preview.html", context)
+    return render(request, "tools/request_preview.html", _of_draft(request, form, tool, _request))
+
+
+def question_preview(request: WorkspaceRequest, form: ToolForm, tool: Tool | None) -> HttpResponse:
+    return render(request, "tools/question_preview.html", _of_draft(request, form, tool, _question))
 
 
 @admin_view
@@ -65,6 +65,20 @@ def filter_preview(request: WorkspaceRequest) -> HttpResponse:
     return render(request, "tools/filter_preview.html", context)
 
 
+def _of_draft(
+    request: WorkspaceRequest,
+    form: ToolForm,
+    tool: Tool | None,
+    preview: Callable[[WorkspaceRequest, Tool], dict[str, Any]],
+) -> dict[str, Any]:
+    form.is_valid()
+    try:
+        draft = _draft(request, form.values(), tool)
+    except ValidationError as error:
+        form.show_refusals(error)
+    return {"problems": form.refusals} if form.refusals else preview(request, draft)
+
+
 def _draft(request: WorkspaceRequest, values: dict[str, Any], tool: Tool | None) -> Tool:
     actor = form_actor(request.user)
     try:
@@ -74,11 +88,34 @@ def _draft(request: WorkspaceRequest, values: dict[str, Any], tool: Tool | None)
     return tool_draft(workspace=request.workspace, values=values | stand_ins, base=tool, actor=actor)
 
 
-def _request(request: WorkspaceRequest, draft: Tool) -> dict[str, Any]:
+def _arguments(request: WorkspaceRequest, draft: Tool) -> dict[str, Any]:
     arguments = json.loads(example_arguments(draft, with_optional=True))
     with suppress(CallRefused):
         arguments |= parse_arguments(request.POST.get("arguments", ""))
-    text, contact = compact(arguments), _chosen_contact(request)
+    return arguments
+
+
+def _question(request: WorkspaceRequest, draft: Tool) -> dict[str, Any]:
+    if (confirm := draft.settings.get("confirm")) is None:
+        return {}
+    known = {name: f"[{label}]" for name, label in placeholder_labels().items()}
+    known |= {name: value for name, value in placeholder_values(_chosen_contact(request)).items() if value}
+    names = list(model_schema(draft.settings)["properties"])
+    arguments = {name: value for name, value in _arguments(request, draft).items() if name in names}
+    arguments |= {row["name"]: row["value"] for row in draft.settings.get("boundParameters", [])}
+    try:
+        question = question_of(draft, fill(arguments, known), known, request.workspace.zone)
+    except CallRefused:
+        return {"problems": [_("Los argumentos de Probar son demasiado largos para una pregunta.")]}
+    return {
+        "question": storable(question),
+        "placeholders": ["{{arg." + name + "}}" for name in names],
+        "unshown": [name for name in names if confirm and name not in names_in(confirm, "arg")],
+    }
+
+
+def _request(request: WorkspaceRequest, draft: Tool) -> dict[str, Any]:
+    text, contact = compact(_arguments(request, draft)), _chosen_contact(request)
     with suppress(CallRefused):
         return {"text": _as_text(preview_request(draft, text, contact))}
     # An example seldom fits a pattern, and the shape of the request is worth seeing all the same.

@@ -13,7 +13,7 @@ BOOK = Answer("", (FunctionCall("c1", "reservar", "{}"),))
 
 
 class Parts:
-    may_be_called = True
+    may_be_called, need_confirmation = True, False
     specs = (FunctionSpec("reservar", "Reserva una cita.", {"type": "object"}),)
 
     def __init__(self, *answers):

@@ -8,6 +8,8 @@ from agents.usage.models import ModelRequest
 from tests.agents.conversations.helpers import answer
 from tests.support.builders import make_agent, make_tool, start_chat
 from tests.support.endpoint import Reply
+from tools.services import tool_update
+from workspaces.actors import SYSTEM
 
 pytestmark = pytest.mark.real_model
 
@@ -47,3 +49,18 @@ def test_a_result_too_long_for_the_model_is_cut_and_the_customer_is_answered(age
     turn = answer(start_chat(agent), "Hola, ¿dónde está mi pedido 1042?")
     assert (turn.status, turn.error, len(endpoint.requests)) == ("done", "", 1)
     assert ModelRequest.objects.filter(error_code="context_too_long").exists()
+
+
+def test_a_booking_waits_for_the_customers_yes_and_the_model_then_replies(agent, endpoint):
+    day = {"name": "fecha", "type": "date", "description": "El día de la entrega.", "required": True}
+    names = {"name": "Agendar entrega", "function_name": "agendar_entrega"}
+    tool = make_tool(agent.workspace, endpoint.url("/entregas"), agent=agent, parameters=[day], confirm={}, **names)
+    tool_update(tool=tool, changes={"description": "Agenda la entrega para una fecha."}, actor=SYSTEM)
+    endpoint.handler = lambda received: Reply({"estado": "agendada", "codigo": "E-77"})
+    chat = start_chat(agent)
+
+    assert "jueves 4 de marzo de 2027" in answer(chat, "Agenda mi entrega para el 2027-03-04, por favor.").reply
+    assert endpoint.requests == []
+    turn = answer(chat, "Sí, gracias")
+    assert (turn.status, turn.error, hasattr(turn, "asks")) == ("done", "", False)
+    assert [request.json["fecha"][:10] for request in endpoint.requests] == ["2027-03-04"]

@@ -88,3 +88,29 @@ def test_more_requests_can_wait_than_the_database_has_connections(site, http, me
         gate.set()
 
         assert [post.result().json()["status"] for post in posts] == ["done"] * waiting
+
+
+def test_a_confirmation_is_asked_answered_and_logged(api, messages, endpoint):
+    [tool] = api.get("tools/").json()["results"]
+    api.patch(f"tools/{tool['id']}/", {"settings": {"confirm": {"question": "¿El {{arg.numero}}?"}}})
+    asked = api.post(messages, {"text": COMMAND}, wait=30).json()
+    assert (asked["status"], asked["reply"], set(asked["confirmation"])) == ("done", "¿El 7?", {"id", "expiresAt"})
+    button = {"id": asked["confirmation"]["id"], "accept": True}
+    for wrong, field in [
+        ("sí", "confirmation"),
+        ({"id": button["id"]}, "confirmation.accept"),
+        (button | {"accept": 1}, "confirmation.accept"),
+    ]:
+        assert list(dict(refusals(api.post(messages, {"text": "sí", "confirmation": wrong})))) == [field]
+    assert endpoint.requests == []
+
+    answered = api.post(messages, {"text": "Sí", "confirmation": button}, wait=30).json()
+    assert (answered["confirmation"], len(endpoint.requests)) == (None, 1)
+    sent, question = api.get("tool-calls/").json()["results"]
+    assert [(call["outcome"], call["confirmationId"]) for call in (question, sent)] == [
+        ("asked", button["id"]),
+        ("success", button["id"]),
+    ]
+    logged = api.get(f"tool-calls/{sent['id']}/").json()["confirmation"]
+    assert (logged["question"], logged["status"], logged["byButton"]) == ("¿El 7?", "accepted", True)
+    assert logged["postedBy"] and logged["answeredAt"]

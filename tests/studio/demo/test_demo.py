@@ -24,8 +24,8 @@ def start_demo(stack):
     return stack.launch("demo", "--port", stack.port, ready="Ctrl-C stops the demo").wait_until_ready()
 
 
-def chat(stack, text):
-    return get(f"{stack.url}/chat", params={"text": text}).text
+def chat(stack, *texts):
+    return get(f"{stack.url}/chat", params={"text": texts}).text
 
 
 def shop_port(demo):
@@ -54,13 +54,15 @@ def test_the_simulator_reaches_the_shop_even_after_its_port_was_taken():
         assert "Traceback" not in demo.log
 
 
-def test_a_provider_key_is_used_on_postgresql_and_redis(model_server):
+def test_a_providers_model_books_after_a_confirmation_on_postgresql_and_redis(model_server):
     arguments = {"fecha": "2999-01-02", "correo": "{{contact.email}}"}
-    model_server.script(call("reprogramar_entrega", arguments), say("Listo."))
+    model_server.script(*[call("reprogramar_entrega", arguments)] * 2, say("Listo."))
     env = {name: value for name, value in env_for(model_server=model_server).items() if name.startswith("OPENAI_")}
     with Stack(serve=False, workers=0, env=env | ENV) as stack:
         demo = start_demo(stack)
         assert chat(stack, "Que llegue el 2 de enero") == "done"
+        assert "shop: POST" not in demo.log
+        assert chat(stack, "Que llegue el 2 de enero", "Sí") == "done"
         assert re.search(r'shop: POST /pedidos/reprogramar -> 200 .*"ana@example.com"', demo.log)
         assert "2999-01-02" in model_server.requests[-1].results[0]
         assert demo.stop() == 0

@@ -159,6 +159,7 @@ PAGES = {
     "tool-switch": button(query=FROM_AGENT),
     "tool-test": admin_form({"contact": "{contact}", "confirmed": "1"}, {"llamada": "{call}"}, waits=True),
     "turn-progress": Sample(),
+    "turn-answer": button(inert=True),
     "turn-cancel": button(inert=True),
     "workspace-home": Sample(),
     "workspace-settings": form({**NAME, "time_zone": "America/Lima", "country": "PE"}),

@@ -17,7 +17,7 @@ from workspaces.models import time_zone_names
 from workspaces.text import storable
 from workspaces.validation import Problems, refusal
 
-BOOKING_FIELDS = ("calendar_ids", "allow_chat_booking")
+BOOKING_FIELDS = ("calendar_ids", "allow_chat_booking", "confirm_writes")
 
 # People find the id in the address of any page of the sub-account, and paste all of it.
 _ADDRESS = re.compile(r"\S*/location/([^/?#\s]+)\S*")
@@ -67,9 +67,10 @@ def apply_booking_choices(connection: Connection, changes: Mapping[str, Any]) ->
     if "calendar_ids" in changes:
         with problems.at("calendar_ids"):
             connection.calendar_ids = _clean_calendar_ids(changes["calendar_ids"], known_calendars(connection))
-    if "allow_chat_booking" in changes:
-        with problems.at("allow_chat_booking"):
-            connection.allow_chat_booking = clean_boolean(changes["allow_chat_booking"])
+    for switch in ("allow_chat_booking", "confirm_writes"):
+        if switch in changes:
+            with problems.at(switch):
+                setattr(connection, switch, clean_boolean(changes[switch]))
     if not problems and connection.allow_chat_booking and not chosen_calendars(connection):
         problems.add("calendar_ids", "required", _("Elige al menos un calendario para que los agentes puedan agendar."))
     problems.raise_if_any()

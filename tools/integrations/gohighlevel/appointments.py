@@ -6,8 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from tools.calls.arguments import Arguments
+from tools.calls.confirming import require_agreement
 from tools.calls.context import CallContext
 from tools.integrations.exchange import Exchange, ServiceError
 from tools.integrations.function import Answer
@@ -19,6 +21,7 @@ from tools.integrations.gohighlevel.customers import bookings_of, customer_to_bo
 from tools.integrations.gohighlevel.times import local, parse_start, weekday
 from tools.integrations.models import Booking, Connection, Customer
 from tools.models import Outcome
+from tools.templating.questions import listed_question
 from workspaces.background.database import retry_write
 
 _NOT_IN_CHAT = "The business does not allow this in the chat, so nothing was changed. The customer must contact it"
@@ -39,6 +42,8 @@ def book(connection: Connection, arguments: Arguments, exchange: Exchange, conte
     client, calendar_id = Client(connection, exchange), calendar_id_of(connection, arguments)
     start = parse_start("startTime", arguments["startTime"], client.zone)
     with lock_customer(client, context.contact) as customer:
+        shown = {_("Fecha"): start, _("Motivo"): arguments.get("notes")}
+        _ask_first(client, context, _("Agendar cita"), calendar_id, shown, arguments)
         if (calendar := _calendar(client, calendar_id)) is None:
             return _error(Outcome.HTTP_ERROR, "That calendar is no longer active, so nothing was booked")
         agenda = read_agenda(client, customer)
@@ -68,6 +73,8 @@ def cancel(connection: Connection, arguments: Arguments, exchange: Exchange, con
     def act(appointment: Appointment, calendar: Calendar, own: list[Appointment]) -> Answer:
         if not calendar.allows_cancelling:
             return _about(client, "not_allowed", appointment, note=_NOT_IN_CHAT)
+        shown = {_("Fecha"): appointment.start}
+        _ask_first(client, context, _("Cancelar cita"), calendar.id, shown, {"appointmentId": appointment.id})
         client.cancel(appointment.id)
         return _about(client, "cancelled", appointment)
 
@@ -88,6 +95,9 @@ def reschedule(connection: Connection, arguments: Arguments, exchange: Exchange,
             return _about(client, "not_allowed", appointment, note=_NOT_IN_CHAT)
         if find_at([each for each in own if each.id != appointment.id], calendar.id, start):
             return _error(Outcome.INVALID_ARGUMENTS, _BOTH_AT_ONCE)
+        shown = {_("Fecha actual"): appointment.start, _("Fecha nueva"): start}
+        frozen = {**arguments, "appointmentId": appointment.id}
+        _ask_first(client, context, _("Reprogramar cita"), calendar.id, shown, frozen)
         try:
             client.move(appointment.id, start, appointment.end and start + (appointment.end - appointment.start))
         except ServiceError as error:
@@ -99,6 +109,15 @@ def reschedule(connection: Connection, arguments: Arguments, exchange: Exchange,
         return _about(client, "rescheduled", replace(appointment, start=start), previousStartTime=previous)
 
     return _on_own_appointment(client, context, arguments.get("appointmentId"), act)
+
+
+def _ask_first(
+    client: Client, context: CallContext, title: str, calendar_id: str, shown: dict[str, Any], frozen: Arguments
+) -> None:
+    if client.connection.confirm_writes or context.agreed:
+        shown = {_("Calendario"): known_calendars(client.connection).get(calendar_id), **shown}
+        question = listed_question(title, {label: value for label, value in shown.items() if value}, client.zone)
+        require_agreement(context, question, frozen)
 
 
 def _create(client: Client, customer: Customer, calendar: Calendar, start: datetime, notes: str | None) -> Appointment:

@@ -21,11 +21,12 @@ def queue(request, name):
 
 
 def chat(request):
-    """Write to the only agent as the only contact, and answer with how the turn ended."""
+    """Write to the only agent as the only contact, and answer with how the last turn ended."""
     with in_workspace(Workspace.objects.get().pk):
         conversation = conversation_start(agent=Agent.objects.get(), contact=Contact.objects.get(), actor=SYSTEM)
-        turn = message_post(conversation=conversation, text=request.GET["text"], actor=SYSTEM)
-        return HttpResponse(turn_wait(turn, 25).status)
+        for text in request.GET.getlist("text"):
+            turn = turn_wait(message_post(conversation=conversation, text=text, actor=SYSTEM), 25)
+        return HttpResponse(turn.status)
 
 
 urlpatterns = [path("chat", chat), path("queue/<name>", queue), path("", include("studio.urls"))]
