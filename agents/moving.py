@@ -7,9 +7,10 @@ from django.utils.translation import gettext as _
 
 from agents.conversations.models import Conversation
 from agents.functions import agent_functions
-from agents.links import linked_tools, tool_create_linked
+from agents.links import linked_tools, tool_link
 from agents.models import Agent, AgentTool
 from tools.models import Tool
+from tools.services import tool_copy
 from workspaces.actors import Actor
 from workspaces.deleting import thin_out
 from workspaces.history import attribute
@@ -82,15 +83,8 @@ def _check_right_to_move(agent: Agent, target: Workspace, target_key: ApiKey | N
 
 def _recreate(tool: Tool, agent: Agent, actor: Actor) -> str | None:
     """Copy the definition, disabled and without secrets. Returns the reason if it is refused."""
-    settings = {name: value for name, value in tool.settings.items() if name not in ("headers", "credentialId")}
-    values = {"name": tool.name, "function_name": tool.function_name, "description": tool.description}
     try:
-        tool_create_linked(
-            workspace=agent.workspace,
-            values={**values, "enabled": False, "settings": settings},
-            agent_ids=[agent.pk],
-            actor=actor,
-        )
+        tool_link(agent=agent, tool=tool_copy(tool=tool, workspace=agent.workspace, actor=actor), actor=actor)
     except ValidationError as error:
         return " ".join(error.messages)
     return None

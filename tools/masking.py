@@ -34,6 +34,13 @@ def secrets_in_headers(headers: Mapping[str, str]) -> list[str]:
     return found
 
 
+def is_plain_header(name: str, value: str) -> bool:
+    """Whether it surely holds no secret, as `Content-Type` does not."""
+    is_flag = len(value) < _MIN_SECRET_CHARS or value.lower() in ("true", "false")
+    is_descriptive = _DESCRIPTIVE_NAME.fullmatch(name) or name.lower() in ("prefer", "x-requested-with")
+    return bool(is_flag or is_descriptive) and not _CREDENTIAL_NAME.search(name)
+
+
 class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
         long_enough = {secret for secret in secrets if len(secret) >= _MIN_SECRET_CHARS}

@@ -13,16 +13,18 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from tools.hooks import run_save_hook
+from tools.masking import is_plain_header
 from tools.models import Credential, CredentialKind, Tool
 from tools.rules.headers import header_value
 from tools.rules.settings import clean_settings
 from tools.rules.templates import check_contact_names, check_slips, contact_names_by_setting
 from tools.rules.urls import origin_of, own_query_keys
+from tools.rules.written_secrets import masked, masks_in
 from tools.templating.placeholders import uses_secret
 from workspaces.actors import Actor, Door
 from workspaces.contacts.placeholders import placeholder_labels
 from workspaces.deleting import deleting
-from workspaces.encryption import Secret
+from workspaces.encryption import Secret, UnreadableSecret
 from workspaces.history import attribute
 from workspaces.models import Workspace
 from workspaces.scoping import in_workspace, locked, writing_in
@@ -40,17 +42,37 @@ def tool_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor
     return tool
 
 
+def tool_copy(*, tool: Tool, workspace: Workspace, actor: Actor) -> Tool:
+    """A disabled copy with no secret in it, which remembers what must be typed again."""
+    headers = _readable_headers(tool)
+    plain = {name: value for name, value in headers.items() if is_plain_header(name, value)}
+    with in_workspace(tool.workspace_id):
+        left_out = {
+            "headers": [name for name in tool.settings["headers"] if name not in plain],
+            "credential": tool.credential and tool.credential.name,
+        }
+    values = {name: getattr(tool, name) for name in _PLAIN_FIELDS}
+    values |= {"enabled": False, "settings": masked(tool.settings) | {"headers": plain, "credentialId": None}}
+    new = Tool(workspace=workspace)
+    with writing_in(workspace.pk):
+        problems = _apply(new, values, actor)
+        new.left_out = {kind: names for kind, names in left_out.items() if names}
+        attribute(new, actor)
+        save_valid(new, problems)
+    return new
+
+
 def tool_update(*, tool: Tool, changes: Mapping[str, Any], actor: Actor, expected_version: int | None = None) -> Tool:
     """`settings` merges key by key, and null removes a key."""
     with writing_in(tool.workspace_id):
         tool = locked(tool)
         refuse_stale(tool.version, expected_version)
-        definition, state = _definition(tool), (tool.enabled, tool.dropped_settings)
+        definition, state = _definition(tool), (tool.enabled, tool.dropped_settings, tool.left_out)
         problems = _apply(tool, changes, actor)
         # The form has no `enabled`, so switching it does not make an open form stale.
         if _definition(tool) != definition:
             tool.version += 1
-        elif not problems and (tool.enabled, tool.dropped_settings) == state:
+        elif not problems and (tool.enabled, tool.dropped_settings, tool.left_out) == state:
             return tool
         attribute(tool, actor)
         save_valid(tool, problems)
@@ -88,19 +110,48 @@ def tool_rotate_signing_secret(*, tool: Tool, actor: Actor) -> str:
     return secret
 
 
+def headers_lost_since(tool: Tool, version: Any) -> list[str]:
+    """The headers of a row of the tool's history whose values have been changed or removed since."""
+    then, now = _header_times(version), _header_times(tool)
+    changed = [name for name in version.settings["headers"] if then[name.lower()] != now.get(name.lower())]
+    return [*changed, *version.left_out.get("headers", [])]
+
+
+def _header_times(tool: Any) -> dict[str, str]:
+    """A header from before each had a time of its own is as old as the last change to any."""
+    names = map(str.lower, tool.settings.get("headers", {}))
+    return {name: tool.header_changes.get(name) or str(tool.header_values_changed_at) for name in names}
+
+
+def _readable_headers(tool: Tool) -> dict[str, str]:
+    try:
+        return tool.header_values.reveal() if tool.header_values else {}
+    except UnreadableSecret:
+        return {}
+
+
 def _definition(tool: Tool) -> tuple[Any, ...]:
     # repr, because the order of a schema's properties matters and dictionaries compare without it.
     return tool.name, tool.function_name, tool.description, repr(tool.settings), tool.header_values
 
 
 def _apply(tool: Tool, changes: Mapping[str, Any], actor: Actor) -> Problems:
-    problems = Problems()
+    problems, was_enabled = Problems(), tool.enabled
     assign(tool, {name: value for name, value in changes.items() if name != "settings"}, _PLAIN_FIELDS, problems)
     written = changes.get("settings", {})
     # Untouched settings are not judged again, so a tool can always be switched off.
     if "settings" in changes or tool._state.adding:
         _apply_settings(tool, written, problems)
         _check_contact_placeholders(tool.settings, actor, problems)
+        _forget_what_was_supplied(tool, actor)
+    if actor.door is Door.STUDIO_TOOL_FORM:
+        for mask in masks_in(tool.settings):
+            message = _("Falta %(secret)s: escribe su valor en lugar de los asteriscos.") % {"secret": mask.label}
+            problems.add(f"settings.{mask.setting}", "required", message)
+    # The API has always switched on a copy as it is. Diagnosis says what it lacks.
+    elif tool.enabled and not was_enabled and actor.door in (Door.STUDIO, Door.ADMIN) and tool.missing_secrets:
+        message = _("Antes de activarla, completa lo que le falta: %(missing)s.")
+        problems.add("enabled", "missing_secret", message % {"missing": ", ".join(tool.missing_secrets)})
     run_save_hook(tool, written if isinstance(written, Mapping) else (), actor)
     return problems
 
@@ -113,14 +164,38 @@ def _apply_settings(tool: Tool, changes: Any, problems: Problems) -> None:
         allow=django_settings.EGRESS_ALLOW,
         problems=problems,
     )
-    tool.settings = clean.public
     if not Secret.holds(tool.header_values, clean.header_values or None):
-        tool.header_values = Secret.seal(clean.header_values) if clean.header_values else None
-        tool.header_values_changed_at = timezone.now()
+        _set_header_values(tool, clean.header_values)
+    tool.settings = clean.public
     tool.credential = _usable_credential(tool.settings, problems)
     _check_secret_placeholder(tool, problems)
     if tool.settings.get("sign") and tool.signing_secret is None:
         _new_signing_secret(tool)
+
+
+def _set_header_values(tool: Tool, values: dict[str, str]) -> None:
+    old, times, now = _readable_headers(tool), _header_times(tool), timezone.now()
+    tool.header_changes = {
+        name.lower(): times[name.lower()] if header_value(old, name) == value else str(now)
+        for name, value in values.items()
+    }
+    tool.header_values, tool.header_values_changed_at = Secret.seal(values) if values else None, now
+
+
+def _forget_what_was_supplied(tool: Tool, actor: Actor) -> None:
+    """The form asks for each thing that was left out, so what its save still lacks is not wanted."""
+    if actor.door is Door.STUDIO_TOOL_FORM:
+        tool.left_out = {}
+    sent = {
+        name.lower()
+        for name in [*tool.settings.get("headers", {}), tool.credential and tool.credential.header_name]
+        if name
+    }
+    left_out = {
+        "headers": [name for name in tool.left_out.get("headers", []) if name.lower() not in sent],
+        "credential": not tool.credential and tool.left_out.get("credential"),
+    }
+    tool.left_out = {kind: names for kind, names in left_out.items() if names}
 
 
 def _usable_credential(settings: Mapping[str, Any], problems: Problems) -> Credential | None:
@@ -148,12 +223,15 @@ def _usable_credential(settings: Mapping[str, Any], problems: Problems) -> Crede
 
 
 def _check_secret_placeholder(tool: Tool, problems: Problems) -> None:
-    places = ("credentialId", "endpointUrl", "bodyTemplate", "queryTemplate")
+    places = ("credentialId", "endpointUrl", "boundParameters", "bodyTemplate", "queryTemplate")
     if any(f"settings.{name}" in problems for name in places):
         return
     provided = tool.credential is not None and tool.credential.kind == CredentialKind.PLACEHOLDER
     if provided and not uses_secret(tool.settings):
-        message = _("Esta credencial solo se envía donde escribas {{secret}}: en la ruta de la URL o en una plantilla.")
+        message = _(
+            "Esta credencial solo se envía donde escribas {{secret}}: en la ruta de la URL, en un parámetro fijo o "
+            "en una plantilla."
+        )
         problems.add("settings.credentialId", "unused_secret", message)
     # A copy made without its credential waits, switched off, for a new one.
     elif not provided and (tool.enabled or tool.credential):

@@ -27,6 +27,7 @@ from tools.rules.json_schema import schema_slips
 from tools.rules.parameter_schema import model_schema
 from tools.rules.response_filter import has_placeholder
 from tools.rules.templates import contact_names_by_setting, shadowed_parameters, widening_arguments
+from tools.securing import movable_secret
 from tools.stats.health import health_by_tool
 from tools.templating.placeholders import TEMPLATE_SETTINGS
 from workspaces.contacts.placeholders import PLACEHOLDER, placeholder, placeholder_labels
@@ -62,6 +63,7 @@ def diagnose(agent: Agent) -> list[Problem]:
         _integrations,
         _left_behind,
         _exposing,
+        _secrets,
         _schemas,
         _unfollowed,
         _failing,
@@ -122,6 +124,8 @@ def _not_loaded(setup: _Setup) -> Iterator[Problem]:
         if name in setup.linked:
             message = _("El prompt nombra %(name)s, pero esa herramienta está desactivada.")
             remedy = Remedy(_("Activarla"), Action.ENABLE, row_id=setup.linked[name].pk)
+            if setup.linked[name].missing_secrets:
+                remedy = Remedy(_("Completarla"), place=Place.TOOL, row_id=setup.linked[name].pk)
             yield Problem("disabled", message % {"name": name}, remedy, name)
         elif name in setup.library:
             message = _("El prompt nombra %(name)s, pero esa herramienta no está vinculada a este agente.")
@@ -147,9 +151,13 @@ def _left_behind(setup: _Setup) -> Iterator[Problem]:
             continue
         message = _("El agente cambió de espacio de trabajo y ahora funciona sin %(name)s.") % {"name": name}
         remedy = Remedy(_("Ya no la necesita"), Action.DISMISS)
-        if name in setup.linked:
-            message += " " + _("Su copia está desactivada: agrégale los headers o la credencial, y actívala.")
-            remedy = Remedy(_("Abrir la copia"), place=Place.TOOL, row_id=setup.linked[name].pk)
+        if (copy := setup.linked.get(name)) and copy.missing_secrets:
+            lacks = _("Su copia está desactivada hasta que vuelvas a escribir lo que no se copió: %(missing)s.")
+            message += " " + lacks % {"missing": ", ".join(copy.missing_secrets)}
+            remedy = Remedy(_("Abrir la copia"), place=Place.TOOL, row_id=copy.pk)
+        elif copy:
+            message += " " + _("Su copia está desactivada, y no le falta ningún secreto.")
+            remedy = Remedy(_("Activarla"), Action.ENABLE, row_id=copy.pk)
         yield Problem("left_behind", message, remedy, name)
 
 
@@ -179,6 +187,18 @@ def _exposing(setup: _Setup) -> Iterator[Problem]:
                 "cliente vea solo sus datos, usa la comprobación de propietario."
             )
             yield Problem("placeholder_in_filter", message % {"name": name}, remedy, name)
+
+
+def _secrets(setup: _Setup) -> Iterator[Problem]:
+    for name, tool in setup.linked.items():
+        # For a copy that is still switched off, `left_behind` says it.
+        if (tool.enabled or name not in setup.agent.left_behind) and (missing := tool.missing_secrets):
+            message = _("A %(name)s le falta %(missing)s.") % {"name": name, "missing": ", ".join(missing)}
+            yield Problem("missing_secret", message, Remedy(_("Completarla"), place=Place.TOOL, row_id=tool.pk), name)
+        if secret := movable_secret(tool):
+            message = _("%(name)s guarda sin cifrar lo que parece una clave: %(secret)s.")
+            remedy = Remedy(_("Pasarla a una credencial"), Action.SECURE_SECRET, row_id=tool.pk)
+            yield Problem("unencrypted_secret", message % {"name": name, "secret": secret.label}, remedy, name)
 
 
 def _schemas(setup: _Setup) -> Iterator[Problem]:

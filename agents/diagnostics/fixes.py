@@ -12,6 +12,7 @@ from agents.models import Agent
 from agents.moving import agent_forget_left_behind
 from agents.services import agent_update
 from tools.models import Tool
+from tools.securing import tool_secure_secret
 from tools.services import tool_reapply_dropped, tool_update
 from workspaces.actors import Actor
 from workspaces.contacts.services import property_definition_create
@@ -48,6 +49,8 @@ def _fix_tool(agent: Agent, tool: Tool, remedy: Remedy, actor: Actor) -> None:
         tool_update(tool=tool, changes={"settings": {"followRedirects": True}}, actor=actor)
     elif remedy.action is Action.CONFIRM:
         tool_update(tool=tool, changes={"settings": {"confirm": {}}}, actor=actor)
+    elif remedy.action is Action.SECURE_SECRET:
+        tool_secure_secret(tool=tool, actor=actor)
     elif remedy.action is Action.REAPPLY_SETTINGS:
         tool_reapply_dropped(tool=tool, actor=actor)
     else:

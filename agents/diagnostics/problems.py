@@ -12,6 +12,7 @@ class Action(StrEnum):
     CONFIRM = "confirm"
     REAPPLY_SETTINGS = "reapply_settings"
     FOLLOW_REDIRECTS = "follow_redirects"
+    SECURE_SECRET = "secure_secret"
     CREATE_PROPERTY = "create_property"
     DISMISS = "dismiss"
 

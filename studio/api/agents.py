@@ -56,7 +56,7 @@ class AgentViewSet(ModelResource):
     @Operation("listAgentTools", "List an agent's tools", {200: AgentToolsSerializer})
     def tools(self, request: Request, pk: UUID) -> Response:
         """Its linked tools and the workspace's native ones. Disabled tools are listed, but not loaded."""
-        return Response(AgentToolsSerializer(self.get_object()).data)
+        return Response(AgentToolsSerializer(self.get_object(), context=self.get_serializer_context()).data)
 
     @action(detail=True)
     @Operation("diagnoseAgent", "Find why an agent would not call its tools", {200: DiagnosticsSerializer})

@@ -64,6 +64,7 @@ class Resource(GenericViewSet):
     pagination_class = CursorPagination
     http_method_names = ["get", "head", "post", "patch", "delete"]
     lookup_value_converter = "uuid"
+    can_write = False
 
     # In place of DRF's `queryset`, which would be made before any workspace is open.
     model: Any
@@ -87,7 +88,7 @@ class Resource(GenericViewSet):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         caller = admit(request, Door.API)
-        self.workspace, self.actor = caller.workspace, caller.actor
+        self.workspace, self.actor, self.can_write = caller.workspace, caller.actor, caller.can_write
         self._scope.enter_context(in_workspace(self.workspace.pk))
         if request.method not in self.allowed_methods:
             raise Refusal(405, "method_not_allowed", f"This route takes {', '.join(self.allowed_methods)}.")
@@ -120,6 +121,9 @@ class Resource(GenericViewSet):
             "partial_update": Operation(f"update{name}", f"Change {one}", {200: shown}, body=changes),
             "destroy": Operation(f"delete{name}", f"Delete {one}", {204: None}),
         }[self.action]
+
+    def get_serializer_context(self) -> dict[str, Any]:
+        return {**super().get_serializer_context(), "can_write": self.can_write}
 
     def get_queryset(self) -> QuerySet[Any]:
         return self.model.objects.all()

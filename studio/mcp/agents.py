@@ -61,7 +61,7 @@ def list_agent_tools(caller: Caller, values: Json) -> Json:
     only those with `enabled: true`, under exactly that function name. A custom tool missing here is not linked to the
     agent, which is done in Studio. Tools of type NATIVE come from the workspace's integrations. To prove that a tool
     works, follow with send_test_message."""
-    return AgentToolsSerializer(_agent(values)).data
+    return AgentToolsSerializer(_agent(values), context={"can_write": caller.can_write}).data
 
 
 @operation(AgentArguments, writes=False)

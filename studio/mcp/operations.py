@@ -55,4 +55,5 @@ def page(caller: Caller, query: Json, rows: QuerySet[Any], filters: type[FilterS
     """A page as the API gives it, except that `next` is a cursor."""
     paginator = CursorPagination(query)
     found = paginator.paginate_queryset(filters(query, rows, caller.workspace).qs, caller.request)
-    return {"results": shown(found, many=True).data, "next": paginator.next_cursor}
+    results = shown(found, many=True, context={"can_write": caller.can_write}).data
+    return {"results": results, "next": paginator.next_cursor}

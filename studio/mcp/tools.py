@@ -73,7 +73,7 @@ def list_tools(caller: Caller, values: Json) -> Json:
 def get_tool(caller: Caller, values: Json) -> Json:
     """Read one custom tool: its settings, the agents that it is linked to, and in `droppedSettings` whatever a save
     in Studio dropped. Header values are masked."""
-    return ToolSerializer(_take_tool(caller, values)).data
+    return ToolSerializer(_take_tool(caller, values), context={"can_write": caller.can_write}).data
 
 
 @operation(UpdateArguments, writes=True)
@@ -83,7 +83,8 @@ def update_tool(caller: Caller, values: Json) -> Json:
     `settings.timeoutMs` and `settings.metadataInBody` have no field in Studio and every save of the tool's form there
     drops both, so set them again after such a save. If any value is refused, nothing changes."""
     tool = _take_tool(caller, values)
-    return ToolSerializer(tool_update(tool=tool, changes=values, actor=caller.actor)).data
+    tool = tool_update(tool=tool, changes=values, actor=caller.actor)
+    return ToolSerializer(tool, context={"can_write": caller.can_write}).data
 
 
 @operation(list_query(ToolCallFilters, _CALLS_IN_A_PAGE), writes=False)

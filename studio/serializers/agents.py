@@ -49,7 +49,7 @@ class AgentToolsSerializer(Serializer):
         )
     )
     def get_tools(self, agent: Agent) -> list[Any]:
-        custom = AgentToolSerializer(linked_tools(agent), many=True)
+        custom = AgentToolSerializer(linked_tools(agent), many=True, context=self.context)
         return [*custom.data, *NativeToolSerializer(native_functions(), many=True).data]
 
 

@@ -15,6 +15,7 @@ from rest_framework.fields import SkipField, get_error_detail
 from studio.errors import Json, to_camel
 from studio.serializers import strict
 from tools.rules.basics import shorten
+from tools.securing import without_secrets
 from workspaces.models import WorkspaceOwned
 from workspaces.validation import refusal
 
@@ -76,7 +77,13 @@ class Serializer(serializers.Serializer):
 
 
 class ModelSerializer(Serializer, serializers.ModelSerializer):
-    """`Meta.help_texts` describes the model's fields, as in a ModelForm."""
+    """`Meta.help_texts` describes the model's fields, as in a ModelForm.
+
+    A secret written in a URL or in a tool's settings is masked, unless the context has `can_write`.
+    """
+
+    def to_representation(self, row: Any) -> Json:
+        return super().to_representation(row if self.context.get("can_write") else without_secrets(row))
 
     def build_field(self, field_name: str, *args: Any, **kwargs: Any) -> Any:
         field_class, options = super().build_field(field_name, *args, **kwargs)

@@ -14,9 +14,13 @@ OUTCOME_HELP = "How the call ended. `queued` and `sending` mean that it has not.
 
 
 class CallResultSerializer(ModelSerializer):
+    dropped_arguments = serializers.ListField(
+        child=Text(), help_text="Arguments that the request left out, because the tool has no place for them."
+    )
+
     class Meta:
         model = ToolCall
-        fields = ["id", "outcome", "result", "sent", "status_code", "duration_ms"]
+        fields = ["id", "outcome", "result", "sent", "status_code", "duration_ms", "dropped_arguments"]
         help_texts = {
             "id": "The call's row in the log.",
             "outcome": OUTCOME_HELP,
@@ -27,7 +31,7 @@ class CallResultSerializer(ModelSerializer):
         }
 
 
-class ToolCallSerializer(ModelSerializer):
+class ToolCallSerializer(CallResultSerializer):
     contact_id = serializers.UUIDField(allow_null=True, help_text="The customer, if any.")
 
     class Meta:

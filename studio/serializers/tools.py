@@ -60,7 +60,7 @@ class BoundParameterSerializer(Serializer):
     name = Text(help_text="The argument's name.")
     value = SchemaField(
         {"type": ["string", "number", "boolean"]},
-        help_text="A constant, or a placeholder such as `{{contact.whatsappNumber}}`.",
+        help_text="A constant, a placeholder such as `{{contact.whatsappNumber}}`, or exactly `{{secret}}`.",
     )
     required = BooleanField(help_text="If the value comes out empty, send nothing. Defaults to true.")  # type: ignore[assignment]
 

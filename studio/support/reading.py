@@ -14,6 +14,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from studio.support.lists import CappedPaginator, SupportChangeList, WorkspaceFilter, as_id, name_like
+from tools.securing import without_secrets
 from workspaces.encryption import SecretField
 
 _HASHES = ("digest", "password")
@@ -99,6 +100,11 @@ class ReadOnlyAdmin(admin.ModelAdmin):
         """One column at a time: an OR of them all could not be read from an index in date order."""
         conditions = (Q((column, wanted)) for column in self.id_columns())
         return next((each for each in conditions if self.model._default_manager.filter(each).exists()), Q(pk__in=[]))
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
+        """Every write goes through a service, which reads the row again."""
+        row = super().get_object(request, object_id, from_field)
+        return row and without_secrets(row)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return [*(field.name for field in self.opts.fields if not is_secret(field)), *self.readonly_fields]

@@ -23,7 +23,7 @@ class ToolForm(VersionedForm):
         super().__init__(*args, **kwargs)
         if "settings" in self.fields:
             self.fields["settings"].help_text = _(
-                "Deja ******** para conservar el valor de un header. Si borras una clave, se quita de la herramienta."
+                "Deja ******** para conservar un valor oculto. Si borras una clave, se quita de la herramienta."
             )
 
 

@@ -11,9 +11,11 @@ from studio.web.settings.general import can_create_workspaces
 from studio.web.shared.access import workspace_url
 from studio.web.shared.navigation import section_tabs, sidebar_links
 from studio.web.shared.tickets import TICKET_FIELD, new_ticket
+from tools.rules.written_secrets import masked_url
 from workspaces.members import namesakes, workspaces_of
 
 register = template.Library()
+register.filter("masked_url", masked_url)
 
 
 @register.simple_tag(takes_context=True)

@@ -15,6 +15,7 @@ from tools.locations import apps_script_ran, shown_location
 from tools.masking import Masker, secrets_in_headers
 from tools.outbound import Failure, OutboundError, Request, Response
 from tools.rules.urls import encode_url
+from tools.rules.written_secrets import secret_texts
 from workspaces.encryption import UnreadableSecret
 from workspaces.text import storable
 
@@ -39,7 +40,8 @@ def _exchange(action: PropertyAction, attempt: Attempt, deadline: float) -> Resp
     headers = CaseInsensitiveDict({"Content-Type": "application/json"})
     headers.update(custom | signature_headers(attempt.delivery, keys))
     response = send(Request("POST", encode_url(action.url), headers, attempt.delivery.body.encode()), deadline)
-    masker = Masker([*secrets_in_headers(custom), *(key.removeprefix("whsec_") for key in keys)])
+    in_url = secret_texts({"endpointUrl": action.url})
+    masker = Masker([*secrets_in_headers(custom), *in_url, *(key.removeprefix("whsec_") for key in keys)])
     # Masked before it is shortened, or the cut could leave the start of a secret.
     shown = response.readable()
     text = masker.mask(shown.text, was_cut=shown.truncated)

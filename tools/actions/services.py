@@ -19,6 +19,7 @@ from tools.actions.tasks import deliver
 from tools.actions.triggers import clean_when_value, property_types
 from tools.rules.headers import clean_headers
 from tools.rules.urls import clean_url, origin_of
+from tools.rules.written_secrets import with_kept_secrets
 from workspaces.actors import Actor
 from workspaces.background.queueing import enqueue
 from workspaces.deleting import deleting
@@ -97,7 +98,8 @@ def _save(action: PropertyAction, changes: Mapping[str, Any]) -> PropertyAction:
 def _apply_destination(action: PropertyAction, changes: Mapping[str, Any], problems: Problems) -> None:
     old_origin = origin_of(action.url)
     with problems.at("url"):
-        action.url = clean_url(changes.get("url", action.url), settings.EGRESS_ALLOW)
+        url = clean_url(changes.get("url", action.url), settings.EGRESS_ALLOW)
+        action.url = with_kept_secrets({"endpointUrl": url}, {"endpointUrl": action.url})["endpointUrl"]
     typed = changes.get("headers", action.headers)
     values = clean_headers(
         {} if typed is None else typed,

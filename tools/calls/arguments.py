@@ -1,6 +1,6 @@
 """From the text that a model wrote to the arguments that are sent."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
@@ -11,13 +11,15 @@ from tools import bounded_json
 from tools.calls.mending import mend
 from tools.calls.results import CallRefused
 from tools.cpu_budget import TooCostly
-from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH
+from tools.limits import MAX_JSON_BYTES, MAX_JSON_DEPTH, MAX_PARAMETERS
 from tools.models import Outcome
 from tools.rules.names import METADATA_KEY
-from tools.rules.parameter_schema import Schema, declared_schema, model_schema
-from tools.rules.urls import own_query_keys
+from tools.rules.parameter_schema import Schema, body_format, declared_schema, model_schema
+from tools.rules.urls import own_query_keys, path_parameter_names
 from tools.schema_validation import bounded_validator
+from tools.templating.placeholders import names_in, templates_of
 from workspaces.contacts.placeholders import PLACEHOLDER, fill
+from workspaces.text import storable
 
 Arguments = dict[str, Any]
 
@@ -33,16 +35,34 @@ def tool_arguments(text: str, settings: Mapping[str, Any], contact_values: Mappi
     bound = _bound_arguments(settings, contact_values)
     schema = model_schema(settings)
     structured = "jsonSchema" not in settings
+    written = parse_arguments(text)
+    allowed = {name: written[name] for name in _allowed_names(written, settings)}
+    return checked_arguments(allowed, schema, contact_values, dates_may_have_time=structured) | bound
+
+
+def dropped_arguments(text: str, settings: Mapping[str, Any]) -> list[str]:
+    """The arguments that were given a value, and for which the request has no place."""
+    try:
+        names = [name for name, value in parse_arguments(text).items() if value is not None]
+    except CallRefused:
+        return []
+    url, templates = settings["endpointUrl"], templates_of(settings)
+    in_path, in_query = path_parameter_names(url), settings.get("queryParameters", [])
+    # The URL's own query wins over an argument of the same name.
+    taken = own_query_keys(url) if not (templates or body_format(settings)) else own_query_keys(url) & set(in_query)
+    sent = set(_allowed_names(names, settings)) - taken.difference(in_path)
+    if templates:
+        sent &= {*names_in(templates, "arg"), *in_path, *in_query}
+    return [storable(name[:64]) for name in names if name not in sent][:MAX_PARAMETERS]
+
+
+def _allowed_names(names: Iterable[str], settings: Mapping[str, Any]) -> list[str]:
+    declared, structured = model_schema(settings)["properties"], "jsonSchema" not in settings
     # Many servers match names without regard to case, or read `telefono[]` as `telefono`.
     protected = [METADATA_KEY, *own_query_keys(settings["endpointUrl"])]
     protected += [row["name"] for row in settings.get("boundParameters", [])]
     protected_stems = set(map(_stem, protected))
-    allowed = {
-        name: value
-        for name, value in parse_arguments(text).items()
-        if name in schema["properties"] or not (structured or _stem(name) in protected_stems)
-    }
-    return checked_arguments(allowed, schema, contact_values, dates_may_have_time=structured) | bound
+    return [name for name in names if name in declared or not (structured or _stem(name) in protected_stems)]
 
 
 def parse_arguments(text: str) -> Arguments:

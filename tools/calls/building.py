@@ -16,7 +16,16 @@ from tools.rules.parameter_schema import body_format, writes
 from tools.rules.templates import IDEMPOTENCY_HEADER, contact_names_by_setting
 from tools.rules.urls import PATH_PARAMETER, encode_url, own_query_keys, path_parameter_names
 from tools.templating.encoding import multipart, urlencoded
-from tools.templating.placeholders import OMITTED, SECRET, Unsendable, Values, as_text, render, templates_of
+from tools.templating.placeholders import (
+    OMITTED,
+    SECRET,
+    Unsendable,
+    Values,
+    as_text,
+    render,
+    secret_parameters,
+    templates_of,
+)
 
 METADATA_HEADER = "X-Tool-Metadata"
 
@@ -38,7 +47,8 @@ def build_plan(
     settings: Mapping[str, Any], arguments: Mapping[str, Any], metadata: Mapping[str, Any], values: Values | None = None
 ) -> Plan:
     """`values` holds what the placeholders other than `{{arg.…}}` stand for."""
-    values = replace(values or Values(), arg=arguments)
+    values = values or Values()
+    values = replace(values, arg={**arguments, **dict.fromkeys(secret_parameters(settings), values.secret)})
     require_contact_values(settings, values.contact)
     sent_as, style = body_format(settings), settings.get("listStyle", "json")
     metadata_in_body = sent_as == "json" and settings.get("metadataInBody", True) and "bodyTemplate" not in settings

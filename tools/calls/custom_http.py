@@ -11,7 +11,7 @@ from urllib.parse import quote
 from django.utils import timezone
 
 from tools.calls.allowance import require_allowance, within_allowance
-from tools.calls.arguments import Arguments, tool_arguments
+from tools.calls.arguments import Arguments, dropped_arguments, tool_arguments
 from tools.calls.building import Plan, build_plan, metadata_header, require_contact_values, with_query
 from tools.calls.confirming import named_contact_values, question_of, require_agreement
 from tools.calls.context import CallContext
@@ -31,6 +31,7 @@ from tools.outbound import OutboundError, Request, Response
 from tools.rules.headers import header_value
 from tools.rules.parameter_schema import model_schema
 from tools.rules.urls import origin_of, own_query_keys
+from tools.rules.written_secrets import masks_in, secret_texts
 from tools.templating.placeholders import Values, names_in, templates_of, uses_secret
 from workspaces.contacts.models import Contact
 from workspaces.contacts.placeholders import PLACEHOLDER, placeholder, placeholder_values
@@ -139,10 +140,16 @@ class _Exchange:
 
     def __init__(self, tool: Tool, record: ToolCall, metadata: dict[str, Any], deadline: float) -> None:
         self._tool, self._record, self._metadata, self._deadline = tool, record, metadata, deadline
+        if masks_in(tool.settings):
+            raise CredentialError("A secret of this tool has not been filled in")
         custom_headers = tool.header_values.reveal() if tool.header_values else {}
         self.authorization = authorize(tool.credential, tool.settings["endpointUrl"], deadline)
         self._secret_headers = _over(custom_headers, self.authorization.headers)
-        self.secrets = [*secrets_in_headers(custom_headers), *self.authorization.secrets]
+        self._added_secrets = [*secrets_in_headers(custom_headers), *self.authorization.secrets]
+
+    @property
+    def secrets(self) -> list[str]:
+        return [*self._added_secrets, *secret_texts(self._tool.settings)]
 
     def placeholder_secret(self) -> str:
         if not self.authorization.placeholder:
@@ -162,6 +169,7 @@ class _Exchange:
                 headers=shown.headers,
                 body=shown.body or "",
                 read_only=request.read_only,
+                dropped_arguments=dropped_arguments(self._record.arguments, self._tool.settings),
             )
         response = send(request, self._deadline)
         return self._follow(request, response) if self._tool.settings.get("followRedirects") else response
@@ -170,7 +178,7 @@ class _Exchange:
         url = with_query(plan.url, self.authorization.query)
         body = None if plan.body is None else plan.body.encode()
         signatures = signature_headers(self._tool, self._record, self._metadata, method=plan.method, url=url, body=body)
-        self.secrets += signatures.values()
+        self._added_secrets += signatures.values()
         headers = _all_headers(plan, self._secret_headers, signatures)
         return Request(plan.method, url, headers, body, read_only=not self._tool.writes)
 
@@ -182,7 +190,7 @@ class _Exchange:
                 break
             # Once another origin has chosen the URL, coming back does not earn the secrets again.
             at_home = at_home and origin_of(target) == home
-            if not at_home and Masker(self.secrets).mask(target) != target:
+            if not at_home and Masker(self._added_secrets).mask(target) != target:
                 break
             try:
                 plan = Plan("GET", target, metadata_header(self._metadata), None)
@@ -234,8 +242,9 @@ def _masked_plan(tool: Tool, arguments: Arguments, metadata: Mapping[str, Any], 
 
 
 def _as_logged(tool: Tool, plan: Plan, signature_names: Iterable[str]) -> Plan:
-    """A masked plan, with a mask for each secret that is added to it. No secret is read to make it."""
-    credential, url, body = tool.credential, plan.url, plan.body
+    """A masked plan, with a mask for each secret that is added to it. No secret is decrypted to make it."""
+    credential, written = tool.credential, Masker(secret_texts(tool.settings))
+    url, body = written.mask(plan.url), plan.body and written.mask(plan.body)
     if uses_secret(tool.settings):
         url, body = url.replace(quote(MASK), MASK), body and body.replace(quote(MASK), MASK)
     if credential and credential.kind == CredentialKind.QUERY and credential.key_name not in own_query_keys(url):

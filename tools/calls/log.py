@@ -72,12 +72,25 @@ def start_timeout(record: ToolCall, timeout_ms: int) -> int:
 
 
 def record_sending(
-    record: ToolCall, *, method: str, url: str, headers: Mapping[str, str], body: str = "", read_only: bool = False
+    record: ToolCall,
+    *,
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    body: str = "",
+    read_only: bool = False,
+    dropped_arguments: Sequence[str] = (),
 ) -> None:
     """Store the masked request just before it is sent. Only one caller gets past this for a given call."""
     if timezone.now() >= record.deadline:
         raise too_late()
-    request = {"method": method, "url": url, "request_headers": dict(headers), "request_body": storable(body)}
+    request: dict[str, Any] = {
+        "method": method,
+        "url": url,
+        "request_headers": dict(headers),
+        "request_body": storable(body),
+    }
+    request |= {"dropped_arguments": list(dropped_arguments)}
     if not _write(
         record,
         {**request, "read_only": read_only, "outcome": Outcome.SENDING, "sent": True, "deadline": record.deadline},

@@ -73,6 +73,10 @@ class ToolCall(WorkspaceOwned):
     function_name = models.CharField(_("función"), max_length=128)
     # As the model wrote them: before placeholders are filled, and maybe not JSON.
     arguments = models.TextField(_("argumentos"), blank=True)
+    # Those of them that the request left out, because the tool has no place for them.
+    dropped_arguments = VerbatimJSONField(
+        _("argumentos no enviados"), default=list, db_default=models.Value("[]"), blank=True
+    )
     # The unsaved tool that a test runs, kept only until the call ends.
     draft = SecretField(null=True, blank=True)
     deadline = models.DateTimeField(_("plazo"))

@@ -7,6 +7,8 @@ from tools.limits import DEFAULT_TIMEOUT_MS, MAX_DESCRIPTION_CHARS, MIN_DESCRIPT
 from tools.models.credential import Credential
 from tools.rules.names import validate_function_name
 from tools.rules.parameter_schema import writes
+from tools.rules.written_secrets import masks_in
+from tools.templating.placeholders import uses_secret
 from workspaces.encryption import SecretField
 from workspaces.fields import VerbatimJSONField
 from workspaces.history import attributed_history
@@ -51,6 +53,10 @@ class Tool(WorkspaceOwned):
     header_values_changed_at = models.DateTimeField(
         _("último cambio de los headers"), null=True, blank=True, editable=False
     )
+    # By lower-case name, so that a restore can tell which of today's values an old version had too.
+    header_changes = VerbatimJSONField(_("último cambio de cada header"), default=dict, blank=True, editable=False)
+    # What a copy was made without: `headers`, a list of names, and `credential`, the name of one.
+    left_out = VerbatimJSONField(_("secretos sin copiar"), default=dict, blank=True, editable=False)
     dropped_settings = VerbatimJSONField(_("opciones descartadas"), default=dict, blank=True, editable=False)
     version = models.PositiveIntegerField(_("versión"), default=1, editable=False)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
@@ -78,3 +84,13 @@ class Tool(WorkspaceOwned):
     @property
     def writes(self) -> bool:
         return writes(self.settings)
+
+    @property
+    def missing_secrets(self) -> list[str]:
+        """What has to be typed before the tool can work, in words for an admin."""
+        missing = [gettext("el header %(name)s") % {"name": name} for name in self.left_out.get("headers", [])]
+        if name := self.left_out.get("credential"):
+            missing.append(gettext("una credencial como «%(name)s»") % {"name": name})
+        elif self.credential_id is None and uses_secret(self.settings):
+            missing.append(gettext("la credencial de {{secret}}"))
+        return list(dict.fromkeys([*missing, *(mask.label for mask in masks_in(self.settings))]))

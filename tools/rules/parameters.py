@@ -20,6 +20,7 @@ from tools.rules.basics import (
 )
 from tools.rules.names import METADATA_KEY, validate_parameter_name
 from tools.schema_validation import compile_pattern
+from tools.templating.placeholders import SECRET
 from workspaces.contacts.placeholders import PLACEHOLDER
 from workspaces.contacts.values import parse_value
 from workspaces.validation import Problems
@@ -146,6 +147,8 @@ def _clean_bound_value(typed: Any) -> Any:
     text = clean_text(typed, MAX_URL_CHARS)
     if not text:
         raise ValidationError(_("Escribe un valor fijo o un marcador como {{contact.email}}."), code="required")
+    if text == SECRET:
+        return text
     # Sent as a constant, a mistyped placeholder would give every customer the same identity.
     if re.search(r"\{\{|\{\s*contact|contact\w*\.[\w-]+\s*\}", PLACEHOLDER.sub("", text), re.IGNORECASE):
         raise ValidationError(_("Un marcador se escribe así: {{contact.email}}"), code="invalid_placeholder")

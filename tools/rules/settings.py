@@ -27,6 +27,7 @@ from tools.rules.parameter_schema import body_format, declared_schema, model_sch
 from tools.rules.parameters import clean_bound_parameters, clean_parameters
 from tools.rules.response_filter import clean_filter, clean_rule
 from tools.rules.urls import clean_url, colon_segments, origin_of, path_parameter_names
+from tools.rules.written_secrets import with_kept_secrets
 from tools.templating.encoding import LIST_STYLES
 from workspaces.encryption import MASK, Secret
 from workspaces.validation import Problems
@@ -86,6 +87,9 @@ def clean_settings(
                 settings[name] = clean(merged[name])
 
     settings = {name: value for name, value in settings.items() if value != ""}
+    if "endpointUrl" in settings:
+        with problems.at("settings.endpointUrl"):
+            settings = with_kept_secrets(settings, stored)
     old_url, url = stored.get("endpointUrl"), settings.get("endpointUrl")
     headers = clean_headers(
         merged.get("headers", {}),

@@ -55,7 +55,13 @@ def templates_of(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def uses_secret(settings: Mapping[str, Any]) -> bool:
-    return SECRET in settings.get("endpointUrl", "") or bool(names_in(templates_of(settings), "secret"))
+    in_url = SECRET in settings.get("endpointUrl", "")
+    return in_url or bool(secret_parameters(settings) or names_in(templates_of(settings), "secret"))
+
+
+def secret_parameters(settings: Mapping[str, Any]) -> list[str]:
+    """The bound parameters whose value is the credential's secret."""
+    return [row["name"] for row in settings.get("boundParameters", []) if row.get("value") == SECRET and "name" in row]
 
 
 def strings_in(template: Any) -> Iterator[str]:

@@ -21,7 +21,7 @@ class MoveForm(Form):
     recreate_tools = forms.BooleanField(
         label=_("Copiar allí la definición de las herramientas personalizadas"),
         required=False,
-        help_text=_("Quedan desactivadas y sin headers, credenciales ni secreto de firma."),
+        help_text=_("Quedan desactivadas y sin ningún secreto. Cada copia te dirá qué hay que volver a escribir."),
     )
 
 

@@ -31,7 +31,11 @@ _LISTED = (
 @member_view
 def call_list(request: WorkspaceRequest) -> HttpResponse:
     form = CallFilter(request.GET)
-    page = form.page(ToolCall.objects.only(*_LISTED).prefetch_related("contact")) if form.is_valid() else None
+    page = (
+        form.page(ToolCall.objects.only(*_LISTED, "dropped_arguments").prefetch_related("contact"))
+        if form.is_valid()
+        else None
+    )
     agents = dict(Agent.objects.values_list("pk", "name"))
     calls = page.rows if page else []
     confirmations = confirmations_of(calls)

@@ -1,4 +1,4 @@
-"""Readable differences between two versions of a tool or an agent. History rows hold no secret, so neither do these."""
+"""Readable differences between two versions of a tool or an agent, with no secret in them."""
 
 import json
 import re
@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.models import Agent
 from tools.models import Credential, Tool
+from tools.rules.written_secrets import masked, secrets_in
 
 # Matching is quadratic at worst, so larger blocks are shown whole instead of word by word.
 _MAX_MATCHED_PIECES = 1500
@@ -78,6 +79,9 @@ def changes_between(old: Any, new: Any) -> list[Change]:
         for label in before | after
         if before.get(label, "") != after.get(label, "")
     ]
+    was, now = ({found.label: found.value for found in secrets_in(_settings(row))} for row in (old, new))
+    if replaced := [label for label in was if now.get(label, was[label]) != was[label]]:
+        changes.append(Change(str(_("Claves")), [("same", _("Cambió %(keys)s.") % {"keys": ", ".join(replaced)})]))
     return changes + [
         Change(str(label), [("same", str(note))])
         for column, (label, note) in _SECRET_NOTES.items()
@@ -114,8 +118,12 @@ def _texts(version: Any) -> dict[str, str]:
     if version is None:
         return {}
     values = {label: getattr(version, name) for name, label in _FIELD_LABELS.items() if hasattr(version, name)}
-    values |= {_SETTING_LABELS.get(name, name): value for name, value in getattr(version, "settings", {}).items()}
+    values |= {_SETTING_LABELS.get(name, name): value for name, value in masked(_settings(version)).items()}
     return {str(label): _as_text(value) for label, value in values.items()}
+
+
+def _settings(version: Any) -> dict[str, Any]:
+    return getattr(version, "settings", {})
 
 
 def _as_text(value: Any) -> str:

@@ -22,11 +22,13 @@ from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, 
 from studio.web.shared.changes import adopt_current_version, is_stale
 from studio.web.shared.contact_picker import picker_context
 from studio.web.shared.forms import query_id, submitted
-from studio.web.tools.form import ToolForm, form_actor, values_of
+from studio.web.tools.form import ToolForm, form_actor, values_of, with_blank_headers
 from studio.web.tools.previews import question_preview, request_preview
 from studio.web.tools.trial import example_arguments, last_answered_test, trial_response
 from tools.hooks import reapply_call, settings_the_form_drops
 from tools.models import Tool
+from tools.rules.written_secrets import secrets_in
+from tools.securing import movable_secret, without_secrets
 from tools.services import tool_draft, tool_rotate_signing_secret, tool_update
 from workspaces.contacts.placeholders import placeholder, placeholder_labels
 from workspaces.text import snake_case
@@ -65,6 +67,14 @@ def dropped_notice(tool: Tool | None) -> dict[str, Any] | None:
     return {"tool": tool, "settings": _listed(tool.dropped_settings), "call": call}
 
 
+def unencrypted_notice(tool: Tool | None) -> dict[str, Any] | None:
+    """For tools/unencrypted.html."""
+    if tool is None or not (found := secrets_in(tool.settings)):
+        return None
+    places = ", ".join(list(dict.fromkeys(secret.label for secret in found))[:5])
+    return {"tool": tool, "places": places, "movable": movable_secret(tool)}
+
+
 def render_prefilled(
     request: WorkspaceRequest,
     values: Mapping[str, Any],
@@ -73,7 +83,8 @@ def render_prefilled(
     tool: Tool | None = None,
 ) -> HttpResponse:
     """The form with these values not yet saved. It posts to the usual create page, or to `tool`'s edit page."""
-    form = ToolForm(None, values, tool.version if tool else None)
+    lacks_credential = tool is not None and "credential" in tool.left_out
+    form = ToolForm(None, values, tool.version if tool else None, lacks_credential=lacks_credential)
     unsaved = settings_the_form_drops(values.get("settings", {}))
     return _render(request, form, tool, agent, notes=notes, will_drop=_listed(unsaved))
 
@@ -104,8 +115,12 @@ def signing_secret(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
 
 
 def _edit(request: WorkspaceRequest, tool: Tool | None, agent: Agent | None) -> HttpResponse:
-    values, version = (values_of(tool), tool.version) if tool else ({}, None)
-    form = ToolForm(submitted(request), values, version, last_answered_test(request, tool))
+    values, left_out = {}, tool.left_out if tool else {}
+    if tool:
+        values = values_of(tool if request.can_edit else without_secrets(tool))
+        values = with_blank_headers(values, left_out.get("headers", []))
+    version, last_test = tool.version if tool else None, last_answered_test(request, tool)
+    form = ToolForm(submitted(request), values, version, last_test, lacks_credential="credential" in left_out)
     action, missed = request.POST.get("action"), None
     if action == "question":
         return question_preview(request, form, tool)
@@ -146,7 +161,9 @@ def _save(request: WorkspaceRequest, form: ToolForm, tool: Tool | None, agent: A
         tool = tool_update(tool=tool, changes=form.values(), actor=actor, expected_version=form.cleaned_data["version"])
         message = _("Guardaste «%(name)s».")
     messages.success(request, message % {"name": tool.name, "function": tool.function_name})
-    return redirect(tools_url(request, agent) + (f"?guardada={tool.pk}" if tool.dropped_settings else ""))
+    return redirect(
+        tools_url(request, agent) + (f"?guardada={tool.pk}" if tool.dropped_settings or movable_secret(tool) else "")
+    )
 
 
 def _render(
@@ -171,6 +188,7 @@ def _render(
         "own_placeholders": _OWN_PLACEHOLDERS,
         "will_drop": _listed(settings_the_form_drops(tool.settings)) if tool else "",
         "dropped": dropped_notice(tool),
+        "unencrypted": unencrypted_notice(tool),
         "agent_count": tool.links.count() if tool else 0,
         "arguments": request.POST.get("arguments", example_arguments(tool) if tool else "{}"),
         "picker": picker_context(request.POST.get("contact")),

@@ -1,7 +1,7 @@
 """The tool form: from a tool's values to fields and back. The services do nearly all the judging."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django import forms
@@ -28,6 +28,12 @@ _ADVANCED = ("credentialId", "followRedirects", "sign", "maxCallsPerContactPerHo
 
 def values_of(tool: Tool) -> dict[str, Any]:
     return {name: getattr(tool, name) for name in ("name", "function_name", "description", "settings")}
+
+
+def with_blank_headers(values: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    """The form asks for the value of each."""
+    settings = values["settings"]
+    return {**values, "settings": settings | {"headers": settings["headers"] | dict.fromkeys(names, "")}}
 
 
 def form_actor(user: User) -> Actor:
@@ -108,6 +114,7 @@ class ToolForm(Form):
         widget=forms.Select,
         help_text=_("Un secreto compartido por varias herramientas, que se cambia en un solo lugar."),
     )
+    needs_no_credential = forms.BooleanField(label=_("Esta copia no necesita credencial"), required=False)
     queryParameters = forms.CharField(
         label=_("Parámetros que van en la URL"),
         required=False,
@@ -195,6 +202,7 @@ class ToolForm(Form):
         values: Mapping[str, Any],
         version: int | None = None,
         last_test: ToolCall | None = None,
+        lacks_credential: bool = False,
     ) -> None:
         settings = values.get("settings", {})
         super().__init__(data, initial={**values, **_initial_of(settings), "version": version})
@@ -207,10 +215,16 @@ class ToolForm(Form):
         self.bound_parameters = Rows(BoundParameterRow, "bound", data, bound)
         self.response = ResponseForm(data, settings, last_test)
         self.list_errors: dict[str, list[str]] = {}
+        self.lacks_credential = lacks_credential
 
     def is_valid(self) -> bool:
         parts_are_valid = [self.response.is_valid(), *(rows.is_valid() for rows in self._rows().values())]
         return super().is_valid() and all(parts_are_valid)
+
+    def clean(self) -> None:
+        typed = self.cleaned_data
+        if self.lacks_credential and not (typed.get("credentialId") or typed.get("needs_no_credential")):
+            self.add_error("credentialId", _("Elige una credencial, o marca que esta copia no la necesita."))
 
     @property
     def refusals(self) -> list[str]:
@@ -224,7 +238,8 @@ class ToolForm(Form):
 
     @property
     def uses_advanced_options(self) -> bool:
-        return bool(self.bound_parameters.row_forms) or any(self[name].value() for name in _ADVANCED)
+        has_rows = bool(self.bound_parameters.row_forms)
+        return has_rows or self.lacks_credential or any(self[name].value() for name in _ADVANCED)
 
     def values(self) -> dict[str, Any]:
         """For the tool services, even if a field was refused. What is empty is null, which removes the setting."""

@@ -18,6 +18,7 @@ from studio.web.shared.access import WorkspaceRequest, admin_view
 from studio.web.shared.contact_picker import ContactField, picker_context
 from studio.web.shared.forms import Form, add_service_errors, query_id
 from studio.web.tools.response_form import ResponseForm
+from tools.calls.arguments import dropped_arguments
 from tools.calls.custom_http import CustomFunction
 from tools.direct_calls import run_start, run_wait
 from tools.models import Source, Tool, ToolCall
@@ -88,6 +89,7 @@ def tool_test(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
         "tool": tool,
         "tab": "test",
         "repeated": repeated,
+        "will_drop": dropped_arguments(repeated.arguments, tool.settings) if repeated else [],
         "arguments": repeated.arguments if repeated else example_arguments(tool),
         "picker": picker_context(repeated.contact_id if repeated else None),
     }

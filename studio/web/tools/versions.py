@@ -17,10 +17,14 @@ from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, 
 from studio.web.shared.changes import changes_between, is_stale, versions_of
 from studio.web.shared.forms import page_of
 from studio.web.tools.editor import render_prefilled
-from studio.web.tools.form import values_of
+from studio.web.tools.form import values_of, with_blank_headers
 from tools.models import Tool
+from tools.rules.headers import header_value
 from tools.rules.settings import SETTING_NAMES
-from tools.services import tool_update
+from tools.rules.written_secrets import masks_in
+from tools.services import headers_lost_since, tool_update
+from workspaces.encryption import MASK
+from workspaces.validation import refuse_stale
 
 VERSIONS_PER_PAGE = 10
 
@@ -56,20 +60,41 @@ def agent_restore(request: WorkspaceRequest, agent_id: UUID, history_id: int) ->
 @require_POST
 def tool_restore(request: WorkspaceRequest, tool_id: UUID, history_id: int) -> HttpResponse:
     tool = Tool.objects.get(pk=tool_id)
-    values = values_of(versions_of(tool).get(history_id=history_id))
-    # History has no header values to go back to, and removing the current ones could not be undone.
-    settings = values["settings"] | {"headers": tool.settings["headers"]}
-    changes = values | {"settings": dict.fromkeys(SETTING_NAMES) | settings}
+    old, seen = versions_of(tool).get(history_id=history_id), _version_seen(request)
+    values, lost = values_of(old), headers_lost_since(tool, old)
+    changes = values | {"settings": dict.fromkeys(SETTING_NAMES) | old.settings}
     try:
-        tool_update(tool=tool, changes=changes, actor=request.actor, expected_version=_version_seen(request))
+        refuse_stale(tool.version, seen)
+        if notes := _what_to_type(tool, old, lost):
+            return render_prefilled(request, with_blank_headers(values, lost), None, notes, tool)
+        tool_update(tool=tool, changes=changes, actor=request.actor, expected_version=tool.version)
     except ValidationError as error:
         if not is_stale(error):
             notes = [_("Esa versión necesita un ajuste antes de guardarla."), *error.messages]
-            return render_prefilled(request, values | {"settings": settings}, None, notes, tool)
+            return render_prefilled(request, with_blank_headers(values, lost), None, notes, tool)
         messages.error(request, " ".join(error.messages))
     else:
-        messages.success(request, _("Restauraste esa versión. Los headers y el interruptor quedaron como estaban."))
+        messages.success(request, _("Restauraste esa versión. El interruptor quedó como estaba."))
     return redirect_to(request, "tool-history", tool.pk)
+
+
+def _what_to_type(tool: Tool, old: Any, lost_headers: list[str]) -> list[str]:
+    """History holds no secret, so one that has changed or gone since that version has to be asked for."""
+    missing = [_("el header %(name)s") % {"name": name} for name in lost_headers]
+    missing += [mask.label for mask in masks_in(old.settings)]
+    missing += [_("la credencial")] if "credential" in old.left_out else []
+    if not missing:
+        return []
+    message = _("Aún no se restauró, porque el historial no guarda secretos. Completa %(missing)s y guarda.")
+    notes = [message % {"missing": ", ".join(missing)}]
+    if any(header_value(tool.settings["headers"], name) for name in lost_headers):
+        notes.append(_("Para que un header conserve su valor de hoy, escribe %(mask)s.") % {"mask": MASK})
+    return notes
+
+
+def _headers_added_since(row: Tool | Agent, old: Any) -> list[str]:
+    today = row.settings["headers"] if isinstance(row, Tool) else {}
+    return [name for name in today if not header_value(old.settings["headers"], name)]
 
 
 def _listing(request: WorkspaceRequest, row: Tool | Agent) -> dict[str, Any]:
@@ -77,7 +102,12 @@ def _listing(request: WorkspaceRequest, row: Tool | Agent) -> dict[str, Any]:
     shown = list(page)
     older = [*shown[1:], versions_of(row).filter(history_id__lt=shown[-1].history_id).first()] if shown else []
     entries = [
-        {"version": version, "is_first": previous is None, "changes": changes_between(previous, version)}
+        {
+            "version": version,
+            "is_first": previous is None,
+            "changes": changes_between(previous, version),
+            "removes_headers": _headers_added_since(row, version),
+        }
         for version, previous in zip(shown, older, strict=True)
     ]
     return {"tab": "history", "page": page, "entries": entries, "current_version": row.version, "row_id": row.pk}

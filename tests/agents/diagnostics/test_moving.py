@@ -8,8 +8,10 @@ from agents.models import Agent
 from agents.moving import agent_move
 from tests.support.builders import make_agent, make_contact, make_tool, send_message, start_chat
 from tests.support.model_server import call
-from tests.support.pages import url
+from tests.support.pages import form_data, resubmit, url
+from tests.tools.helpers import call_now, make_credential
 from tools.models import Tool, ToolCall
+from tools.services import tool_update
 from workspaces.actors import Actor, Door
 from workspaces.api_keys import api_key_create
 from workspaces.models import Membership
@@ -70,6 +72,56 @@ def test_studio_lists_the_losses_and_recreates_without_secrets(studio, workspace
         copy = Tool.objects.get(links__agent=agent)
     assert (copy.enabled, copy.header_values, copy.settings["headers"], copy.timeout_ms) == (False, None, {}, 900)
     assert len(studio.get(url(other_workspace, "agent-history", agent.pk)).context["entries"]) == 1
+
+
+def copy_of(agent, target, mover):
+    agent = agent_move(agent=agent, target=target, recreate_tools=True, actor=mover).agent
+    with in_workspace(target.pk):
+        return agent, Tool.objects.get()
+
+
+def test_a_copy_holds_no_secret_and_studio_asks_for_each_before_switching_it_on(
+    studio, workspace, other_workspace, agent, mover, model_server
+):
+    headers = {"Authorization": "Bearer secreta-123", "Content-Type": "application/json"}
+    bound = [{"name": "token", "value": "abc777xyz"}, {"name": "sede", "value": "centro"}]
+    make_tool(workspace, URL + "?v=2&api_key=sk_live_99", agent=agent, headers=headers, boundParameters=bound)
+    agent, copy = copy_of(agent, other_workspace, mover)
+    switch, form = (url(other_workspace, name, copy.pk) for name in ("tool-switch", "tool-edit"))
+
+    with in_workspace(other_workspace.pk):
+        assert copy.settings["endpointUrl"] == URL + "?v=2&api_key=********"
+        assert [row["value"] for row in copy.settings["boundParameters"]] == ["********", "centro"]
+        assert copy.header_values.reveal() == {"Content-Type": "application/json"}
+        assert call_now(copy).outcome == "credential_error"
+        disabled, left_behind = diagnose(agent)
+        assert "el header Authorization, «api_key» en la URL, «token» en los parámetros fijos" in left_behind.message
+        assert not apply_fix(agent=agent, key=disabled.key, actor=mover)
+        assert "Antes de activarla" in studio.post(switch, {"enabled": "true"}, follow=True).text
+        assert form_data(studio.get(form))["headers-1-name"] == "Authorization"
+        assert len(resubmit(studio, form).context["form"].refusals) == 3
+
+        resubmit(studio, form, endpointUrl=URL, **{"headers-1-value": "Bearer nueva", "bound-0-value": "nuevo"})
+        assert apply_fix(agent=agent, key=disabled.key, actor=mover)
+        assert Tool.objects.get().enabled
+
+
+def test_a_copy_asks_for_its_credential_and_the_api_may_still_switch_it_on(
+    studio, workspace, other_workspace, agent, mover, actor, endpoint, model_server
+):
+    credential = make_credential(workspace, endpoint, "bearer", secret="secreta-123")
+    make_tool(workspace, endpoint.url(), agent=agent, credentialId=str(credential.pk))
+    agent, copy = copy_of(agent, other_workspace, mover)
+    form = url(other_workspace, "tool-edit", copy.pk)
+
+    with in_workspace(other_workspace.pk):
+        tool_update(tool=copy, changes={"enabled": True}, actor=actor)
+        assert [problem.message for problem in diagnose(agent)] == [
+            "A consultar_pedido le falta una credencial como «ERP»."
+        ]
+        assert "Elige una credencial" in resubmit(studio, form).text
+        assert resubmit(studio, form, needs_no_credential="on").status_code == 302
+        assert diagnose(agent) == []
 
 
 def test_only_an_admin_of_both_workspaces_may_move(owner, other_workspace, agent, actor):

@@ -155,6 +155,7 @@ PAGES = {
     "tool-list": Sample(query={"guardada": "{tool}"}),
     "tool-reapply": button(query=FROM_AGENT, inert=True),  # Nothing was dropped.
     "tool-restore": button(),
+    "tool-secure-secret": button(query=FROM_AGENT, inert=True),  # It has no key to move.
     "tool-signing-secret": button(),
     "tool-switch": button(query=FROM_AGENT),
     "tool-test": admin_form({"contact": "{contact}", "confirmed": "1"}, {"llamada": "{call}"}, waits=True),

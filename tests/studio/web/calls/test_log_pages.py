@@ -11,6 +11,7 @@ from agents.conversations.models import Conversation
 from tests.support.builders import make_agent, make_contact, make_tool, start_chat
 from tests.support.call_rows import ago, log_call, log_turn, url
 from tools.models import ToolCall
+from tools.stats.tasks import roll_up
 
 pytestmark = pytest.mark.both_databases
 
@@ -167,6 +168,17 @@ def test_the_overview_agrees_with_the_log_it_links_to(studio, workspace, window,
     assert len(studio.get(figures["log_url"]).context["page"].rows) == calls
     assert studio.get(figures["tools"][0]["failures_url"]).context["page"].rows == [failed]
     assert studio.get(url("call-overview", workspace), {"herramienta": tool.pk}).context["total"].calls == 1
+
+
+def test_the_overview_says_why_it_counts_a_call_that_the_log_no_longer_has(studio, workspace):
+    log_call(workspace, "timeout", at=ago(hours=2))
+    roll_up()
+    ToolCall.objects.all().delete()
+
+    page = studio.get(url("call-overview", workspace))
+
+    assert (page.context["total"].failures, listed(studio, workspace)) == (1, [])
+    assert "se borraron con su conversación" in page.text
 
 
 @pytest.mark.parametrize(
