@@ -3,6 +3,7 @@
 `values` and `changes` hold any of `name`, `codename`, `when_value`, `ignore_case`, `url`, `headers` and `enabled`.
 """
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,13 +26,13 @@ from workspaces.background.queueing import enqueue
 from workspaces.deleting import deleting
 from workspaces.encryption import MASK, Secret
 from workspaces.models import Workspace
-from workspaces.scoping import locked, writing_in
-from workspaces.validation import Problems, assign, refusal, save_valid
+from workspaces.scoping import in_workspace, locked, writing_in
+from workspaces.validation import Problems, assign, refusal, save_valid, validate
 
 
 def action_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> PropertyAction:
     """Its deliveries are signed from the start; `action_rotate_secret` gives a secret to check them with."""
-    action = PropertyAction(workspace=workspace, signing_secret=Secret.seal(new_signing_secret()))
+    action = _new_action(workspace)
     with writing_in(workspace.pk):
         if PropertyAction.objects.count() >= MAX_ACTIONS:
             message = _("Un espacio de trabajo admite hasta %(limit)s acciones.") % {"limit": MAX_ACTIONS}
@@ -46,6 +47,13 @@ def action_update(*, action: PropertyAction, changes: Mapping[str, Any], actor: 
         if not action.enabled:
             cancel_pending(action)
     return action
+
+
+def action_check(*, workspace: Workspace, values: Mapping[str, Any], base: PropertyAction | None = None) -> None:
+    """Refuse what a save of these values would refuse, on top of `base` if given. Nothing is saved."""
+    action = copy.copy(base) if base else _new_action(workspace)
+    with in_workspace(workspace.pk):
+        validate(action, _apply(action, values))
 
 
 def action_delete(*, action: PropertyAction, actor: Actor) -> None:
@@ -80,7 +88,16 @@ def delivery_resend(*, delivery: Delivery, actor: Actor) -> Delivery:
     return delivery
 
 
+def _new_action(workspace: Workspace) -> PropertyAction:
+    return PropertyAction(workspace=workspace, signing_secret=Secret.seal(new_signing_secret()))
+
+
 def _save(action: PropertyAction, changes: Mapping[str, Any]) -> PropertyAction:
+    save_valid(action, _apply(action, changes))
+    return action
+
+
+def _apply(action: PropertyAction, changes: Mapping[str, Any]) -> Problems:
     problems = Problems()
     plain = {name: value for name, value in changes.items() if name not in ("url", "headers")}
     assign(action, plain, ("name", "codename", "when_value", "ignore_case", "enabled"), problems)
@@ -91,8 +108,7 @@ def _save(action: PropertyAction, changes: Mapping[str, Any]) -> PropertyAction:
             action.when_value = clean_when_value(action, property_types())
     if "url" in changes or "headers" in changes:
         _apply_destination(action, changes, problems)
-    save_valid(action, problems)
-    return action
+    return problems
 
 
 def _apply_destination(action: PropertyAction, changes: Mapping[str, Any], problems: Problems) -> None:

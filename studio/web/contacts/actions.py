@@ -26,7 +26,7 @@ from studio.web.shared.access import (
 )
 from studio.web.shared.forms import page_of, submitted
 from tools.actions.models import RETRYING, Attempt, AttemptOutcome, Delivery, DeliveryStatus, PropertyAction
-from tools.actions.services import action_create, action_delete, action_rotate_secret, action_update
+from tools.actions.services import action_check, action_create, action_delete, action_rotate_secret, action_update
 from tools.actions.signing import overlap_end
 
 
@@ -78,6 +78,12 @@ def action_form(request: WorkspaceRequest, action_id: UUID | None = None) -> Htt
         else:
             messages.success(request, _("Guardaste la acción «%(name)s».") % {"name": saved})
             return redirect_to(request, "action-detail", saved.pk)
+    elif form.is_bound:
+        # So that the form's own refusals, such as a repeated header, do not hide the service's.
+        try:
+            action_check(workspace=request.workspace, values=form.service_values(), base=action)
+        except ValidationError as error:
+            form.show_refusals(error)
     return render(request, "actions/form.html", {"form": form, "action": action})
 
 

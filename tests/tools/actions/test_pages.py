@@ -129,3 +129,14 @@ def test_a_viewer_only_reads_and_another_workspace_sees_nothing(
     assert {client.post(url(name, workspace, row)).status_code for name, row in writes.items()} == {403}
     client.force_login(outsider)
     assert {client.post(url(name, other_workspace, row)).status_code for name, row in (reads | writes).items()} == {404}
+
+
+def test_a_repeated_header_does_not_hide_the_other_mistakes(studio, workspace):
+    headers = {f"headers-{row}-{part}": "X-Clave" for row in (0, 1) for part in ("name", "value")}
+    typed = {"name": "", "codename": "email", "url": "http://crm.example.com", **headers}
+
+    form = studio.post(url("action-create", workspace), typed).context["form"]
+
+    assert set(form.errors) == {"name", "url"}
+    assert [row.errors for row in form.headers] == [{}, {"name": ["Este header está repetido."]}]
+    assert not PropertyAction.objects.exists()
