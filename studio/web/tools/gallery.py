@@ -65,7 +65,7 @@ class AnswerField(forms.CharField):
 
 
 class RecipeForm(Form):
-    # Chosen when the page is opened, so that sending the same page twice asks for the same names and adds one copy.
+    # Chosen when the page is opened, so that two open pages ask for the same names and add one copy.
     copy = forms.IntegerField(min_value=1, max_value=9999, widget=forms.HiddenInput)
 
     def __init__(self, data: QueryDict | None, recipe: Recipe, copy: int) -> None:
@@ -85,7 +85,7 @@ class RecipeForm(Form):
             attrs = CODE_INPUT | {"placeholder": asked.get("example", "")}
             widget: forms.Widget = forms.TextInput(attrs)
             if "lines" in asked:
-                widget = forms.Textarea(attrs | {"rows": asked["lines"]})
+                widget = forms.Textarea(attrs | {"rows": asked["lines"], "data-secret": True})
             elif name == "secret":
                 widget = forms.PasswordInput(attrs | {"autocomplete": "new-password"}, render_value=True)
             self.fields[name] = forms.CharField(label=asked["label"], required=False, widget=widget)

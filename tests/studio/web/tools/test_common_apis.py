@@ -136,7 +136,7 @@ def test_google_calendar_gets_an_event_and_its_errors_inside_a_200_are_failures(
 def test_hubspot_is_searched_only_for_the_contacts_own_address(imported, workspace):
     by_email = {"propertyName": "email", "operator": "EQ", "value": "{{contact.email}}"}
     body = {"filterGroups": [{"filters": [by_email]}], "properties": ["firstname"]}
-    fixed = {"bodyTemplate": json.dumps(body), "without": ["filters_propertyName", "filters_operator", "properties"]}
+    fixed = {"bodyTemplate": json.dumps(body), "without": ["properties"]}
     path = "/crm/objects/2026-03/contacts/search"
     tool = imported(apis.HubSpot(), path, f"{BEARER} {with_json(body)}", readOnly="on", **fixed)
 
@@ -178,18 +178,16 @@ def test_odoo_gets_its_key_in_a_positional_list(imported):
             "params": {"service": "object", "method": "execute_kw", "args": args},
         }
 
-    fixed = {"bodyTemplate": json.dumps(rpc("{{secret}}", "{{arg.args}}")), "without": [f"args_{n}" for n in range(8)]}
-    tool = imported(odoo := apis.Odoo(), "/jsonrpc", with_json(rpc("<key>", "S1")), secret=apis.SECRET, **fixed)
+    tool = imported(odoo := apis.Odoo(), "/jsonrpc", with_json(rpc("<key>", "S1")), secret=apis.SECRET)
 
-    assert answer(run(tool, {"args": "S00042"}))["result"] == [{"name": "S00042", "state": "sale"}]
+    assert answer(run(tool, {"name": "S00042"}))["result"] == [{"name": "S00042", "state": "sale"}]
     odoo.key = "otra"
-    assert run(tool, {"args": "S00042"}).outcome == Outcome.API_ERROR
+    assert run(tool, {"name": "S00042"}).outcome == Outcome.API_ERROR
     assert apis.SECRET not in str(list(ToolCall.objects.values()))
 
 
 def test_odoos_newer_api_gets_named_arguments(imported):
     example = f"{BEARER} {with_json({'domain': [['name', '=', 'S1']]})}"
-    fixed = {"bodyTemplate": '{"domain": [["name", "=", "{{arg.domain}}"]]}', "without": ["domain_2", "domain_3"]}
-    tool = imported(apis.Odoo(), "/json/2/sale.order/search_read", example, **fixed)
+    tool = imported(apis.Odoo(), "/json/2/sale.order/search_read", example)
 
-    assert answer(run(tool, {"domain": "S00042"})) == [{"name": "S00042", "state": "sale"}]
+    assert answer(run(tool, {"domain_name": "S00042"})) == [{"name": "S00042", "state": "sale"}]

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from studio.web.shared.forms import is_secret
 from tests.support import common_apis as apis
 from tests.support.builders import make_agent, make_contact, run
 from tests.support.pages import form_data, resubmit, url
@@ -115,13 +116,13 @@ def test_every_recipe_says_that_it_was_never_tried_live(studio, workspace):
         assert f"Nunca se probó con una cuenta real de {recipe.service}" in studio.get(page(workspace, slug)).text
 
 
-def test_a_page_sent_twice_adds_one_copy_and_a_second_copy_can_share_the_credential(studio, workspace):
+def test_two_open_pages_add_one_copy_and_a_second_copy_can_share_the_credential(studio, workspace):
     agent = make_agent(workspace)
     address = page(workspace, "mercado-pago") + f"?agente={agent.pk}"
-    typed = form_data(studio.get(address)) | PAYMENT
+    first, second = (form_data(studio.get(address)) | PAYMENT for _tab in range(2))
 
-    studio.post(address, typed)
-    again = studio.post(address, typed)
+    studio.post(address, first)
+    again = studio.post(address, second)
     assert "Ya se agregó" in again.text
     assert (Tool.objects.count(), Credential.objects.count()) == (1, 1)
 
@@ -156,3 +157,8 @@ def test_a_mistake_stands_beside_its_field_and_nothing_is_created(studio, worksp
 def test_a_shops_address_may_be_pasted_from_any_of_its_admin_pages(studio, workspace, typed):
     resubmit(studio, page(workspace, "woocommerce"), address=typed, username="ck_1", secret="cs_12345")
     assert Tool.objects.get().settings["endpointUrl"] == "https://mitienda.com/wp-json/wc/v3/orders/{numero}"
+
+
+@pytest.mark.parametrize("recipe", recipes())
+def test_a_recipes_secret_is_not_kept_through_a_sign_in(studio, workspace, recipe):
+    assert is_secret(studio.get(page(workspace, recipe)).context["form"].fields["secret"])
