@@ -46,6 +46,13 @@ from workspaces.background.database import release_connection
 from workspaces.encryption import MASK
 
 CHECK_SECONDS = 45
+# A turn's wording of these errors sends its reader to this page, or to the agent's.
+_ON_THE_CARD = {
+    "missing_model": _("Escribe un modelo en «Modelo para la prueba», aquí arriba."),
+    "bad_workspace_id": _(
+        "Esta clave necesita un ID de workspace válido. Escríbelo aquí arriba, o usa una creada para un solo workspace."
+    ),
+}
 
 
 def _text_field(label: Any, help_text: Any = "", **attributes: Any) -> forms.CharField:
@@ -185,7 +192,7 @@ def check_connection(request: WorkspaceRequest) -> HttpResponse:
             choice, deadline=time.monotonic() + CHECK_SECONDS, watcher=CheckRecorder(request.workspace.pk)
         )
     except ProviderError as error:
-        return render(request, "models/check.html", {"error": error.message})
+        return render(request, "models/check.html", {"error": _ON_THE_CARD.get(error.code, error.message)})
     except ValidationError as error:
         return render(request, "models/check.html", {"error": " ".join(error.messages)})
     unsaved = form.has_changed() if provider == OWN_SERVER else choice.own_key and set(form.changed_data) - {"model"}
@@ -198,8 +205,8 @@ def _typed_choice(form: ProviderForm) -> ModelChoice:
         return choose_model(OWN_SERVER, {OWN_SERVER: own_server_draft(**values)})
     draft = provider_key_draft(**values | {"key": values["key"] or MASK})
     model = clean_text(form.cleaned_data["model"], MAX_MODEL_CHARS)
-    if not model:
-        raise ValidationError(_("Escribe un modelo en «Modelo para la prueba», aquí arriba."), code="required")
+    if not (draft.key or form.has_operator_key or form.provider == "compatible"):
+        raise ValidationError(_("Falta la clave de API. Escríbela aquí arriba."), code="required")
     return choose_model(f"{form.provider}:{model}", {form.provider: draft} if draft.key else {})
 
 
