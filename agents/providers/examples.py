@@ -12,21 +12,25 @@ from .protocol import FunctionSpec
 MAX_DEPTH = 8
 MAX_VALUES = 200
 MAX_REPEATED_ITEMS = 10
+MAX_PADDED_CHARACTERS = 100
 
 FORMAT_EXAMPLES = {"time": "10:00:00Z", "uri": "https://example.com"}
+INVENTED_EXAMPLES = {"email": "ana@example.com", "uuid": "00000000-0000-4000-8000-000000000000"}
 # Stands for what only the person knows. Calls are real, and a made-up id or address may be somebody's.
 BLANK = "<completar>"
 
 
-def simulator_command(spec: FunctionSpec) -> str:
-    arguments = _ExampleBuilder(spec).value(spec.parameters, "", depth=0)
+def simulator_command(spec: FunctionSpec, *, made_up: bool = False) -> str:
+    """With `made_up`, for an example that is only shown, invented values take the place of blanks."""
+    arguments = _ExampleBuilder(spec, made_up).value(spec.parameters, "", depth=0)
     return f"/{spec.name} {json.dumps(arguments if isinstance(arguments, dict) else {}, ensure_ascii=False)}"
 
 
 class _ExampleBuilder:
     """References can loop or fan out, so both the depth and the number of values are bounded."""
 
-    def __init__(self, spec: FunctionSpec) -> None:
+    def __init__(self, spec: FunctionSpec, made_up: bool) -> None:
+        self._made_up = made_up
         self._root = spec.parameters
         self._description = spec.description
         self._values_left = MAX_VALUES
@@ -52,10 +56,13 @@ class _ExampleBuilder:
         if kind in ("integer", "number"):
             if (written := written_example(description)).isdecimal():
                 return int(written)
-            return BLANK if is_identifier(name, description) else _number(schema, whole=kind == "integer")
+            is_blank = is_identifier(name, description) and not self._made_up
+            return BLANK if is_blank else _number(schema, whole=kind == "integer")
         if kind == "boolean":
             return True
-        return None if kind == "null" else _formatted(schema) or written_example(description) or BLANK
+        if kind == "null":
+            return None
+        return _formatted(schema) or written_example(description) or (_invented(schema) if self._made_up else BLANK)
 
     def _object(self, schema: dict[str, Any], depth: int) -> dict[str, Any]:
         properties = schema.get("properties", {})
@@ -126,3 +133,8 @@ def _formatted(schema: dict[str, Any]) -> str:
     tomorrow = (datetime.now(UTC) + timedelta(days=1)).date().isoformat()
     by_format = FORMAT_EXAMPLES | {"date": tomorrow, "date-time": f"{tomorrow}T10:00:00Z"}
     return by_format.get(schema.get("format", ""), "")
+
+
+def _invented(schema: dict[str, Any]) -> str:
+    padded = "texto".ljust(int(min(schema.get("minLength", 0), MAX_PADDED_CHARACTERS)), "x")
+    return INVENTED_EXAMPLES.get(schema.get("format", "")) or padded[: int(schema.get("maxLength", len(padded)))]

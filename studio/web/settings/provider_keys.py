@@ -166,16 +166,16 @@ def _left_without(provider: str, keys: OwnKeys) -> list[str]:
         if effective_model(agent.model, keys)[0] == provider:
             after = effective_model(agent.model, remaining)
             if not is_available(after[0], remaining):
-                fate = _("Dejarán de responder")
+                fate = str(_("Dejarán de responder"))
             elif after[0] == provider:
-                fate = _("Seguirán con lo que tenga configurado la instalación")
+                fate = str(_("Seguirán con lo que tenga configurado la instalación"))
             else:
                 fate = _("Pasarán a usar %(model)s") % {"model": model_label(*after)}
         elif agent.fallback_model.partition(":")[0] == provider and not is_available(provider, remaining):
-            fate = _("Se quedarán sin modelo de respaldo")
+            fate = str(_("Se quedarán sin modelo de respaldo"))
         else:
             continue
-        agents_by_fate[str(fate)].append(agent.name)
+        agents_by_fate[fate].append(agent.name)
     return [f"{fate}: {', '.join(names)}." for fate, names in agents_by_fate.items()]
 
 

@@ -13,6 +13,7 @@ from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from agents.providers import BLANK
 from studio.web.shared.access import WorkspaceRequest, admin_view
 from studio.web.shared.contact_picker import ContactField
 from studio.web.tools.form import ToolForm, form_actor
@@ -89,9 +90,10 @@ def _draft(request: WorkspaceRequest, values: dict[str, Any], tool: Tool | None)
 
 
 def _arguments(request: WorkspaceRequest, draft: Tool) -> dict[str, Any]:
-    arguments = json.loads(example_arguments(draft, with_optional=True))
+    arguments = json.loads(example_arguments(draft, for_preview=True))
     with suppress(CallRefused):
-        arguments |= parse_arguments(request.POST.get("arguments", ""))
+        typed = parse_arguments(request.POST.get("arguments", ""))
+        arguments |= {name: value for name, value in typed.items() if BLANK not in compact(value)}
     return arguments
 
 

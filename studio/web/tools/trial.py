@@ -12,7 +12,7 @@ from django.urls import path
 from django.utils.translation import gettext as _
 
 from agents.functions import spec_of
-from agents.providers import simulator_command
+from agents.providers import BLANK, simulator_command
 from studio.access.waiting import TooManyWaiting, place_to_wait
 from studio.web.shared.access import WorkspaceRequest, admin_view
 from studio.web.shared.contact_picker import ContactField, picker_context
@@ -33,14 +33,18 @@ class TrialForm(Form):
         text = self.cleaned_data["arguments"].removeprefix("\ufeff")
         if text.strip():
             parse_typed_json(text)
+        if BLANK in text:
+            message = _("Cambia cada %(blank)s por un valor real, o quita ese argumento si es opcional.")
+            raise ValidationError(message, code="required", params={"blank": BLANK})
         return text
 
 
-def example_arguments(tool: Tool, *, with_optional: bool = False) -> str:
+def example_arguments(tool: Tool, *, for_preview: bool = False) -> str:
+    """A preview sends nothing, so its example has the optional arguments too, and no blanks."""
     spec = spec_of(CustomFunction(tool))
-    if with_optional:
+    if for_preview:
         spec = replace(spec, parameters=spec.parameters | {"required": []})
-    _name, _space, example = simulator_command(spec).partition(" ")
+    _name, _space, example = simulator_command(spec, made_up=for_preview).partition(" ")
     return json.dumps(json.loads(example or "{}"), indent=2, ensure_ascii=False)
 
 

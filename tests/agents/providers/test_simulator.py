@@ -23,8 +23,8 @@ def typed(text, **options):
     return ask_with(SIMULATOR, [CustomerText(text)], **options)
 
 
-def example(schema, description=""):
-    return json.loads(simulator_command(FunctionSpec("f", description, schema)).removeprefix("/f "))
+def example(schema, description="", **options):
+    return json.loads(simulator_command(FunctionSpec("f", description, schema), **options).removeprefix("/f "))
 
 
 @pytest.mark.parametrize(
@@ -113,6 +113,8 @@ def test_an_example_uses_the_schemas_hints(schema, value):
     [
         True,
         {"type": "string", "format": "date"},
+        {"type": "string", "minLength": 8},
+        {"type": "string", "maxLength": 2},
         {"type": "integer", "exclusiveMinimum": 10, "multipleOf": 5},
         {"type": "integer", "exclusiveMaximum": 0},
         {"type": "number", "exclusiveMinimum": 0, "exclusiveMaximum": 1},
@@ -123,7 +125,7 @@ def test_an_example_uses_the_schemas_hints(schema, value):
 )
 def test_an_example_is_valid(schema):
     root = {"type": "object", "properties": {"x": schema}, "required": ["x"]}
-    Draft202012Validator(root, format_checker=FormatChecker()).validate(example(root))
+    Draft202012Validator(root, format_checker=FormatChecker()).validate(example(root, made_up=True))
 
 
 def test_recursive_schemas_give_a_bounded_example():

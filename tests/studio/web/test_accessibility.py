@@ -91,6 +91,7 @@ def test_pages_that_only_a_submission_shows(ids, page, site, workspace, owner):
     assert faults_of(page) == []
 
     page.goto(site.url + url(workspace, "tool-test", ids["tool"]))
+    page.get_by_label("Argumentos").fill('{"numero": "1042"}')
     page.get_by_role("button", name="Probar").click()
     expect(page.locator(".exchange")).to_be_visible()
     assert faults_of(page) == []

@@ -129,7 +129,7 @@ def tried(studio, workspace, worker, endpoint):
     endpoint.respond(ANSWER)
     tool = make_tool(workspace, endpoint.url(), method="GET")
     opened = form_data(studio.get(edit(tool)))
-    response = studio.post(edit(tool), opened | {"action": "try"})
+    response = studio.post(edit(tool), opened | {"action": "try", "arguments": '{"numero": "7"}'})
     return tool, opened | form_data(response), response
 
 
@@ -170,7 +170,8 @@ def test_ticks_outlast_a_refused_save_and_a_different_answer(studio, endpoint, t
     refused = studio.post(edit(tool), typed | {"description": "corta"})
     assert "pedidos › costo" in refused.text
     endpoint.respond({"<script>": "<img>"})
-    again = studio.post(edit(tool), form_data(refused) | {"description": tool.description, "action": "try"})
+    mended = {"description": tool.description, "arguments": "{}", "action": "try"}
+    again = studio.post(edit(tool), form_data(refused) | mended)
 
     assert "no vino en esta respuesta" in again.text
     assert "<script>" in unescape(again.text)

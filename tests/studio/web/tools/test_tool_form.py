@@ -429,3 +429,10 @@ def test_the_signing_secret_is_shown_once(studio, workspace):
     secret = Tool.objects.get().signing_secret.reveal()
     assert secret in response.text
     assert secret not in studio.get(url(workspace, "tool-edit", tool.pk)).text
+
+
+def test_probar_does_not_send_an_examples_blanks(studio, workspace, endpoint, worker):
+    tool = make_tool(workspace, endpoint.url("/pedidos"), parameters=[{"name": "id", "type": "number"}])
+    address = url(workspace, "tool-test", tool.pk)
+    assert "por un valor real" in resubmit(studio, address).text
+    assert endpoint.requests == []
