@@ -156,7 +156,7 @@ def likely_cause(record: ToolCall) -> str:
     if apps_script_ran(record.status_code, record.location):
         return str(_APPS_SCRIPT_RAN)
     status = record.status_code or 0
-    cause = _BY_STATUS.get(status) or _BY_STATUS_CLASS.get(status // 100, _OTHER_STATUS)
+    cause = str(_BY_STATUS.get(status) or _BY_STATUS_CLASS.get(status // 100, _OTHER_STATUS))
     return f"{cause} {redirect_note(record.location)}".strip()
 
 
