@@ -76,11 +76,11 @@ TOKEN_FORMS: dict[str, type[forms.Form]] = {
 
 class AuthorizeForm(Form):
     agency_location = forms.CharField(
-        label=_("ID de la subcuenta (solo para agencias)"),
+        label=_("Subcuenta (solo para agencias)"),
         required=False,
         max_length=MAX_URL_CHARS,
         widget=forms.TextInput(_CODE_INPUT),
-        help_text=_("Si entras como usuario de una agencia, indica qué subcuenta conectas. Si no, déjalo vacío."),
+        help_text=_("Si entras como usuario de una agencia, pega el ID de la subcuenta. Si no, déjalo vacío."),
     )
 
     def __init__(self, data: QueryDict | None, provider: str) -> None:
