@@ -229,7 +229,8 @@ class ToolForm(Form):
     @property
     def refusals(self) -> list[str]:
         parts: list[forms.Form] = [self, self.response, *(row for rows in self._rows().values() for row in rows)]
-        by_field = [*(errors for part in parts for errors in part.errors.values()), *self.list_errors.values()]
+        by_field: list[Iterable[Any]] = [errors for part in parts for errors in part.errors.values()]
+        by_field += self.list_errors.values()
         return [str(message) for errors in by_field for message in errors]
 
     @property

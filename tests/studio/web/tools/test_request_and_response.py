@@ -51,6 +51,7 @@ def ticks(response, **labels):
         {"parameters": [], "bodyTemplate": False},
         {"parameters": [], "bodyFormat": "none"},
         {"bodyTemplate": "{{arg.numero}}"},
+        {"confirm": {"question": "¿Confirmas el pedido {{arg.numero}}?"}},
         {
             "method": "GET",
             "responseFilter": "pedidos[?total > `0`].{e: estado}",
