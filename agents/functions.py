@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from agents.links import linked_tools
 from agents.models import Agent
 from agents.providers import FunctionSpec
+from agents.transfer import TransferFunction
 from tools.calls.call import Function
 from tools.calls.custom_http import CustomFunction
 from tools.integrations.function import NativeFunction
@@ -13,6 +14,7 @@ from tools.integrations.natives import native_functions
 _KINDS: Mapping[type, Callable[[Agent], Iterable[Function]]] = {
     CustomFunction: lambda agent: map(CustomFunction, linked_tools(agent)),
     NativeFunction: lambda agent: native_functions(),
+    TransferFunction: lambda agent: [TransferFunction()] if agent.handoff else [],
 }
 _ASKS_FIRST = "The system asks the customer to confirm this call before it is sent, so do not ask them yourself."
 
@@ -24,7 +26,12 @@ def agent_functions(agent: Agent, kinds: Iterable[type] = _KINDS) -> list[Functi
 
 def load_functions(agent: Agent, kinds: Iterable[type] = _KINDS) -> dict[str, Function]:
     """Those that the model may call now, by function name."""
-    return {function.function_name: function for function in agent_functions(agent, kinds) if function.enabled}
+    loaded: dict[str, Function] = {}
+    for function in agent_functions(agent, kinds):
+        # A stored tool keeps a name that a later kind also has.
+        if function.enabled:
+            loaded.setdefault(function.function_name, function)
+    return loaded
 
 
 def spec_of(function: Function) -> FunctionSpec:

@@ -1,9 +1,9 @@
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxLengthValidator
+from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from agents.limits import MAX_PROMPT_CHARS
+from agents.limits import MAX_NOTICE_CHARS, MAX_PROMPT_CHARS, MAX_RETURN_MINUTES
 from agents.providers import PROVIDER_LABELS
 from tools.models import Tool
 from workspaces.encryption import SecretField
@@ -14,6 +14,8 @@ SIMULATOR = "simulator"
 OWN_SERVER = "own"
 KEYED_PROVIDERS = tuple(name for name in PROVIDER_LABELS if name not in (SIMULATOR, OWN_SERVER))
 MAX_MODEL_CHARS = 200
+STANDARD_FALLBACK = _("Lo siento, no pude responder ahora. ¿Puedes escribirme de nuevo en unos minutos?")
+STANDARD_HANDOFF = _("Te paso con una persona del equipo. Te responderá por aquí.")
 
 
 def split_model(text: str) -> tuple[str, str]:
@@ -45,6 +47,18 @@ class Agent(WorkspaceOwned):
     # Asked only while the first is down. Empty means none.
     fallback_model = models.CharField(
         _("modelo de respaldo"), max_length=MAX_MODEL_CHARS, blank=True, validators=[validate_fallback_model]
+    )
+    # What a channel's customer reads when a turn fails. Empty means the standard words, here and below.
+    fallback_message = models.CharField(_("mensaje si falla"), max_length=MAX_NOTICE_CHARS, blank=True)
+    handoff = models.BooleanField(_("pasar a una persona si lo piden"), default=False)
+    handoff_on_failure = models.BooleanField(_("pasar a una persona si falla"), default=False)
+    handoff_message = models.CharField(_("mensaje al pasar a una persona"), max_length=MAX_NOTICE_CHARS, blank=True)
+    # How long a customer may wait for a person before the agent takes the conversation back. Empty means for ever.
+    return_after_minutes = models.PositiveIntegerField(
+        _("minutos hasta volver al agente"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_RETURN_MINUTES)],
     )
     # Functions that stayed in the workspace it was moved from; diagnosis reports them.
     left_behind = models.JSONField(_("herramientas perdidas al moverlo"), default=list, blank=True, editable=False)

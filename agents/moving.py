@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from agents.channels.models import Channel
 from agents.conversations.models import Conversation
 from agents.functions import agent_functions
 from agents.links import linked_tools, tool_link
@@ -52,6 +53,7 @@ def agent_move(
         lost, tools = tools_lost_by_moving(agent), list(linked_tools(agent))
         AgentTool.objects.filter(agent=agent).delete()
         Conversation.objects.filter(agent=agent).update(agent=None)
+        Channel.objects.filter(agent=agent).update(agent=None)
         agent.workspace = target
         agent.left_behind = [tool.function_name for tool in lost]
         agent.version += 1

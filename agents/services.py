@@ -11,7 +11,8 @@ from workspaces.models import Workspace
 from workspaces.scoping import locked, writing_in
 from workspaces.validation import Problems, assign, refuse_stale, save_valid
 
-EDITABLE_FIELDS = ("name", "prompt", "model", "fallback_model")
+HANDOFF_FIELDS = ("fallback_message", "handoff", "handoff_on_failure", "handoff_message", "return_after_minutes")
+EDITABLE_FIELDS = ("name", "prompt", "model", "fallback_model", *HANDOFF_FIELDS)
 
 
 def agent_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> Agent:

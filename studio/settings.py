@@ -40,6 +40,7 @@ SECURE_HSTS_SECONDS = _hsts_seconds if PRODUCTION else 0
 INSTALLED_APPS = [
     "studio",
     "studio.support",
+    "agents.channels",
     "agents.conversations",
     "agents.usage",
     "agents",
@@ -144,6 +145,8 @@ TURN_LEASE_SECONDS = variables.number("STUDIO_TURN_LEASE_SECONDS", 30, lowest=2,
 # Every worker may run a scheduler, so each job must be safe to run twice.
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "actions.deliver_due": {"task": "actions.deliver_due", "schedule": 5},
+    "channels.deliver_due": {"task": "channels.deliver_due", "schedule": 5},
+    "channels.take_in_due": {"task": "channels.take_in_due", "schedule": 15},
     "stats.roll_up": {"task": "stats.roll_up", "schedule": 60},
     "conversations.enforce_retention": {"task": "conversations.enforce_retention", "schedule": 60},
 }

@@ -16,6 +16,7 @@ class Door(models.TextChoices):
     STUDIO_TOOL_FORM = "studio_tool_form", _("Formulario de Studio")
     API = "api", _("API")
     MCP = "mcp", _("MCP")
+    CHANNEL = "channel", _("Canal")
     ADMIN = "admin", _("Soporte")
     SYSTEM = "system", _("Sistema")
 

@@ -60,6 +60,8 @@ def assign(instance: models.Model, changes: Mapping[str, Any], allowed: Collecti
 def _clean(field: Any, value: Any) -> Any:
     if isinstance(field, models.BooleanField) and not isinstance(value, bool):
         raise ValidationError(_("Debe ser verdadero o falso."), code="invalid")
+    if isinstance(field, models.IntegerField) and not (type(value) is int or (value is None and field.null)):
+        raise ValidationError(_("Debe ser un número entero."), code="invalid")
     if not isinstance(field, models.CharField | models.TextField):
         return value
     text = tidy(require_text("" if value is None else value))

@@ -11,7 +11,7 @@ from uuid import UUID
 from django.utils import timezone
 
 from agents.conversations.models import Confirmation, Conversation, Decision, Turn
-from agents.conversations.plain_answers import plain_answer
+from agents.conversations.plain_answers import is_courtesy, plain_answer
 from agents.limits import TIME_TO_CONFIRM
 from agents.providers import Note
 from tools.calls.call import Function
@@ -77,15 +77,26 @@ def store_question(turn: Turn, held: Sequence[HeldCall], records: Sequence[ToolC
 def decide(conversation: Conversation, turn: Turn, text: str, button: Button | None, actor: Actor) -> None:
     """Settle the open question, if there is one, by the message that has just arrived."""
     for confirmation in Confirmation.objects.filter(conversation=conversation, decision=Decision.PENDING):
-        if button:
-            accepts = button.accept if button.confirmation_id == confirmation.pk else None
-        else:
-            accepts = plain_answer(text)
-        decision = {True: Decision.ACCEPTED, False: Decision.DECLINED, None: Decision.DROPPED}[accepts]
+        decision = _meaning(confirmation, text, button)
         confirmation.decision = Decision.EXPIRED if confirmation.has_run_out else decision
         confirmation.next_turn, confirmation.answered_at = turn, timezone.now()
         confirmation.by_button, confirmation.door, confirmation.posted_by = bool(button), actor.door, actor.label
         confirmation.save()
+
+
+def reconsider(turn: Turn, text: str, button: Button | None) -> None:
+    """A yes stands only if the rest of its burst agrees: "sí", and then "pero el jueves", sends nothing."""
+    for confirmation in Confirmation.objects.filter(next_turn=turn, decision=Decision.ACCEPTED):
+        if _meaning(confirmation, text, button) != Decision.ACCEPTED and not (button is None and is_courtesy(text)):
+            confirmation.decision = Decision.DROPPED
+            confirmation.save()
+
+
+def _meaning(confirmation: Confirmation, text: str, button: Button | None) -> Decision:
+    if button and button.confirmation_id != confirmation.pk:
+        return Decision.DROPPED
+    accepts = button.accept if button else plain_answer(text)
+    return {True: Decision.ACCEPTED, False: Decision.DECLINED, None: Decision.DROPPED}[accepts]
 
 
 @dataclass(frozen=True)

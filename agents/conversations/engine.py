@@ -24,8 +24,8 @@ class Functions(Protocol):
     def may_be_called(self) -> bool: ...
 
     @property
-    def need_confirmation(self) -> bool:
-        """Whether the last step has calls that wait for the customer's yes."""
+    def end_turn(self) -> bool:
+        """Whether the last step's calls wait for the customer's yes, or have handed the conversation to a person."""
 
     def run(self, position: int, calls: Sequence[FunctionCall]) -> Sequence[Entry]:
         """Exactly one result for each call of that step, and then any notes about them."""
@@ -39,8 +39,8 @@ class Recorder(Protocol):
 
     def record_reply(self, position: int, answer: Answer) -> None: ...
 
-    def record_question(self, position: int) -> None:
-        """Ends the turn in place of a reply. The model has no part in its words."""
+    def record_ending(self, position: int) -> None:
+        """Ends the turn with the question, or the notice of the handover. The model has no part in those words."""
 
 
 def run(
@@ -61,7 +61,7 @@ def run(
     now = clock()
     system = f"{prompt}\n\nToday is {now:%A}, {now.date().isoformat()} (time zone {now.tzinfo}).".strip()
     position = sum(isinstance(entry, Answer) for entry in done) + 1
-    while not functions.need_confirmation:
+    while not functions.end_turn:
         allow_calls = position <= MAX_TOOL_ROUNDS and clock() < calls_until and functions.may_be_called
         try:
             answer = model(Prompt(system, [*history, *done], functions.specs, allow_calls))
@@ -76,7 +76,7 @@ def run(
         recorder.record_step(position, answer)
         done = [*done, answer, *functions.run(position, answer.calls)]
         position += 1
-    return recorder.record_question(position)
+    return recorder.record_ending(position)
 
 
 def _apology(*, has_acted: bool) -> str:

@@ -14,18 +14,29 @@ from django.utils.translation import gettext as _
 
 from agents.conversations import engine, turn_state
 from agents.conversations.confirmations import Agreement, HeldCall, question_about, store_question
+from agents.conversations.handover import call_for_person, fail_and_apologise
 from agents.conversations.memory import recall
 from agents.conversations.models import Step, Turn
-from agents.conversations.rounds import Logged, call_context, logged_results, new_calls, results_of, run_round
+from agents.conversations.rounds import (
+    Logged,
+    call_context,
+    end_open_calls,
+    logged_results,
+    new_calls,
+    results_of,
+    run_round,
+)
 from agents.functions import load_functions, spec_of
 from agents.limits import MAX_LOADED_TOOLS, MAX_TURN_TIME
 from agents.model_access import choose_fallback, choose_model, model_label
-from agents.models import Agent, split_model
+from agents.models import STANDARD_HANDOFF, Agent, split_model
 from agents.providers import Answer, Entry, FunctionCall, Prompt, ProviderError, RequestReport, ask
 from agents.providers.repair import CallIds
+from agents.transfer import TRANSFER, reason_in
 from agents.usage.services import request_record
 from tools.models import Outcome, ToolCall
 from workspaces.background.database import release_connection
+from workspaces.scoping import locked
 from workspaces.text import storable
 
 logger = logging.getLogger(__name__)
@@ -57,13 +68,13 @@ def answer_turn(turn: Turn) -> None:
     except turn_state.TurnLost:
         logger.warning("Turn %s was ended, deleted or given to another worker while it ran.", turn.pk)
     except ProviderError as error:
-        turn_state.fail(turn, error.code, error.message)
+        fail_and_apologise(turn, error.code, error.message)
     except (OperationalError, InterfaceError):
         logger.warning("Turn %s lost the database. It is resumed once its lease runs out.", turn.pk)
     except Exception:
         logger.exception("Turn %s failed unexpectedly.", turn.pk)
         release_connection()
-        turn_state.fail(turn, "internal_error", _("Un error interno interrumpió la respuesta. Escribe de nuevo."))
+        fail_and_apologise(turn, "internal_error", _("Un error interno interrumpió la respuesta. Escribe de nuevo."))
 
 
 class _LiveTurn:
@@ -135,8 +146,8 @@ class _LiveTurn:
         return not (self._turn.resumes and any(each.outcome == Outcome.UNKNOWN for each in self._logged.values()))
 
     @property
-    def need_confirmation(self) -> bool:
-        return bool(self._held)
+    def end_turn(self) -> bool:
+        return bool(self._held) or self._transfer() is not None
 
     def run(self, position: int, calls: Sequence[FunctionCall]) -> list[Entry]:
         self._run(step := self._steps[position - 1])
@@ -153,13 +164,28 @@ class _LiveTurn:
         self._size += len(answer.text)
         turn_state.finish(self._turn, step, storable(answer.text), **self._progress(step))
 
-    def record_question(self, position: int) -> None:
-        held = list(self._held.values())
-        question = Answer(question_about(held), model=self._steps[-1].model)
-        step = self._add_step(position, question, is_last=True)
-        self._size += len(question.text)
-        store = partial(store_question, self._turn, held, list(self._held))
-        turn_state.finish(self._turn, step, question.text, also=store, **self._progress(step))
+    def record_ending(self, position: int) -> None:
+        held, transfer = list(self._held.values()), self._transfer()
+
+        def also() -> None:
+            if transfer:
+                end_open_calls(self._turn)
+                call_for_person(locked(self._turn.conversation), reason_in(transfer["arguments"]))
+            else:
+                store_question(self._turn, held, list(self._held))
+
+        text = (self._agent.handoff_message or str(STANDARD_HANDOFF)) if transfer else question_about(held)
+        step = self._add_step(position, Answer(text, model=self._steps[-1].model), is_last=True)
+        self._size += len(text)
+        turn_state.finish(self._turn, step, text, also=also, **self._progress(step))
+
+    def _transfer(self) -> dict[str, Any] | None:
+        """The last step's call to `transfer_to_human`, unless a stored tool has that name."""
+        for asked in self._steps[-1].calls if self._steps else []:
+            is_transfer = asked["name"] == TRANSFER and asked["toolId"] is None
+            if is_transfer and self._logged[asked["logId"]].outcome == Outcome.SUCCESS:
+                return asked
+        return None
 
     def _run(self, step: Step) -> None:
         # Loaded again, so that a tool switched off while the model was thinking sends nothing.

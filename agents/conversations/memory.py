@@ -15,7 +15,7 @@ from agents.conversations import confirmations
 from agents.conversations.models import CANCELLED, RESTORED, Author, Conversation, Decision, Message, Step, Turn
 from agents.conversations.rounds import logged_results, results_of
 from agents.conversations.transcripts import Place
-from agents.limits import MAX_REMEMBERED_CHARS, MAX_REMEMBERED_TURNS
+from agents.limits import MAX_REMEMBERED_CHARS, MAX_REMEMBERED_MESSAGES, MAX_REMEMBERED_TURNS
 from agents.providers import Answer, CustomerText, Entry, Note
 
 _NOTES = {
@@ -25,6 +25,7 @@ _NOTES = {
     ),
     CANCELLED: Note("That message was withdrawn before you answered. Do nothing more about it unless asked again."),
 }
+_BY_STAFF = Note("A person on the business's team wrote the next reply, in your place.")
 
 
 def recall(turn: Turn) -> list[Entry]:
@@ -56,6 +57,7 @@ def _messages(turn: Turn, *, since: int) -> list[Any]:
     said = Message.objects.filter(conversation=turn.conversation_id, sequence__gte=since)
     # Replies may have arrived after the last message that this turn answers.
     said = said.exclude(position=0, sequence__gt=turn.answers_to)
+    said = said.order_by("-sequence")[:MAX_REMEMBERED_MESSAGES]
     return list(said.values_list("turn", "sequence", "position", "author", "text", "created_at", named=True))
 
 
@@ -95,6 +97,8 @@ def _said(
             sent_at = timezone.localtime(created_at, turn.workspace.zone)
             yield (sequence, 0), CustomerText(text, sent_at=f"{sent_at:%a %Y-%m-%d %H:%M}")
         elif not position:
+            if author == Author.STAFF:
+                yield (sequence, 0), _BY_STAFF
             yield (sequence, 0), Answer(text)
         elif turn_id in turns:
             yield (turns[turn_id].answers_to, position), Answer(text, kept=kept.get(turn_id, {}))

@@ -14,8 +14,13 @@ from workspaces.background.tracing import request_id_column
 from workspaces.contacts.models import Contact
 from workspaces.encryption import SecretField
 from workspaces.fields import VerbatimJSONField
-from workspaces.models import WorkspaceOwned
+from workspaces.models import User, WorkspaceOwned
 from workspaces.scoping import in_workspace
+
+
+class Mode(models.TextChoices):
+    AGENT = "agent", _("Responde el agente")
+    HUMAN = "human", _("Responde una persona")
 
 
 class Conversation(WorkspaceOwned):
@@ -30,6 +35,19 @@ class Conversation(WorkspaceOwned):
     remembered_from = models.PositiveIntegerField(_("recordada desde el turno"), default=1)
     results_from = models.PositiveIntegerField(_("llamadas recordadas desde el turno"), default=1)
     last_message_at = models.DateTimeField(_("último mensaje"), default=timezone.now)
+    # Empty for the API and for tests. Both stay when the channel is deleted.
+    channel_id = models.UUIDField(_("id del canal"), null=True, blank=True)
+    channel_kind = models.CharField(_("tipo de canal"), max_length=16, blank=True, default="", db_default="")
+    mode = models.CharField(_("modo"), max_length=10, choices=Mode, default=Mode.AGENT, db_default=Mode.AGENT)
+    # Nobody has opened it since the customer last wrote.
+    is_unread = models.BooleanField(_("sin leer"), default=False, db_default=False)
+    # The rest are set only in human mode.
+    assignee = models.ForeignKey(
+        User, null=True, blank=True, on_delete=models.SET_NULL, related_name="+", verbose_name=_("la atiende")
+    )
+    handover_reason = models.TextField(_("motivo del traspaso"), blank=True, default="", db_default="")
+    # Since the handover, or since the customer's first message that no person has answered.
+    waiting_since = models.DateTimeField(_("espera desde"), null=True, blank=True)
 
     class Meta:
         verbose_name = _("conversación")
@@ -37,6 +55,7 @@ class Conversation(WorkspaceOwned):
         indexes = [
             models.Index(fields=["-created_at"], name="conversation_newest"),
             models.Index(fields=["workspace", "-last_message_at"], name="conversation_recent"),
+            models.Index(fields=["channel_id", "-last_message_at"], name="conversation_by_channel"),
         ]
 
     def __str__(self) -> str:
@@ -53,6 +72,8 @@ class TurnStatus(models.TextChoices):
 # The error code of a turn that was open in a restored backup. It may have done anything since.
 RESTORED = "restored"
 CANCELLED = "cancelled"
+# A person took the conversation over before the turn ended.
+TAKEN_OVER = "taken_over"
 
 
 class Turn(WorkspaceOwned):
@@ -79,6 +100,8 @@ class Turn(WorkspaceOwned):
     # When the recovery sweep steps in: to queue it again, if nobody claimed it or its worker stopped renewing this.
     # Empty once the turn has ended.
     recover_at = models.DateTimeField(_("próxima revisión"), null=True, blank=True)
+    # It waits for more of a burst until then.
+    starts_at = models.DateTimeField(_("no antes de"), null=True, blank=True)
     claim_id = models.UUIDField(_("id de la ejecución"), null=True, blank=True)
     resumes = models.PositiveSmallIntegerField(_("veces retomado"), default=0)
     # Its latest request to the model failed.
@@ -139,6 +162,8 @@ class Message(WorkspaceOwned):
     author = models.CharField(_("autor"), max_length=10, choices=Author)
     text = models.TextField(_("texto"), blank=True)
     external_id = models.CharField(_("id externo"), max_length=255, blank=True)
+    # For staff: the person's e-mail, or the API key's name. Customers are not shown it.
+    written_by = models.CharField(_("escrito por"), max_length=254, blank=True, default="", db_default="")
 
     class Meta:
         verbose_name = _("mensaje")

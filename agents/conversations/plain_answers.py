@@ -31,6 +31,10 @@ def plain_answer(text: str) -> bool | None:
     return None
 
 
+def is_courtesy(text: str) -> bool:
+    return len(text) <= _MAX_CHARS and bool(re.fullmatch(f"{_any_of(_COURTESY)}+", _words(text)))
+
+
 def _words(text: str) -> str:
     """Each followed by a space, and with no letter doubled, so that `Siii` reads as `sí`."""
     plain = re.sub(r"(\w)\1+", r"\1", fold(_IGNORED.sub(" ", text.replace("…", " "))))

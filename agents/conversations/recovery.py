@@ -14,6 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.conversations import turn_state
+from agents.conversations.handover import fail_and_apologise
 from agents.conversations.models import RESTORED, Confirmation, Decision, Turn, TurnStatus
 from agents.conversations.tasks import queue_next, run_turn
 from agents.limits import MAX_RESUMES
@@ -84,7 +85,8 @@ def resume_lost(now: datetime) -> None:
         for turn_id in Turn.objects.filter(lost).order_by("recover_at").values_list("pk", flat=True)[:_TURN_BATCH]:
             with transaction.atomic():
                 # A locked turn is left for the next sweep, and does not hold up the others.
-                for turn in Turn.objects.filter(lost, pk=turn_id).select_for_update(skip_locked=True, no_key=True):
+                found = Turn.objects.filter(lost, pk=turn_id).select_related("conversation")
+                for turn in found.select_for_update(skip_locked=True, no_key=True):
                     _resume(turn)
     end_overdue_calls()
 
@@ -96,7 +98,7 @@ def _resume(turn: Turn) -> None:
         turn_state.take_back(turn)
     else:
         error = _("El servidor se detuvo varias veces mientras respondía. Revisa las llamadas antes de repetirlo.")
-        turn_state.fail(turn, "worker_lost", error)
+        fail_and_apologise(turn, "worker_lost", error)
     queue_next(turn)
 
 

@@ -1,19 +1,22 @@
-import uuid
+from collections.abc import Mapping
 from functools import partial
+from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import OperationalError, connection
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.conversations import turn_state
-from agents.conversations.confirmations import Button, decide
-from agents.conversations.models import CANCELLED, Author, Confirmation, Conversation, Message, Turn
+from agents.conversations.confirmations import Button
+from agents.conversations.handover import hand_to_agent, hand_to_people
+from agents.conversations.intake import Said, accept, answer_waiting
+from agents.conversations.messages import tell_customer
+from agents.conversations.models import CANCELLED, Author, Confirmation, Conversation, Message, Mode, Turn, TurnStatus
 from agents.conversations.tasks import queue_next, run_turn
 from agents.limits import MAX_MESSAGE_CHARS
 from agents.models import Agent
 from tools.models import ToolCall
-from tools.rules.basics import clean_text
+from tools.rules.basics import clean_choice, clean_text
 from workspaces.actors import Actor
 from workspaces.background import wakeups
 from workspaces.background.queueing import enqueue
@@ -45,6 +48,7 @@ def message_post(
     """Accept a customer's message and queue its turn. A repeated `external_id` returns the first turn.
 
     `button` is their answer to a confirmation. It counts in place of the text, which may then be empty.
+    In human mode no turn runs: what is returned has no id, is `done`, and has an empty reply.
     """
     problems = Problems()
     if button:
@@ -52,59 +56,74 @@ def message_post(
         with in_workspace(conversation.workspace_id):
             if not Confirmation.objects.filter(pk=button.confirmation_id, conversation=conversation).exists():
                 problems.add("confirmation.id", "not_found", _("Esta conversación no tiene esa confirmación."))
-    with problems.at("text"):
-        text = clean_message(text)
-    with problems.at("external_id"):
-        external_id = clean_text(external_id, 255)
-    problems.raise_if_any()
-
-    turn_id = uuid.uuid4()
-    accept = partial(_accept, conversation, turn_id, text, external_id, button, actor)
+    said = Said(*_clean(text, external_id, problems), button)
     try:
-        return accept()
+        with writing_in(conversation.workspace_id):
+            return _turn_of(accept(locked(conversation), said, actor)[0])
     except OperationalError:
         if connection.in_atomic_block:
             raise
         connection.close()
     # The commit may have gone through, and a caller told otherwise would post the message twice.
     with writing_in(conversation.workspace_id):
-        locked(conversation)
-        if turn := Turn.objects.filter(pk=turn_id).first():
-            enqueue(run_turn, turn.workspace_id, turn.pk)
-        return turn or accept()
-
-
-def _accept(
-    conversation: Conversation, turn_id: uuid.UUID, text: str, external_id: str, button: Button | None, actor: Actor
-) -> Turn:
-    workspace_id, now = conversation.workspace_id, timezone.now()
-    with writing_in(workspace_id):
         conversation = locked(conversation)
-        said_before = Message.objects.filter(conversation=conversation, external_id=external_id) if external_id else []
-        for message in said_before:
-            if message.turn:
-                return message.turn
-        if conversation.agent_id is None:
-            raise refusal(NON_FIELD_ERRORS, "agent_gone", _("El agente de esta conversación ya no está aquí."))
-        conversation.turn_count += 1
-        conversation.last_sequence += 1
-        conversation.last_message_at = now
-        conversation.save(update_fields=["turn_count", "last_sequence", "last_message_at"])
-        shared = {"workspace_id": workspace_id, "conversation": conversation, "external_id": external_id}
-        turn = Turn.objects.create(
-            pk=turn_id,
-            sequence=conversation.turn_count,
-            answers_from=conversation.last_sequence,
-            answers_to=conversation.last_sequence,
-            size=len(text),
-            recover_at=now + turn_state.time_to_claim(),
-            **shared,
-        )
-        Message.objects.create(sequence=turn.answers_to, turn=turn, author=Author.CUSTOMER, text=text, **shared)
-        if turn.sequence > 1:
-            decide(conversation, turn, text, button, actor)
-        enqueue(run_turn, workspace_id, turn.pk)
-    return turn
+        message = Message.objects.filter(pk=said.id).first() or accept(conversation, said, actor)[0]
+        if message.turn_id:
+            enqueue(run_turn, message.workspace_id, message.turn_id)
+        return _turn_of(message)
+
+
+def reply_post(*, conversation: Conversation, text: str, external_id: str = "", actor: Actor) -> Message:
+    """A person's reply, which takes the conversation from the agent. A repeated `external_id` returns the first."""
+    text, external_id = _clean(text, external_id, Problems())
+    with writing_in(conversation.workspace_id):
+        conversation = locked(conversation)
+        same = Message.objects.filter(conversation=conversation, external_id=external_id)
+        if external_id and (earlier := same.first()):
+            return earlier
+        hand_to_people(conversation)
+        conversation.assignee = conversation.assignee or actor.user
+        conversation.waiting_since, conversation.is_unread = None, False
+        return tell_customer(conversation, Author.STAFF, text, external_id=external_id, written_by=actor.label)
+
+
+def conversation_update(*, conversation: Conversation, changes: Mapping[str, Any], actor: Actor) -> Conversation:
+    """Change its `mode`. A person who chooses `human` becomes its assignee."""
+    problems = Problems()
+    with problems.at("mode"):
+        mode = clean_choice(changes["mode"], Mode.values) if "mode" in changes else None
+    problems.raise_if_any()
+    with writing_in(conversation.workspace_id):
+        conversation = locked(conversation)
+        if mode == Mode.HUMAN:
+            hand_to_people(conversation)
+            conversation.assignee = actor.user or conversation.assignee
+            conversation.save()
+        elif mode == Mode.AGENT and conversation.mode == Mode.HUMAN:
+            if conversation.agent_id is None:
+                raise refusal(NON_FIELD_ERRORS, "agent_gone", _("El agente de esta conversación ya no está aquí."))
+            hand_to_agent(conversation)
+            # A program delivers only the replies to messages that it has just posted.
+            if conversation.channel_id:
+                answer_waiting(conversation, actor)
+        return conversation
+
+
+def _clean(text: str, external_id: str, problems: Problems) -> tuple[str, str]:
+    with problems.at("text"):
+        text = clean_message(text)
+    with problems.at("external_id"):
+        external_id = clean_text(external_id, 255)
+    problems.raise_if_any()
+    return text, external_id
+
+
+def _turn_of(message: Message) -> Turn:
+    if message.turn:
+        return message.turn
+    ended = {"status": TurnStatus.DONE, "created_at": message.created_at, "finished_at": message.created_at}
+    place = {"workspace_id": message.workspace_id, "conversation": message.conversation, "sequence": 0}
+    return Turn(id=None, external_id=message.external_id, **place, **ended)
 
 
 def clean_message(text: str) -> str:
@@ -124,6 +143,8 @@ def turn_cancel(*, turn: Turn, actor: Actor) -> Turn:
 
 def turn_wait(turn: Turn, seconds: float) -> Turn:
     """The turn as soon as it ends, or as it stands after `seconds`."""
+    if turn.pk is None:
+        return turn
     with in_workspace(turn.workspace_id):
         load = partial(Turn.objects.select_related("asks").get, pk=turn.pk)
         try:

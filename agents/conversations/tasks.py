@@ -12,6 +12,7 @@ from workspaces.background.tracing import traced
 @workspace_task(name="conversations.run_turn", queue="chat")
 def run_turn(turn_id: UUID) -> None:
     if not (claim_id := turn_state.claim(turn_id)):
+        _come_back_later(turn_id)
         return
     claimed = Turn.objects.select_related("workspace", "conversation__agent", "conversation__contact", "decides")
     with leased(turn_id, claim_id):
@@ -19,6 +20,13 @@ def run_turn(turn_id: UUID) -> None:
             with traced(turn.request_id), one_cpu_budget():
                 answer_turn(turn)
             queue_next(turn)
+
+
+def _come_back_later(turn_id: UUID) -> None:
+    """For a turn whose burst went on. One that waits behind another turn is queued when that one ends."""
+    waiting = turn_state.first_in_line(Turn.objects.filter(pk=turn_id, starts_at__isnull=False))
+    for workspace_id, starts_at in waiting.values_list("workspace", "starts_at"):
+        enqueue(run_turn, workspace_id, turn_id, at=starts_at)
 
 
 def queue_next(turn: Turn) -> None:

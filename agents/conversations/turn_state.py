@@ -13,6 +13,7 @@ from django.db.models.functions import Coalesce, Length
 from django.dispatch import Signal
 from django.utils import timezone
 
+from agents.conversations.messages import message_for_customer
 from agents.conversations.models import RESTORED, Author, Conversation, Message, Step, Turn, TurnStatus
 from agents.conversations.rounds import end_open_calls
 from tools.models import ToolCall
@@ -45,7 +46,7 @@ def first_in_line(turns: QuerySet[Turn]) -> QuerySet[Turn]:
 
 
 def claim(turn_id: UUID) -> UUID | None:
-    """Start the turn, unless it is running or an earlier one of its conversation has not ended.
+    """Start the turn, unless it is running, waits for more of a burst, or an earlier one of its conversation is open.
 
     Returns the claim's id. Every later write names it, so a worker that lost the turn can change nothing.
     """
@@ -58,7 +59,11 @@ def claim(turn_id: UUID) -> UUID | None:
             return True
         is_repeat, now = True, timezone.now()
         started = {"started_at": Coalesce("started_at", now), "recover_at": now + lease()}
-        return bool(first_in_line(turn).update(status=TurnStatus.RUNNING, claim_id=claim_id, **started))
+        return bool(
+            first_in_line(turn)
+            .exclude(starts_at__gt=now)
+            .update(status=TurnStatus.RUNNING, claim_id=claim_id, **started)
+        )
 
     return claim_id if retry_write(write) else None
 
@@ -80,10 +85,10 @@ def finish(turn: Turn, step: Step, reply: str, also: Callable[[], None] = lambda
 
     @transaction.atomic
     def write() -> None:
-        _store_step(turn, step, {"reply": reply, **changes, **ended})
         conversation = Conversation.objects.filter(pk=turn.conversation_id)
         conversation.update(last_sequence=F("last_sequence") + 1)
-        Message.objects.create(
+        _store_step(turn, step, {"reply": reply, **changes, **ended})
+        message = Message.objects.create(
             workspace_id=turn.workspace_id,
             conversation_id=turn.conversation_id,
             sequence=Subquery(conversation.values("last_sequence")),
@@ -93,6 +98,7 @@ def finish(turn: Turn, step: Step, reply: str, also: Callable[[], None] = lambda
             text=reply,
         )
         also()
+        message_for_customer.send(Message, conversation=turn.conversation, message=message)
 
     try:
         retry_write(write)
@@ -103,18 +109,19 @@ def finish(turn: Turn, step: Step, reply: str, also: Callable[[], None] = lambda
     _announce(turn, ended)
 
 
-def fail(turn: Turn, code: str, error: str) -> None:
-    """Does nothing if the turn has ended, or changed hands, since it was loaded."""
+def fail(turn: Turn, code: str, error: str) -> bool:
+    """Does nothing, and returns False, if the turn has ended or changed hands since it was loaded."""
     changes = {"error_code": code, "error": error, **_ended(TurnStatus.FAILED)}
 
     @transaction.atomic
-    def write() -> None:
-        if _as_claimed(turn).update(**changes):
+    def write() -> bool:
+        if has_failed := bool(_as_claimed(turn).update(**changes)):
             end_open_calls(turn, may_have_left=code == RESTORED)
             Turn.objects.filter(pk=turn.pk).update(size=stored_size(turn))
             transaction.on_commit(partial(_announce, turn, changes))
+        return has_failed
 
-    retry_write(write)
+    return retry_write(write)
 
 
 def take_back(turn: Turn) -> None:

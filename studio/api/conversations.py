@@ -5,16 +5,23 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from rest_framework import serializers
+from rest_framework.decorators import action
 from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agents.conversations.models import Author, Conversation, Message, Turn, TurnStatus, load_usage
-from agents.conversations.services import conversation_delete, conversation_start, message_post
+from agents.conversations.models import Author, Conversation, Message, Mode, Turn, TurnStatus, load_usage
+from agents.conversations.services import (
+    conversation_delete,
+    conversation_start,
+    conversation_update,
+    message_post,
+    reply_post,
+)
 from agents.conversations.transcripts import lines_of
 from agents.models import Agent
 from studio.access.waiting import wait_if_room
-from studio.api.base import CreateMixin, DestroyMixin, Operation, Resource, Services
+from studio.api.base import CreateMixin, DestroyMixin, Operation, Resource, Services, UpdateMixin
 from studio.errors import Json
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, Serializer, Text, referenced
@@ -44,6 +51,8 @@ class ConversationSerializer(ModelSerializer):
             "agent_name",
             "contact_id",
             "is_test",
+            "mode",
+            "channel_id",
             "turn_count",
             "last_message_at",
             "created_at",
@@ -51,7 +60,9 @@ class ConversationSerializer(ModelSerializer):
         help_texts = {
             "agent_name": "The agent's name when the conversation began.",
             "is_test": "A test chat, made in Studio or through MCP.",
-            "turn_count": "Messages that the customer has sent.",
+            "turn_count": "One for each message, or burst of messages, that the agent was asked to answer.",
+            "mode": "In `human` mode messages are stored, and the agent does not answer them.",
+            "channel_id": "Null for a conversation that came through the API or a test.",
             "last_message_at": "When the customer last wrote.",
         }
 
@@ -60,13 +71,33 @@ class ConversationFilters(CreatedFilterSet):
     agent_id = Filter(strict.UUIDField(help_text="With this agent."))
     contact_id = Filter(strict.UUIDField(help_text="With this contact."))
     is_test = Filter(strict.BooleanField(help_text="A test chat, made in Studio or through MCP."))
+    channel_id = Filter(strict.UUIDField(help_text="On this channel."))
+    mode = Filter(strict.ChoiceField(Mode.values))
 
 
-class ConversationViewSet(ListModelMixin, CreateMixin, RetrieveModelMixin, DestroyMixin, Resource):
+class ConversationChangesSerializer(Serializer):
+    mode = strict.ChoiceField(Mode.values, required=False, help_text="`human` also stops a turn that is under way.")
+
+
+class NewReplySerializer(Serializer):
+    text = MessageField(help_text="What the person says.")
+    external_id = strict.CharField(max_length=255, required=False, help_text="Repeating one sends nothing more.")
+
+
+class ReplySerializer(ModelSerializer):
+    conversation_id = serializers.UUIDField()
+
+    class Meta:
+        model = Message
+        fields = ["id", "conversation_id", "author", "text", "created_at"]
+
+
+class ConversationViewSet(ListModelMixin, CreateMixin, RetrieveModelMixin, UpdateMixin, DestroyMixin, Resource):
     model = Conversation
-    services = Services("conversation", delete=conversation_delete)
+    services = Services("conversation", update=conversation_update, delete=conversation_delete)
     serializer_class = ConversationSerializer
     create_serializer_class = NewConversationSerializer
+    update_serializer_class = ConversationChangesSerializer
     filterset_class = ConversationFilters
     descriptions = {
         "list": "The one with the latest message comes first.",
@@ -80,6 +111,13 @@ class ConversationViewSet(ListModelMixin, CreateMixin, RetrieveModelMixin, Destr
             contact=referenced(Contact, values["contact_id"], "contact_id") if "contact_id" in values else None,
             actor=self.actor,
         )
+
+    @action(["post"], detail=True)
+    @Operation("postReply", "Reply as a person", {201: ReplySerializer}, body=NewReplySerializer)
+    def replies(self, request: Request, pk: UUID) -> Response:
+        """Switches the conversation to `human`. Its channel, if it has one, delivers the reply."""
+        message = reply_post(conversation=self.get_object(), actor=self.actor, **{"text": "", **self.values})
+        return Response(ReplySerializer(message).data, 201)
 
 
 class WaitSerializer(Serializer):

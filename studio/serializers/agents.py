@@ -6,6 +6,7 @@ from rest_framework import serializers
 from agents.diagnostics import Problem, diagnose, suggest
 from agents.links import linked_tools
 from agents.models import Agent
+from agents.services import HANDOFF_FIELDS
 from studio.errors import Json
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, Serializer, Text
@@ -19,7 +20,13 @@ class AgentSerializer(ModelSerializer):
     class Meta:
         model = Agent
         fields = ["id", "name", "prompt", "model", "fallback_model", "created_at", "updated_at"]
+        fields += HANDOFF_FIELDS
         help_texts = {
+            "fallback_message": "What a channel's customer reads when a turn fails. Empty means the standard words.",
+            "handoff": "Gives the agent the function `transfer_to_human`.",
+            "handoff_on_failure": "A channel's conversation goes to a person when one of its turns fails.",
+            "handoff_message": "What the customer reads when a person is called. Empty means the standard words.",
+            "return_after_minutes": "The agent takes back a customer who has waited this long. Null means never.",
             "name": "The name that people see.",
             "prompt": "The agent's instructions.",
             "model": "`provider:model`, or `simulator`. Empty means the installation's default.",

@@ -47,6 +47,7 @@ ButtonField = partial(
 
 
 class TurnSerializer(ModelSerializer):
+    id = serializers.UUIDField(allow_null=True, help_text="Null in `human` mode, where a message gets no turn.")
     confirmation = QuestionSerializer(
         source="asks", allow_null=True, help_text="Set when `reply` is a question that the customer must confirm."
     )

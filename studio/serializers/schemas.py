@@ -58,7 +58,7 @@ def input_schema(serializer: type[Serializer]) -> Json:
 
     def inline(node: Any) -> Any:
         if not isinstance(node, dict):
-            return node
+            return list(map(inline, node)) if isinstance(node, list) else node
         if "$ref" in node:
             return inline(document["components"]["schemas"][node["$ref"].removeprefix(REF)])
         # A reference that has a description of its own comes inside `allOf`.

@@ -5,6 +5,7 @@ from studio.support import (  # noqa: F401
     actions,
     agents,
     calls,
+    channels,
     contacts,
     conversations,
     integrations,

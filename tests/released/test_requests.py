@@ -6,6 +6,7 @@ from uuid import UUID
 
 import pytest
 
+from agents.conversations.models import Conversation, Turn
 from tests.support.builders import make_contact
 from tests.tools.helpers import call_now, change, make_credential
 from tools.models import Tool
@@ -35,7 +36,10 @@ def test_a_stored_tool_sends_the_same_bytes_before_and_after_a_save(workspace, e
         credential=credential,
     )
 
+    conversation = Conversation.objects.create(workspace=tool.workspace)
+    place = {"conversation": conversation, "sequence": 1, "answers_from": 1, "answers_to": 1}
+    turn = Turn.objects.create(pk=UUID(int=2), workspace=tool.workspace, **place)
     for version in (tool, change(tool)):
-        call_now(version, case["arguments"], contact, turn_id=UUID(int=2))
+        call_now(version, case["arguments"], contact, turn_id=turn.pk)
 
     assert [as_sent(request) for request in endpoint.requests] == [case["request"]] * 2

@@ -12,9 +12,13 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from agents.channels.inbound import receive_message
+from agents.channels.protocol import Incoming, Sender
+from agents.channels.services import channel_create
 from agents.conversations.services import conversation_start
 from agents.model_access import provider_key_set
 from agents.services import agent_update
+from agents.usage.models import ModelRequest
 from tests.support.builders import make_agent, make_contact, make_tool, run, send_message, start_chat
 from tests.support.endpoint import Reply
 from tests.support.people import PASSWORD
@@ -71,6 +75,13 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         rows["credential"] = credential_create(values=credential, **by)
         rows |= _agent_and_tools(workspace, rows["credential"], endpoint, actor, marked)
         rows |= _activity(rows, ghl.at(2 + len(ghl.booked), "10:00"), actor, marked)
+        web = {"kind": "web", "agent_id": rows["agent"].pk, "name": marked("Sitio"), "merge_seconds": 0}
+        rows["channel"] = channel_create(values=web, **by)
+        visitor = Sender(key="visitante", contact_id=rows["second_contact"].pk)
+        rows["channel_chat"] = receive_message(
+            rows["channel"], Incoming(visitor, "1", marked("Hola"), timezone.now())
+        ).conversation
+        ModelRequest.objects.create(workspace=workspace, model=marked("openai:gpt"), paid_by="workspace", duration_ms=1)
         worker.drain()
         rows["delivery"] = Delivery.objects.get()
     others = {"provider": "tiendanube", "link_token": link.url.split("/")[-2], "reset_user": "1", "reset_token": "x"}

@@ -7,6 +7,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -56,15 +57,15 @@ def workspace_task(*, name: str, queue: str) -> Callable[[Callable[[UUID], None]
     return decorate
 
 
-def enqueue(task: Task, workspace_id: UUID, row_id: UUID) -> None:
-    """Queue a workspace task once the current transaction commits."""
-    transaction.on_commit(lambda: _publish(task, str(workspace_id), str(row_id)))
+def enqueue(task: Task, workspace_id: UUID, row_id: UUID, *, at: datetime | None = None) -> None:
+    """Queue a workspace task once the current transaction commits. After a broker outage it may run before `at`."""
+    transaction.on_commit(lambda: _publish(task, str(workspace_id), str(row_id), at=at))
 
 
-def _publish(task: Task, *args: str) -> None:
+def _publish(task: Task, *args: str, at: datetime | None = None) -> None:
     with _publishers:
         if not _backlog:
-            if _was_taken(task, args):
+            if _was_taken(task, args, at):
                 return
             logger.warning("The broker does not answer. Tasks wait in this process until it does.")
         with _lock:
@@ -74,9 +75,9 @@ def _publish(task: Task, *args: str) -> None:
                 _backlog[task, args] = None
 
 
-def _was_taken(task: Task, args: tuple[str, ...]) -> bool:
+def _was_taken(task: Task, args: tuple[str, ...], at: datetime | None = None) -> bool:
     try:
-        task.apply_async(args)
+        task.apply_async(args, eta=at)
     except OperationalError:
         return False
     return True

@@ -13,7 +13,7 @@ BOOK = Answer("", (FunctionCall("c1", "reservar", "{}"),))
 
 
 class Parts:
-    may_be_called, need_confirmation = True, False
+    may_be_called, end_turn = True, False
     specs = (FunctionSpec("reservar", "Reserva una cita.", {"type": "object"}),)
 
     def __init__(self, *answers):

@@ -48,7 +48,7 @@ def gate(worker, endpoint, monkeypatch):
 
 def test_turns_whose_messages_were_lost_are_queued_again(worker, chat, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("agents.conversations.services.enqueue", lambda *args: None)
+        patch.setattr("agents.conversations.intake.enqueue", lambda *args, **options: None)
         turns = [post(chat), post(chat)]
     sweep()
     worker.drain()

@@ -114,3 +114,16 @@ def test_a_confirmation_is_asked_answered_and_logged(api, messages, endpoint):
     logged = api.get(f"tool-calls/{sent['id']}/").json()["confirmation"]
     assert (logged["question"], logged["status"], logged["byButton"]) == ("¿El 7?", "accepted", True)
     assert logged["postedBy"] and logged["answeredAt"]
+
+
+def test_in_human_mode_a_message_is_stored_and_no_turn_runs(api, messages, endpoint):
+    conversation = messages.removesuffix("messages/")
+    reply = {"text": "Te atiendo yo", "externalId": "r1"}
+    assert api.post(f"{conversation}replies/", reply).json() == api.post(f"{conversation}replies/", reply).json()
+    assert [row["mode"] for row in api.get("conversations/", mode="human").json()["results"]] == ["human"]
+
+    stored = api.post(messages, {"text": COMMAND}, wait=30)
+    assert (stored.status_code, stored.json()["id"], stored.json()["reply"], endpoint.requests) == (200, None, "", [])
+    assert [message["author"] for message in api.get(messages).json()["results"]] == ["staff", "customer"]
+    assert api.patch(conversation, {"mode": "agent"}).json()["mode"] == "agent"
+    assert api.post(messages, {"text": COMMAND}, wait=30).json()["reply"]

@@ -186,7 +186,8 @@ API = {
     "api-contact-find-or-create": Sample("POST", {"whatsappNumber": "+573001112233"}, inert=True),
     "api-contact-list": Sample("GET POST", {"firstName": "Eva"}),
     "api-contact-merge": Sample("POST", {"contactId": "{second_contact}"}),
-    "api-conversation-detail": Sample("GET DELETE"),
+    "api-conversation-detail": Sample(ROW, {"mode": "human"}),
+    "api-conversation-replies": Sample("POST", {"text": "Hola"}),
     "api-conversation-list": Sample("GET POST", *[{"agentId": "{agent}", "contactId": "{contact}"}] * 2),
     "api-credential-detail": Sample("GET PATCH", NAME),  # A tool uses it, so it cannot be deleted.
     "api-credential-list": Sample("GET POST", {**CREDENTIAL, "hosts": ["api.example.com"]}),

@@ -46,7 +46,7 @@ def sweep_later():
 
 def test_each_turn_keeps_its_id_through_the_sweep_and_the_hand_off(chat, worker, model_server, lines, monkeypatch):
     model_server.script(ORDER, say("Uno"), call("anastasia_lopez"), say("Dos"))
-    monkeypatch.setattr("agents.conversations.services.enqueue", lambda *args: None)
+    monkeypatch.setattr("agents.conversations.intake.enqueue", lambda *args, **options: None)
     for request_id in ("first", "second"):
         with traced(request_id):
             post(chat)

@@ -1,0 +1,13 @@
+"""Limits on channels. docs/channels.md lists them."""
+
+from datetime import timedelta
+
+DEFAULT_MERGE_SECONDS = 3
+MAX_MERGE_SECONDS = 30
+MAX_WEBHOOK_BYTES = 4 * 1024 * 1024
+# A webhook with more events is stored whole, and a worker takes them in.
+MAX_EVENTS_AT_ONCE = 10
+
+SEND_TIMEOUT = timedelta(seconds=15)
+# Only for a service that said it took nothing: "too many requests", or no connection.
+RETRY_WAITS = tuple(timedelta(seconds=seconds) for seconds in (1, 4, 16, 60, 240, 900))

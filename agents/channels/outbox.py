@@ -1,0 +1,132 @@
+"""What is to be sent to customers: in order for each of them, and at most once."""
+
+import logging
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from celery import shared_task
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.channels.kinds import service_of
+from agents.channels.limits import RETRY_WAITS, SEND_TIMEOUT
+from agents.channels.models import Address, Channel, Progress, Send
+from agents.channels.protocol import Json, MaybeSent, NotSent, Report
+from agents.conversations.models import Message
+from workspaces.background.database import release_connection, retry_write
+from workspaces.background.queueing import enqueue, workspace_task
+from workspaces.scoping import across_workspaces
+
+logger = logging.getLogger(__name__)
+
+WINDOW_CLOSED = "window_closed"
+_LEASE = 3 * SEND_TIMEOUT
+
+
+def window_ends_at(address: Address) -> datetime | None:
+    """None for a channel that has no such window."""
+    window = service_of(address.channel).WINDOW
+    if window is None:
+        return None
+    return address.last_wrote_at + window if address.last_wrote_at else address.created_at
+
+
+def window_is_open(address: Address) -> bool:
+    return (ends_at := window_ends_at(address)) is None or timezone.now() < ends_at
+
+
+def window_closed() -> NotSent:
+    return NotSent(WINDOW_CLOSED, _("Pasaron más de 24 horas desde el último mensaje del cliente."))
+
+
+def queue(address: Address, message: Message, parts: Sequence[Json], *, is_template: bool = False) -> None:
+    """Belongs in the transaction that stores the message."""
+    shared = {"address": address, "message": message, "is_template": is_template, "due_at": timezone.now()}
+    Send.objects.bulk_create(
+        Send(workspace_id=address.workspace_id, part=index, content=content, **shared)
+        for index, content in enumerate(parts)
+    )
+    if parts:
+        enqueue(deliver, address.workspace_id, address.pk)
+
+
+@workspace_task(name="channels.deliver", queue="chat")
+def deliver(address_id: UUID) -> None:
+    while send := _claim_next(address_id):
+        release_connection()
+        _settle(send, _attempt(send))
+
+
+@shared_task(name="channels.deliver_due", queue="background")
+def deliver_due() -> None:
+    """Wake every address with a retry that is due, a task that the queue lost, or a send whose worker died."""
+    with across_workspaces():
+        due = set(Send.objects.filter(due_at__lte=timezone.now()).values_list("workspace", "address"))
+    for workspace_id, address_id in due:
+        enqueue(deliver, workspace_id, address_id)
+
+
+def note_report(channel: Channel, report: Report) -> None:
+    """Reports come late, twice and out of order, and may beat the answer to the send itself."""
+    named = Q(pk__in=[report.send_id]) | Q(remote_id__in=[report.remote_id] if report.remote_id else [])
+    earlier = Progress.values[: Progress.values.index(report.progress)]
+    changes = {"progress": report.progress, "error_code": report.error_code, "error": report.error, "due_at": None}
+    sends = Send.objects.filter(named, address__channel=channel, progress__in=earlier)
+    sends.update(**changes, **({"remote_id": report.remote_id} if report.remote_id else {}))
+
+
+def give_up_restored_sends() -> int:
+    """What waited in a backup has probably gone out since."""
+    with across_workspaces():
+        return Send.objects.filter(due_at__isnull=False).update(progress=Progress.UNKNOWN, due_at=None)
+
+
+@transaction.atomic
+def _claim_next(address_id: UUID) -> Send | None:
+    """The address's first send, if it is due. While one is out, or waits to be retried, the rest wait behind it."""
+    addresses = Address.objects.filter(pk=address_id).select_related("channel")
+    if (address := addresses.select_for_update(no_key=True, of=["self"]).first()) is None:
+        return None
+    now, open_sends = timezone.now(), address.sends.filter(due_at__isnull=False)
+    open_sends.filter(progress=Progress.SENDING, due_at__lte=now).update(progress=Progress.UNKNOWN, due_at=None)
+    send = open_sends.order_by("message__sequence", "part").first()
+    if send is None or send.due_at is None or send.due_at > now:
+        return None
+    send.progress, send.due_at, send.sent_at, send.attempts = Progress.SENDING, now + _LEASE, now, send.attempts + 1
+    send.save(update_fields=["progress", "due_at", "sent_at", "attempts"])
+    return send
+
+
+def _attempt(send: Send) -> dict[str, Any]:
+    """The changes to the send."""
+    channel = send.address.channel
+    try:
+        if not (send.is_template or window_is_open(send.address)):
+            raise window_closed()
+        return {"progress": Progress.SENT, "remote_id": service_of(channel).send(send), "error_code": "", "error": ""}
+    except NotSent as refusal:
+        changes = {"progress": Progress.FAILED, "error_code": refusal.code, "error": refusal.reason}
+        if refusal.needs_admin:
+            Channel.objects.filter(pk=channel.pk, secrets=channel.secrets).update(problem=refusal.reason)
+        if refusal.retry and send.attempts <= len(RETRY_WAITS):
+            return changes | {"progress": Progress.PENDING, "due_at": timezone.now() + RETRY_WAITS[send.attempts - 1]}
+        return changes
+    except MaybeSent:
+        return {"progress": Progress.UNKNOWN}
+    except Exception:
+        logger.exception("Send %s failed unexpectedly.", send.pk)
+        return {"progress": Progress.UNKNOWN}
+
+
+def _settle(send: Send, changes: dict[str, Any]) -> None:
+    # A report may have got here first, and it knows better.
+    unsettled = Send.objects.filter(pk=send.pk, progress__in=[Progress.SENDING, Progress.UNKNOWN])
+    retry_write(lambda: unsettled.update(**{"due_at": None, **changes}))
+    if changes["progress"] == Progress.PENDING:
+        enqueue(deliver, send.workspace_id, send.address_id, at=changes["due_at"])
+    elif changes["progress"] == Progress.SENT and send.address.channel.problem:
+        Channel.objects.filter(pk=send.address.channel_id).update(problem="")

@@ -1,0 +1,101 @@
+"""What each kind of channel adds to the shared inbound path and outbox, in no service's format."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Protocol
+from uuid import UUID
+
+from agents.channels.models import Channel, Progress, Send
+from agents.conversations.confirmations import Button
+from workspaces.validation import Problems
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Sender:
+    """A customer, as the channel vouches for them. It has a key, a phone or both."""
+
+    key: str = ""
+    phone: str = ""
+    name: str = ""
+    contact_id: UUID | None = None
+    """The contact that the business itself says they are."""
+
+
+@dataclass(frozen=True)
+class Media:
+    kind: str
+    """`audio` or `image`."""
+    reference: str
+    """What `Service.fetch_media` needs."""
+
+
+@dataclass(frozen=True)
+class Incoming:
+    """A customer's message. Whatever is not text has been described in `text`."""
+
+    sender: Sender
+    remote_id: str
+    text: str
+    at: datetime
+    button: Button | None = None
+    media: tuple[Media, ...] = ()
+
+
+@dataclass(frozen=True)
+class Echo:
+    """What the business's staff wrote to `customer` from the service's own app."""
+
+    customer: Sender
+    remote_id: str
+    text: str
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Report:
+    """News of one of our sends, named by the service's id for it or by ours."""
+
+    progress: Progress
+    remote_id: str = ""
+    send_id: UUID | None = None
+    error_code: str = ""
+    error: str = ""
+
+
+Event = Incoming | Echo | Report
+
+
+class NotSent(Exception):
+    """The service did not take the message. `reason` is for staff, in Spanish."""
+
+    def __init__(self, code: str, reason: str, *, retry: bool = False, needs_admin: bool = False) -> None:
+        super().__init__(code)
+        self.code, self.reason, self.retry, self.needs_admin = code, reason, retry, needs_admin
+
+
+class MaybeSent(Exception):
+    """The request may have arrived, so it must not be made again."""
+
+
+class Service(Protocol):
+    """The package of one kind. `kinds.py` lists them."""
+
+    FIELDS: tuple[str, ...]
+    """Those that it takes, apart from `name`, `agent_id` and `merge_seconds`."""
+    WINDOW: timedelta | None
+    """How long after the customer's last message a reply may be sent."""
+
+    def configure(self, channel: Channel, changes: Mapping[str, Any], problems: Problems) -> None:
+        """Check `changes` and set them on the unsaved channel. No transaction is open, so it may ask the service."""
+
+    def parse(self, channel: Channel, payload: Any) -> list[Event]:
+        """The events in a webhook that belong to this channel, oldest first. It asks the service nothing."""
+
+    def parts(self, text: str, confirmation_id: UUID | None) -> list[Json]:
+        """A reply in Markdown, converted and split to fit. A confirmation's has buttons."""
+
+    def send(self, send: Send) -> str:
+        """Returns the service's id for it, or raises NotSent or MaybeSent."""

@@ -1,0 +1,69 @@
+"""Passing a conversation between the agent and a person. Each function needs the conversation's lock."""
+
+from functools import partial
+
+from django.db import transaction
+from django.dispatch import Signal
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from agents.conversations import turn_state
+from agents.conversations.messages import tell_customer, withdraw_question
+from agents.conversations.models import TAKEN_OVER, Author, Conversation, Mode, Turn
+from agents.models import STANDARD_FALLBACK, STANDARD_HANDOFF
+from workspaces.background import wakeups
+from workspaces.background.database import retry_write
+
+# Sent with `conversation`, in the transaction that leaves it waiting for a person whom nobody has told.
+person_wanted = Signal()
+
+
+def hand_to_people(conversation: Conversation, reason: str = "") -> None:
+    """Turns under way send no further call or reply."""
+    if conversation.mode == Mode.HUMAN:
+        return
+    conversation.mode, conversation.handover_reason, conversation.waiting_since = Mode.HUMAN, reason, timezone.now()
+    _save(conversation)
+    withdraw_question(conversation)
+    for turn in Turn.objects.filter(conversation=conversation, finished_at=None).select_for_update(no_key=True):
+        turn_state.fail(turn, TAKEN_OVER, _("La conversación pasó a una persona antes de que el agente respondiera."))
+
+
+def call_for_person(conversation: Conversation, reason: str) -> None:
+    if conversation.mode != Mode.HUMAN:
+        hand_to_people(conversation, reason)
+        person_wanted.send(Conversation, conversation=conversation)
+
+
+def hand_to_agent(conversation: Conversation) -> None:
+    conversation.mode, conversation.handover_reason = Mode.AGENT, ""
+    conversation.assignee = conversation.waiting_since = None
+    _save(conversation)
+
+
+def fail_and_apologise(turn: Turn, code: str, error: str) -> None:
+    """End a turn that could not answer. A channel's customer is told so, and never why. Takes the lock itself."""
+
+    @transaction.atomic
+    def write() -> None:
+        for conversation in Conversation.objects.filter(pk=turn.conversation_id).select_for_update(no_key=True):
+            if turn_state.fail(turn, code, error) and conversation.channel_id:
+                _apologise(conversation, turn, error)
+
+    retry_write(write)
+
+
+def _apologise(conversation: Conversation, turn: Turn, error: str) -> None:
+    agent = conversation.agent
+    calls_person = agent is None or agent.handoff_on_failure
+    words = [agent.fallback_message] if agent and agent.fallback_message else []
+    if calls_person:
+        words.append((agent and agent.handoff_message) or str(STANDARD_HANDOFF))
+    tell_customer(conversation, Author.AGENT, "\n\n".join(words) or str(STANDARD_FALLBACK), turn=turn)
+    if calls_person:
+        call_for_person(conversation, _("El agente no pudo responder. %(error)s") % {"error": error})
+
+
+def _save(conversation: Conversation) -> None:
+    conversation.save()
+    transaction.on_commit(partial(wakeups.announce, conversation.pk))
