@@ -1,6 +1,7 @@
 """Finding who a sender is, and their conversation. Each function needs a transaction."""
 
 from contextlib import suppress
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -64,7 +65,7 @@ def _contact(channel: Channel, sender: Sender) -> Contact:
     if sender.contact_id:
         return Contact.objects.get(pk=sender.contact_id)
     values = {"first_name": storable(sender.name)[:150]}
-    origin = {"workspace": channel.workspace, "actor": SYSTEM, "source": _source(channel)}
+    origin: dict[str, Any] = {"workspace": channel.workspace, "actor": SYSTEM, "source": _source(channel)}
     if sender.phone:
         # A number that we cannot read is still answered.
         with suppress(ValidationError):

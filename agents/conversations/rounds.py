@@ -165,7 +165,7 @@ def end_open_calls(turn: Turn, *, may_have_left: bool = False) -> None:
 @receiver(call_joining_turn)
 def _hold_turn(record: ToolCall, **kwargs: Any) -> None:
     """The log has no foreign key to turns. Without this, a call could be logged and sent after its turn is deleted."""
-    Turn.objects.select_for_update(no_key=True).values("pk").get(pk=record.turn_id)
+    Turn.objects.select_for_update(no_key=True).values("pk").get(pk__in=[record.turn_id])
 
 
 def _record(asked: Mapping[str, Any], context: CallContext, tool_id: UUID | None) -> ToolCall:
