@@ -147,6 +147,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "actions.deliver_due": {"task": "actions.deliver_due", "schedule": 5},
     "channels.deliver_due": {"task": "channels.deliver_due", "schedule": 5},
     "channels.take_in_due": {"task": "channels.take_in_due", "schedule": 15},
+    "contacts.resume_clearing": {"task": "contacts.resume_clearing", "schedule": 60},
     "stats.roll_up": {"task": "stats.roll_up", "schedule": 60},
     "conversations.enforce_retention": {"task": "conversations.enforce_retention", "schedule": 60},
 }

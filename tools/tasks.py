@@ -11,6 +11,7 @@ from tools.models import Outcome, Source, Tool, ToolCall
 from workspaces.background import wakeups
 from workspaces.background.queueing import workspace_task
 from workspaces.background.tracing import traced
+from workspaces.contacts.clearing import hide_deleted_values
 
 
 @workspace_task(name="tools.run", queue="chat")
@@ -22,6 +23,7 @@ def run_tool(call_id: UUID) -> None:
     if tool is None:
         end_abandoned(record)
         return
+    hide_deleted_values(record.contact)
     context = CallContext(record.workspace, Source(record.source), record.deadline, record.contact)
     with traced(record.request_id), one_cpu_budget():
         call(CustomFunction(tool), record.arguments, record, context)

@@ -30,8 +30,13 @@ def deleting(row: Row) -> Iterator[Row]:
             elif field.remote_field.on_delete is models.SET_NULL:
                 thin_out(dependents, lambda batch, name=field.name: batch.update(**{name: None}))  # type: ignore[misc]
         with transaction.atomic():
-            _patiently(lambda: _lock_with_dependents(this, nowait=False))
+            lock_for_deletion(row)
             yield this.get()
+
+
+def lock_for_deletion(row: models.Model) -> None:
+    """The locks of `deleting`, for a transaction that is already open."""
+    _patiently(lambda: _lock_with_dependents(type(row)._base_manager.filter(pk=row.pk), nowait=False))
 
 
 def thin_out(rows: QuerySet[Any], remove: Callable[[QuerySet[Any]], object]) -> None:
@@ -45,6 +50,19 @@ def thin_out(rows: QuerySet[Any], remove: Callable[[QuerySet[Any]], object]) -> 
 
     while _patiently(remove_batch):
         pass
+
+
+def kept_from_deletion(rows: QuerySet[Row]) -> list[Row]:
+    """The rows, which can be referred to until the transaction ends. Unlike `locked`, this waits for no update."""
+    found = list(rows)
+    if not found or connection.vendor != "postgresql":
+        return found
+    # The ORM has no FOR KEY SHARE.
+    table = connection.ops.quote_name(rows.model._meta.db_table)
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT id FROM {table} WHERE id = ANY(%s) FOR KEY SHARE", [[row.pk for row in found]])
+        kept = {pk for (pk,) in cursor.fetchall()}
+    return [row for row in found if row.pk in kept]
 
 
 def insert_unless_orphaned(row: models.Model) -> None:

@@ -1,6 +1,7 @@
 from collections.abc import Collection
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 from django.db import models
 from django.utils import timezone
@@ -48,6 +49,8 @@ class Conversation(WorkspaceOwned):
     handover_reason = models.TextField(_("motivo del traspaso"), blank=True, default="", db_default="")
     # Since the handover, or since the customer's first message that no person has answered.
     waiting_since = models.DateTimeField(_("espera desde"), null=True, blank=True)
+    # Narrows the search for failures. It stays set when the failed turn or call is deleted.
+    may_have_failures = models.BooleanField(_("puede tener fallos"), default=False, db_default=False, editable=False)
 
     class Meta:
         verbose_name = _("conversación")
@@ -56,10 +59,23 @@ class Conversation(WorkspaceOwned):
             models.Index(fields=["-created_at"], name="conversation_newest"),
             models.Index(fields=["workspace", "-last_message_at"], name="conversation_recent"),
             models.Index(fields=["channel_id", "-last_message_at"], name="conversation_by_channel"),
+            models.Index(fields=["agent", "-last_message_at"], name="conversation_by_agent"),
+            models.Index(
+                fields=["workspace", "-last_message_at"], condition=models.Q(is_test=True), name="conversation_tests"
+            ),
+            models.Index(
+                fields=["workspace", "-last_message_at"],
+                condition=models.Q(may_have_failures=True),
+                name="conversation_failing",
+            ),
         ]
 
     def __str__(self) -> str:
         return f"{self.agent_name} · {self.created_at:%Y-%m-%d %H:%M}"
+
+
+def note_failure(conversation_id: UUID) -> None:
+    Conversation._base_manager.filter(pk=conversation_id, may_have_failures=False).update(may_have_failures=True)
 
 
 class TurnStatus(models.TextChoices):

@@ -1,12 +1,16 @@
-"""What conversations ask of a merge of two contacts."""
+"""What conversations do when contacts are merged and when calls end."""
 
+from functools import partial
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from agents.conversations.models import Turn, TurnStatus
+from agents.conversations.models import Turn, TurnStatus, note_failure
+from tools.calls.log import call_ended
+from tools.models import ToolCall
+from workspaces.background.database import retry_write
 from workspaces.contacts.merging import contacts_merging
 from workspaces.contacts.models import Contact
 from workspaces.validation import refusal
@@ -18,3 +22,9 @@ def refuse_during_turn(duplicate: Contact, **kwargs: Any) -> None:
     if Turn.objects.filter(conversation__contact=duplicate, status=TurnStatus.RUNNING).exists():
         message = _("Un agente le está respondiendo a este contacto. Vuelve a intentarlo en unos segundos.")
         raise refusal(NON_FIELD_ERRORS, "busy", message)
+
+
+@receiver(call_ended)
+def note_failed_call(record: ToolCall, **kwargs: Any) -> None:
+    if record.failed and record.conversation_id:
+        retry_write(partial(note_failure, record.conversation_id))

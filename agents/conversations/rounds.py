@@ -13,7 +13,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from agents.conversations.confirmations import Agreement, HeldCall
-from agents.conversations.models import Step, Turn
+from agents.conversations.models import Step, Turn, note_failure
 from agents.limits import MAX_CALLS_PER_ROUND
 from agents.providers import Entry, FunctionCall, FunctionResult, Note
 from tools.calls.call import Function, call
@@ -160,6 +160,7 @@ def end_open_calls(turn: Turn, *, may_have_left: bool = False) -> None:
     # Locked, since a native call that is only reading may be about to write.
     for record in pending.select_for_update():
         end_abandoned(record)
+    note_failure(turn.conversation_id)
 
 
 @receiver(call_joining_turn)

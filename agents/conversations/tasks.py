@@ -7,6 +7,7 @@ from agents.conversations.models import Turn
 from tools.cpu_budget import one_cpu_budget
 from workspaces.background.queueing import enqueue, workspace_task
 from workspaces.background.tracing import traced
+from workspaces.contacts.clearing import hide_deleted_values
 
 
 @workspace_task(name="conversations.run_turn", queue="chat")
@@ -17,6 +18,7 @@ def run_turn(turn_id: UUID) -> None:
     claimed = Turn.objects.select_related("workspace", "conversation__agent", "conversation__contact", "decides")
     with leased(turn_id, claim_id):
         for turn in claimed.filter(pk=turn_id, claim_id=claim_id):
+            hide_deleted_values(turn.conversation.contact)
             with traced(turn.request_id), one_cpu_budget():
                 answer_turn(turn)
             queue_next(turn)

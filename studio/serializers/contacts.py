@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, SchemaField, Text
 from studio.serializers.lists import CreatedFilterSet, Filter
+from workspaces.contacts.clearing import codenames_being_cleared, drop_values
 from workspaces.contacts.identities import normalize_identity
 from workspaces.contacts.matching import match_key
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact
@@ -25,6 +26,8 @@ _SOURCE = {
 
 
 class ContactSerializer(ModelSerializer):
+    _being_cleared: list[str] | None = None
+
     email = Text(required=False, help_text="Stored in lower case, and unique in the workspace.")
     properties = SchemaField(
         {"type": "object", "additionalProperties": PROPERTY_VALUE},
@@ -45,6 +48,14 @@ class ContactSerializer(ModelSerializer):
             "phone_number": "Stored as E.164.",
             "instagram_username": "Stored without the @, and unique in the workspace.",
         }
+
+    def to_representation(self, instance: Contact) -> Any:
+        if instance.properties:
+            # A list has one serializer for all its rows, and so asks once.
+            if self._being_cleared is None:
+                self._being_cleared = codenames_being_cleared(instance.workspace_id)
+            drop_values(instance, self._being_cleared)
+        return super().to_representation(instance)
 
 
 class IdentityFilter(Filter):

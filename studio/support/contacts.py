@@ -10,11 +10,12 @@ from django.utils.translation import gettext_lazy as _
 from agents.conversations.models import Conversation
 from studio.support.forms import replacing
 from studio.support.lists import as_id
+from studio.support.reading import ReadOnlyAdmin
 from studio.support.site import site
 from studio.support.writing import ServiceAdmin
 from tools.models import ToolCall
 from workspaces.actors import Actor
-from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition
+from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, DeletedProperty, PropertyDefinition
 from workspaces.contacts.search import search_contacts
 from workspaces.contacts.services import (
     contact_delete,
@@ -66,3 +67,9 @@ class PropertyDefinitionAdmin(ServiceAdmin):
 
     def delete(self, row: PropertyDefinition, actor: Actor) -> None:
         property_definition_delete(definition=row, actor=actor)
+
+
+@admin.register(DeletedProperty, site=site)
+class DeletedPropertyAdmin(ReadOnlyAdmin):
+    list_display = ("codename", "cleared_until")
+    search_fields = ("codename",)

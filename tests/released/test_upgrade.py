@@ -11,13 +11,14 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from agents.conversations import recovery
+from agents.conversations.models import Conversation, Turn
 from tests.support.api_client import ApiClient
 from tests.support.gohighlevel_server import LOCATION, SCOPES
 from tests.support.model_server import say
 from tests.support.services import *  # noqa: F403
 from tools.actions.tasks import deliver_due
 from tools.integrations.models import Connection
-from tools.models import Tool
+from tools.models import Tool, ToolCall
 from tools.stats.figures import calls_by_period
 from tools.stats.tasks import roll_up
 from workspaces.scoping import across_workspaces
@@ -117,6 +118,14 @@ def test_someone_who_was_signed_in_reads_a_transcript_in_studio(upgraded):
 
     said = ["¿Dónde está mi pedido 1042? 📦", "ver_stock", "Los dos van en camino.", "¿Y el 1044?", "Quedó agendada."]
     assert [text for text in said if text not in page] == []
+
+
+def test_stored_conversations_with_failures_are_found_by_that_filter(upgraded):
+    with across_workspaces():
+        failing = {record.conversation_id for record in ToolCall.objects.all() if record.failed} - {None}
+        failing |= set(Turn.objects.filter(status="failed").values_list("conversation", flat=True))
+        assert failing
+        assert set(Conversation.objects.filter(may_have_failures=True).values_list("pk", flat=True)) == failing
 
 
 def test_a_tool_sends_its_header_and_signs_with_both_secrets(upgraded, api, worker, endpoint):

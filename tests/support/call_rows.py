@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.urls import reverse
 from django.utils import timezone
 
-from agents.conversations.models import Conversation, Turn
+from agents.conversations.models import Conversation, Turn, note_failure
 from tools.models import ToolCall
 
 
@@ -46,6 +46,8 @@ def log_turn(conversation, at=None, text="Hola", status="done", outcome=None):
     turn.messages.create(
         workspace=workspace, conversation=conversation, sequence=turn.sequence, author="customer", text=text
     )
+    if status == "failed" or outcome not in (None, "success"):
+        note_failure(conversation.pk)
     if outcome:
         ids = {"turn_id": turn.pk, "conversation_id": conversation.pk, "agent_id": conversation.agent_id}
         record = log_call(workspace, outcome, at + timedelta(minutes=1), contact=conversation.contact, **ids)

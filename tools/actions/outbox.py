@@ -2,6 +2,7 @@
 
 Every step first locks the delivery's action. That makes the count of attempts in flight exact across workers,
 starts no attempt after the action is switched off, and keeps deletions from deadlocking with each other.
+A contact's save adds deliveries without that lock, so it never waits for them.
 """
 
 import random
@@ -19,7 +20,7 @@ from tools.rules.urls import origin_of
 _NOT_WORTH_RETRYING = (AttemptOutcome.BLOCKED, AttemptOutcome.GONE)
 # Deliveries that failed together should not all come back together.
 _JITTER = 0.1
-_DELETE_BATCH = 500
+_BATCH = 500
 
 
 @transaction.atomic
@@ -29,7 +30,10 @@ def claim_next(action_id: UUID) -> tuple[PropertyAction, Attempt] | None:
     if action is None:
         return None
     _give_up_lost_attempts(action)
-    delivery = next_due(action) if action.enabled else None
+    if not action.enabled:
+        cancel_pending(action)
+        return None
+    delivery = next_due(action.pk)
     if delivery is None:
         return None
     number = delivery.attempt_count + 1
@@ -42,11 +46,11 @@ def claim_next(action_id: UUID) -> tuple[PropertyAction, Attempt] | None:
     return action, attempt
 
 
-def next_due(action: PropertyAction) -> Delivery | None:
-    busy_contacts = list(_unfinished(action, DeliveryStatus.SENDING).values_list("contact_id", flat=True))
+def next_due(action_id: UUID) -> Delivery | None:
+    busy_contacts = list(_unfinished(action_id, DeliveryStatus.SENDING).values_list("contact_id", flat=True))
     if len(busy_contacts) >= MAX_SENDING_PER_ACTION:
         return None
-    due = _unfinished(action, DeliveryStatus.PENDING).filter(due_at__lte=timezone.now())
+    due = _unfinished(action_id, DeliveryStatus.PENDING).filter(due_at__lte=timezone.now())
     # One at a time for each contact, so that two quick changes arrive in order.
     return due.exclude(contact_id__in=busy_contacts).order_by("due_at").first()
 
@@ -58,8 +62,21 @@ def finish(attempt: Attempt, asked_wait: timedelta = timedelta(0)) -> None:
         _settle(action, attempt, asked_wait)
 
 
-def cancel_pending(action: PropertyAction) -> None:
-    _unfinished(action, DeliveryStatus.PENDING).update(status=DeliveryStatus.CANCELLED, due_at=None)
+def cancel_pending(action: PropertyAction) -> bool:
+    """Cancel a batch of a locked action's pending deliveries. Returns whether more may be left."""
+    pending = _unfinished(action.pk, DeliveryStatus.PENDING)
+    ids = list(pending.order_by("due_at").values_list("pk", flat=True)[:_BATCH])
+    Delivery.objects.filter(pk__in=ids).update(status=DeliveryStatus.CANCELLED, due_at=None)
+    return len(ids) == _BATCH
+
+
+def finish_cancelling(action_id: UUID) -> None:
+    """If the action is switched off, cancel all that is pending, a transaction for each batch."""
+    more_are_left = True
+    while more_are_left:
+        with transaction.atomic():
+            action = _lock_action(action_id)
+            more_are_left = action is not None and not action.enabled and cancel_pending(action)
 
 
 def delete_deliveries_before(cutoff: datetime) -> int:
@@ -69,7 +86,7 @@ def delete_deliveries_before(cutoff: datetime) -> int:
     while action_id := old.values_list("action_id", flat=True).order_by("created_at").first():
         with transaction.atomic():
             _lock_action(action_id)
-            ids = list(old.filter(action=action_id).values_list("pk", flat=True)[:_DELETE_BATCH])
+            ids = list(old.filter(action=action_id).values_list("pk", flat=True)[:_BATCH])
             Delivery.objects.filter(pk__in=ids).only("pk").delete()
         count += len(ids)
     return count
@@ -79,12 +96,12 @@ def _lock_action(action_id: UUID) -> PropertyAction | None:
     return PropertyAction.objects.select_for_update(no_key=True).filter(pk=action_id).first()
 
 
-def _unfinished(action: PropertyAction, status: DeliveryStatus) -> QuerySet[Delivery]:
-    return Delivery.objects.filter(action=action, status=status, due_at__isnull=False)
+def _unfinished(action_id: UUID, status: DeliveryStatus) -> QuerySet[Delivery]:
+    return Delivery.objects.filter(action=action_id, status=status, due_at__isnull=False)
 
 
 def _give_up_lost_attempts(action: PropertyAction) -> None:
-    lost = _unfinished(action, DeliveryStatus.SENDING).filter(due_at__lte=timezone.now())
+    lost = _unfinished(action.pk, DeliveryStatus.SENDING).filter(due_at__lte=timezone.now())
     for attempt in Attempt.objects.filter(delivery__in=lost, outcome=AttemptOutcome.SENDING).select_related("delivery"):
         attempt.outcome = AttemptOutcome.INTERRUPTED
         _settle(action, attempt, timedelta(0))

@@ -19,6 +19,7 @@ from workspaces.background.queueing import enqueue
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition
 from workspaces.contacts.services import contact_changed
 from workspaces.contacts.values import Value
+from workspaces.deleting import kept_from_deletion
 from workspaces.scoping import writing_in
 
 EVENT_TYPE = "contact.property_changed"
@@ -28,10 +29,8 @@ EVENT_TYPE = "contact.property_changed"
 def record_deliveries(
     contact: Contact, changes: Mapping[str, tuple[Value | None, Value | None]], **kwargs: Any
 ) -> None:
-    # Locked, or an action deleted at this moment would make the contact's own save fail.
-    watching = PropertyAction.objects.filter(enabled=True, codename__in=changes).select_for_update(no_key=True)
     now = timezone.now()
-    for action in watching.order_by("pk"):
+    for action in kept_from_deletion(PropertyAction.objects.filter(enabled=True, codename__in=changes).order_by("pk")):
         old, new = changes[action.codename]
         if fires_on(action, old, new):
             body = _change_body(action, contact, old, new, now)

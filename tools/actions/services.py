@@ -14,9 +14,9 @@ from django.utils.translation import gettext as _
 
 from tools.actions.limits import MAX_ACTIONS
 from tools.actions.models import Delivery, DeliveryStatus, PropertyAction
-from tools.actions.outbox import cancel_pending
+from tools.actions.outbox import cancel_pending, finish_cancelling
 from tools.actions.signing import HEADER_PREFIX, new_signing_secret
-from tools.actions.tasks import deliver
+from tools.actions.tasks import cancel_rest, deliver
 from tools.actions.triggers import clean_when_value, property_types
 from tools.rules.headers import clean_headers
 from tools.rules.urls import clean_url, origin_of
@@ -42,10 +42,13 @@ def action_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Act
 
 def action_update(*, action: PropertyAction, changes: Mapping[str, Any], actor: Actor) -> PropertyAction:
     """`headers` replaces them all, and the mask keeps a value. Switching off cancels what is waiting to be sent."""
+    if changes.get("enabled") is True:
+        with in_workspace(action.workspace_id):
+            finish_cancelling(action.pk)
     with writing_in(action.workspace_id):
         action = _save(locked(action), changes)
-        if not action.enabled:
-            cancel_pending(action)
+        if not action.enabled and cancel_pending(action):
+            enqueue(cancel_rest, action.workspace_id, action.pk)
     return action
 
 

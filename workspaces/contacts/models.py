@@ -57,6 +57,21 @@ class PropertyDefinition(WorkspaceOwned):
             raise refusal("codename", "unique", gettext("Ya existe una propiedad con este código."))
 
 
+class DeletedProperty(WorkspaceOwned):
+    """A deleted property whose values some contacts still hold. The row goes with the last of them."""
+
+    codename = models.CharField(_("código"), max_length=64)
+    # Contacts are cleared in the order of their creation.
+    cleared_until = models.DateTimeField(_("borrada en los contactos creados hasta"), null=True, blank=True)
+
+    class Meta:
+        verbose_name = _("propiedad en borrado")
+        verbose_name_plural = _("propiedades en borrado")
+
+    def __str__(self) -> str:
+        return self.codename
+
+
 class Contact(WorkspaceOwned):
     first_name = models.CharField(_("nombre"), max_length=150, blank=True)
     last_name = models.CharField(_("apellido"), max_length=150, blank=True)

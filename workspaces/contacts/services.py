@@ -6,16 +6,19 @@ from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from workspaces.actors import Actor
+from workspaces.background.queueing import enqueue
+from workspaces.contacts.clearing import clear_batch, finish_clearing, hide_deleted_values
 from workspaces.contacts.identities import normalize_identity
 from workspaces.contacts.matching import choose_match, contacts_matching, match_keys
 from workspaces.contacts.merging import gained_sources, gained_values, move_relations
-from workspaces.contacts.models import BUILT_IN_FIELDS, IDENTITY_FIELDS, Contact, PropertyDefinition
+from workspaces.contacts.models import BUILT_IN_FIELDS, IDENTITY_FIELDS, Contact, DeletedProperty, PropertyDefinition
 from workspaces.contacts.search import search_text_of
 from workspaces.contacts.sources import Source, record_source, source_of_actor
+from workspaces.contacts.tasks import clear_property
 from workspaces.contacts.values import parse_value
-from workspaces.deleting import deleting
+from workspaces.deleting import deleting, lock_for_deletion
 from workspaces.models import Workspace
-from workspaces.scoping import locked, writing_in
+from workspaces.scoping import in_workspace, locked, writing_in
 from workspaces.validation import Problems, assign, refusal, save_valid
 
 MAX_PROPERTIES = 100
@@ -77,6 +80,7 @@ def contact_merge(*, contact: Contact, duplicate: Contact, actor: Actor) -> Cont
         # In the order of their ids, or two merges of one pair in opposite directions would deadlock.
         rows = {row.pk: locked(row) for row in sorted([contact, duplicate], key=lambda row: row.pk)}
         contact, duplicate = rows[contact.pk], rows[duplicate.pk]
+        lock_for_deletion(duplicate)
         types |= _lock_types({name: value for name, value in duplicate.properties.items() if name not in types})
         Contact.objects.filter(pk=duplicate.pk).update(**dict.fromkeys([*IDENTITY_FIELDS, "whatsapp_identity"], ""))
         gained = gained_values(contact, duplicate, types)
@@ -96,11 +100,16 @@ def property_definition_create(*, workspace: Workspace, values: Mapping[str, Any
     definition = PropertyDefinition(workspace=workspace)
     problems = Problems()
     assign(definition, values, ("codename", "label", "type"), problems)
+    if not problems:
+        with in_workspace(workspace.pk):
+            finish_clearing(definition.codename)
     with writing_in(workspace.pk):
         if PropertyDefinition.objects.count() >= MAX_PROPERTIES:
             message = _("Un espacio de trabajo admite hasta %(limit)s propiedades.") % {"limit": MAX_PROPERTIES}
             raise refusal(NON_FIELD_ERRORS, "too_many", message)
         save_valid(definition, problems)
+        # Its namesake may have been deleted just now.
+        finish_clearing(definition.codename)
     return definition
 
 
@@ -121,15 +130,12 @@ def property_definition_update(
 
 
 def property_definition_delete(*, definition: PropertyDefinition, actor: Actor) -> None:
+    """Its values are hidden at once. A worker removes them from all but the first batch of contacts."""
     with writing_in(definition.workspace_id):
         definition = locked(definition)
-        holders = Contact.objects.filter(properties__has_key=definition.codename).order_by("pk")
-        contacts = list(holders.select_for_update(no_key=True))
-        for contact in contacts:
-            del contact.properties[definition.codename]
-            contact.sources.pop(definition.codename, None)
-            contact.search_text = search_text_of(contact)
-        Contact.objects.bulk_update(contacts, ["properties", "sources", "search_text"], batch_size=200)
+        deleted = DeletedProperty.objects.create(workspace_id=definition.workspace_id, codename=definition.codename)
+        if clear_batch(deleted.pk):
+            enqueue(clear_property, deleted.workspace_id, deleted.pk)
         definition.delete()
 
 
@@ -145,6 +151,7 @@ def _save_contact(
     inherited: Mapping[str, Source | None] | None = None,
 ) -> Contact:
     """`inherited` has the source of each value that comes from another contact."""
+    hide_deleted_values(contact)
     before = contact.values_by_codename()
     problems = Problems()
     _apply(contact, changes, problems)

@@ -190,6 +190,7 @@ class ConversationFilter(_ListFilter):
         failed_call = ToolCall.objects.filter(conversation_id=OuterRef("pk"), outcome__in=FAILED_OUTCOMES)
         lookups = {
             "is_test": {"reales": False, "pruebas": True}.get(self.cleaned_data["tipo"]),
+            "may_have_failures": self.cleaned_data["fallos"] or None,
             "has_failures": self.cleaned_data["fallos"] or None,
         }
         marked = conversations.annotate(has_failures=_has_any(failed_turn) | _has_any(failed_call))

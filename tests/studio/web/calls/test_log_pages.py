@@ -8,8 +8,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from agents.conversations.models import Conversation
+from tests.agents.conversations.helpers import ORDER, answer
 from tests.support.builders import make_agent, make_contact, make_tool, start_chat
 from tests.support.call_rows import ago, log_call, log_turn, url
+from tests.support.model_server import calls, fail, say
 from tools.models import ToolCall
 from tools.stats.tasks import roll_up
 
@@ -207,6 +209,35 @@ def test_each_filter_narrows_the_conversations(studio, workspace):
     ]:
         assert listed(studio, workspace, "conversation-list", **query) == expected, query
     assert "¿Y mi pedido?" in studio.get(url("conversation-list", workspace)).text
+
+
+def test_a_turn_or_call_that_fails_puts_its_conversation_among_the_failures(studio, workspace, model_server, endpoint):
+    agent = make_agent(workspace)
+    make_tool(workspace, endpoint.url(), agent=agent)
+    fine, bad_call, bad_turn = (start_chat(agent) for _ in range(3))
+    model_server.script(ORDER, say("Listo."), calls(("no_existe", {})), say("No pude."), fail(401))
+    for chat in (fine, bad_call, bad_turn):
+        answer(chat)
+
+    assert listed(studio, workspace, "conversation-list", fallos="on") == [bad_turn, bad_call]
+
+
+@pytest.mark.needs_postgresql
+@pytest.mark.parametrize("narrowing", ["fallos", "tipo", "agente"])
+def test_a_filter_that_matches_few_conversations_reads_only_those(studio, workspace, narrowing):
+    busy, quiet = make_agent(workspace), make_agent(workspace, name="Soporte")
+    rare = start_chat(quiet)
+    Conversation.objects.update(is_test=True)
+    log_turn(rare, ago(days=30), outcome="timeout")
+    Conversation.objects.bulk_create(Conversation(workspace=workspace, agent=busy) for _ in range(1000))
+    value = {"fallos": "on", "tipo": "pruebas", "agente": quiet.pk}[narrowing]
+    read = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = %s"
+
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE conversations_conversation")
+        before = cursor.execute(read, ["conversations_conversation"]).fetchone()[0]
+        assert listed(studio, workspace, "conversation-list", **{narrowing: value}) == [rare]
+        assert cursor.execute(read, ["conversations_conversation"]).fetchone()[0] - before < 20
 
 
 def test_a_call_links_to_its_page_of_a_long_transcript(studio, workspace):
