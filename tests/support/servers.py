@@ -16,7 +16,7 @@ from tests.support.environment import clean_environment
 from tests.support.processes import Process, find_program, free_port
 
 
-class _Server(Process):
+class Server(Process):
     def __enter__(self):
         try:
             return self.start()
@@ -34,7 +34,7 @@ class _Server(Process):
             shutil.rmtree(self.log_path.parent, ignore_errors=True)
 
 
-class PostgreSQL(_Server):
+class PostgreSQL(Server):
     """`durable=True` keeps PostgreSQL's own fsync settings, as a benchmark needs.
 
     `copy_of` is the data folder of a stopped server, to start from in place of an empty one.
@@ -84,7 +84,7 @@ class PostgreSQL(_Server):
         return self.url(name)
 
 
-class Redis(_Server):
+class Redis(Server):
     """Saves nothing, so it restarts empty."""
 
     def __init__(self):

@@ -3,13 +3,18 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from tests.studio.operations.helpers import production_env
 from tests.support.endpoint import Reply
 from tests.support.model_server import call, say
+from tests.support.nginx import Nginx
+from tests.support.processes import free_port
 from tests.support.stack import Stack, env_for
 
 
-def sign_in(page, stack, account):
-    page.goto(stack.url)
+def sign_in(page, url, account):
+    # Chromium cannot be given the test's certificate authority.
+    page.context.new_cdp_session(page).send("Security.setIgnoreCertificateErrors", {"ignore": True})
+    page.goto(url)
     page.get_by_label("Correo").fill(account.email)
     page.get_by_label("Contraseña").fill(account.password)
     page.keyboard.press("Enter")
@@ -17,16 +22,19 @@ def sign_in(page, stack, account):
 
 @pytest.mark.stack
 def test_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, page):
-    """On PostgreSQL, Redis and a separate worker process, with the real OpenAI SDK."""
+    """In production mode behind nginx, on PostgreSQL, Redis and a separate worker process, with the real OpenAI SDK."""
     may_answer = threading.Event()
     endpoint.handler = lambda request: may_answer.wait(60) and Reply({"estado": "en camino"})
     model_server.script(
         call("consultar_pedido", {"numero": "1042", "correo": "{{contact.email}}"}),
         lambda request: say(f"Tu pedido: {request.results[-1]}"),
     )
-    with Stack(env=env_for(endpoint=endpoint, model_server=model_server)) as stack:
+    port = free_port()
+    env = production_env() | env_for(endpoint=endpoint, model_server=model_server)
+    env["STUDIO_SITE_URL"] = f"https://127.0.0.1:{port}"
+    with Stack(env=env) as stack, Nginx(stack.url, port=port) as nginx:
         account = stack.create_workspace()
-        sign_in(page, stack, account)
+        sign_in(page, nginx.url, account)
 
         page.get_by_role("link", name="Contactos").click()
         page.get_by_role("link", name="Crear el primer contacto").click()
@@ -72,3 +80,5 @@ def test_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, pa
         assert request.json["_metadata"]["influencerId"] == account.workspace_id
         assert model_server.requests[0].path.endswith("/responses")
         assert "token-de-la-tienda" not in page.content() + stack.logs
+        assert page.url.startswith(nginx.url)
+        assert {cookie["secure"] for cookie in page.context.cookies()} == {True}
