@@ -104,5 +104,8 @@ def save_valid(instance: models.Model, problems: Problems | None = None) -> None
 
 def refuse_stale(stored_version: int, expected_version: int | None) -> None:
     if expected_version is not None and expected_version != stored_version:
-        message = _("Alguien guardó otro cambio después de que abriste este formulario.")
-        raise refusal(NON_FIELD_ERRORS, "stale", message)
+        raise stale_refusal()
+
+
+def stale_refusal() -> ValidationError:
+    return refusal(NON_FIELD_ERRORS, "stale", _("Alguien guardó otro cambio después de que abriste este formulario."))

@@ -9,7 +9,8 @@ from django.core.exceptions import ValidationError
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from studio.web.shared.forms import Form, add_service_errors
+from studio.web.shared.editing import EditForm
+from studio.web.shared.forms import add_service_errors
 from studio.web.shared.rows import CODE_INPUT, HeaderRows
 from tools.actions.models import PropertyAction
 from tools.actions.triggers import clean_when_value, property_types
@@ -44,8 +45,10 @@ def triggers_of(actions: Iterable[PropertyAction]) -> list[Trigger]:
     return [trigger_of(action) for action in actions]
 
 
-class ActionForm(Form):
+class ActionForm(EditForm):
     """The service says what is required, so that every problem shows at once."""
+
+    unseen_columns = {"headers": _("Headers Personalizados"), "header_values": _("Headers Personalizados")}
 
     name = forms.CharField(
         label=_("Nombre"), required=False, widget=forms.TextInput({"placeholder": _("Avisar al CRM")})
@@ -69,7 +72,7 @@ class ActionForm(Form):
     )
 
     def __init__(self, data: QueryDict | None, action: PropertyAction | None) -> None:
-        super().__init__(data)
+        super().__init__(data, row=action)
         self.headers = HeaderRows(data, action.headers if action else {})
         self.fields["codename"].widget.choices = _property_choices()
         if action:

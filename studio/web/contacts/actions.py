@@ -70,7 +70,8 @@ def action_form(request: WorkspaceRequest, action_id: UUID | None = None) -> Htt
     if form.is_valid():
         try:
             if action:
-                saved = action_update(action=action, changes=form.service_values(), actor=request.actor)
+                with form.saving():
+                    saved = action_update(action=action, changes=form.service_values(), actor=request.actor)
             else:
                 saved = action_create(workspace=request.workspace, values=form.service_values(), actor=request.actor)
         except ValidationError as error:

@@ -13,7 +13,8 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
-from studio.web.shared.forms import Form, add_service_errors, make_read_only, page_of, submitted
+from studio.web.shared.editing import EditForm
+from studio.web.shared.forms import add_service_errors, make_read_only, page_of, submitted
 from workspaces.contacts.matching import duplicated_contacts, duplicates_of
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
 from workspaces.contacts.search import search_contacts
@@ -25,11 +26,14 @@ _PROPERTY_PREFIX = "properties."
 _INPUT_MODES = {"whatsapp_number": "tel", "phone_number": "tel", "email": "email"}
 
 
-class ContactForm(Form):
+class ContactForm(EditForm):
     """Every value stays text as typed, for the service to read."""
 
+    # Agents and scripts write to a contact all the time.
+    merges = True
+
     def __init__(self, data: QueryDict | None, contact: Contact) -> None:
-        super().__init__(data)
+        super().__init__(data, row=None if contact._state.adding else contact)
         self.contact = contact
         for name in BUILT_IN_FIELDS.values():
             label = capfirst(Contact._meta.get_field(name).verbose_name)  # type: ignore[union-attr]
@@ -39,6 +43,13 @@ class ContactForm(Form):
         for definition in PropertyDefinition.objects.order_by("created_at"):
             field = _property_field(definition, contact.properties.get(definition.codename))
             self.fields[_PROPERTY_PREFIX + definition.codename] = field
+
+    def clean(self) -> None:
+        for name, value in self.data.items():
+            is_gone = name.startswith(_PROPERTY_PREFIX) and name not in self.fields
+            if is_gone and value != self.data.get(f"initial-{name}", ""):
+                message = _("La propiedad «%(name)s» ya no existe, y «%(value)s» no se puede guardar en ella.")
+                self.add_error(None, message % {"name": name.removeprefix(_PROPERTY_PREFIX), "value": value})
 
     def built_in_fields(self) -> list[tuple[forms.BoundField, Source | None]]:
         return self._with_sources(BUILT_IN_FIELDS)

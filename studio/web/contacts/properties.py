@@ -12,7 +12,8 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
-from studio.web.shared.forms import Form, SegmentedRadio, add_service_errors, submitted
+from studio.web.shared.editing import EditForm
+from studio.web.shared.forms import SegmentedRadio, add_service_errors, submitted
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
 from workspaces.contacts.placeholders import placeholder, placeholder_labels
 from workspaces.contacts.services import (
@@ -23,7 +24,7 @@ from workspaces.contacts.services import (
 from workspaces.text import snake_case
 
 
-class PropertyForm(Form):
+class PropertyForm(EditForm):
     label = forms.CharField(label=_("Etiqueta"), help_text=_("El nombre que verás en la ficha del contacto."))
     type = forms.ChoiceField(
         label=_("Tipo"),
@@ -77,10 +78,13 @@ def property_new(request: WorkspaceRequest) -> HttpResponse:
 @admin_view
 def property_edit(request: WorkspaceRequest, definition_id: UUID) -> HttpResponse:
     definition = PropertyDefinition.objects.get(pk=definition_id)
-    form = PropertyForm(submitted(request), initial={"label": definition.label, "type": definition.type})
+    form = PropertyForm(
+        submitted(request), initial={"label": definition.label, "type": definition.type}, row=definition
+    )
     if form.is_valid():
         try:
-            property_definition_update(definition=definition, changes=form.cleaned_data, actor=request.actor)
+            with form.saving():
+                property_definition_update(definition=definition, changes=form.cleaned_data, actor=request.actor)
         except ValidationError as error:
             add_service_errors(form, error)
         else:

@@ -12,7 +12,8 @@ from django.utils.translation import gettext_lazy as _
 
 from studio.places import country_choices, time_zone_choices
 from studio.web.shared.access import WorkspaceRequest, member_view, redirect_to
-from studio.web.shared.forms import Form, add_service_errors, make_read_only, submitted
+from studio.web.shared.editing import EditForm
+from studio.web.shared.forms import add_service_errors, make_read_only, submitted
 from studio.web.shared.navigation import SECTIONS
 from workspaces.members import workspaces_administered_by
 from workspaces.models import User
@@ -23,7 +24,7 @@ def can_create_workspaces(user: User) -> bool:
     return user.is_superuser or workspaces_administered_by(user).exists()
 
 
-class WorkspaceForm(Form):
+class WorkspaceForm(EditForm):
     name = forms.CharField(label=_("Nombre"), help_text=_("Por lo general, el nombre de tu negocio."))
     time_zone = forms.ChoiceField(
         label=_("Zona horaria"),
@@ -51,12 +52,13 @@ def workspace_home(request: WorkspaceRequest) -> HttpResponse:
 @member_view
 def workspace_settings(request: WorkspaceRequest) -> HttpResponse:
     initial = {name: getattr(request.workspace, name) for name in WorkspaceForm.base_fields}
-    form = WorkspaceForm(submitted(request), initial=initial)
+    form = WorkspaceForm(submitted(request), initial=initial, row=request.workspace)
     if not request.can_edit:
         make_read_only(form)
     if form.is_valid():
         try:
-            workspace_update(workspace=request.workspace, changes=form.cleaned_data, actor=request.actor)
+            with form.saving():
+                workspace_update(workspace=request.workspace, changes=form.cleaned_data, actor=request.actor)
         except ValidationError as error:
             add_service_errors(form, error)
         else:

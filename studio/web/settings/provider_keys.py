@@ -39,7 +39,8 @@ from agents.providers import (
 )
 from agents.usage.services import CheckRecorder
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
-from studio.web.shared.forms import Form, add_service_errors, submitted
+from studio.web.shared.editing import EditForm
+from studio.web.shared.forms import add_service_errors, submitted
 from studio.web.shared.rows import CODE_INPUT
 from tools.rules.basics import clean_text
 from workspaces.background.database import release_connection
@@ -60,8 +61,10 @@ def _text_field(label: Any, help_text: Any = "", **attributes: Any) -> forms.Cha
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
 
 
-class ProviderForm(Form):
+class ProviderForm(EditForm):
     """One card of the page. It keeps the fields that its provider has."""
+
+    unseen_columns = {"key": _("Clave de API")}
 
     url = _text_field(_("Dirección"), _("Debe ser HTTPS y pública."), placeholder="https://ia.example.com/v1")
     key = _text_field(_("Clave de API"), **{"data-secret": True})
@@ -82,7 +85,7 @@ class ProviderForm(Form):
                 "model": stored.model or initial["model"],
                 "anthropic_workspace_id": stored.anthropic_workspace_id,
             }
-        super().__init__(data, initial=initial, auto_id=f"{provider}-%s")
+        super().__init__(data, initial=initial, auto_id=f"{provider}-%s", row=stored or ProviderKey())
         self.provider, self.stored, self.title = provider, stored, PROVIDER_LABELS[provider]
         self.has_operator_key = bool(settings.OPERATOR_PROVIDER_KEYS.get(provider))
         if provider != "anthropic":
@@ -116,7 +119,8 @@ def model_settings(request: WorkspaceRequest) -> HttpResponse:
         form = cards[provider] = ProviderForm(provider, keys.get(provider), request.POST)
         if form.is_valid():
             try:
-                messages.success(request, _save(request, form) % {"provider": form.title})
+                with form.saving():
+                    messages.success(request, _save(request, form) % {"provider": form.title})
             except ValidationError as error:
                 add_service_errors(form, error)
             else:
@@ -185,6 +189,8 @@ def check_connection(request: WorkspaceRequest) -> HttpResponse:
     """With what is in the boxes. If they hold no key, with the one that agents would use."""
     provider = _provider(request)
     form = ProviderForm(provider, own_keys().get(provider), request.POST)
+    # Nothing is saved, so a change made elsewhere does not matter.
+    form.row = None
     try:
         choice = _typed_choice(form)
         release_connection()

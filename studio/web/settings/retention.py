@@ -15,7 +15,8 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from studio.web.shared.access import WorkspaceRequest, member_view, redirect_to, workspace_url
-from studio.web.shared.forms import Form, add_service_errors, make_read_only, submitted
+from studio.web.shared.editing import EditForm
+from studio.web.shared.forms import add_service_errors, make_read_only, submitted
 from workspaces.models import MAX_RETENTION_DAYS
 from workspaces.services import workspace_update
 
@@ -23,7 +24,7 @@ from workspaces.services import workspace_update
 _DAYS = re.compile(r"(\d{1,9})\s*(d[ií]as?)?", re.IGNORECASE)
 
 
-class RetentionForm(Form):
+class RetentionForm(EditForm):
     retention_days = forms.CharField(
         label=_("Días de conservación"),
         required=False,
@@ -43,15 +44,16 @@ class RetentionForm(Form):
 @member_view
 def retention_settings(request: WorkspaceRequest) -> HttpResponse:
     current = request.workspace.retention_days
-    form = RetentionForm(submitted(request), initial={"retention_days": current})
+    form = RetentionForm(submitted(request), initial={"retention_days": current}, row=request.workspace)
     if not request.can_edit:
         make_read_only(form)
     if form.is_valid():
         days = form.cleaned_data["retention_days"]
         if days and (current is None or days < current) and "confirmed" not in request.POST:
-            return _confirm_shortening(request, days)
+            return _confirm_shortening(request, days, form.seen)
         try:
-            workspace_update(workspace=request.workspace, changes=form.cleaned_data, actor=request.actor)
+            with form.saving():
+                workspace_update(workspace=request.workspace, changes=form.cleaned_data, actor=request.actor)
         except ValidationError as error:
             add_service_errors(form, error)
         else:
@@ -60,10 +62,11 @@ def retention_settings(request: WorkspaceRequest) -> HttpResponse:
     return render(request, "conversations/retention.html", {"form": form})
 
 
-def _confirm_shortening(request: WorkspaceRequest, days: int) -> HttpResponse:
+def _confirm_shortening(request: WorkspaceRequest, days: int, seen: str) -> HttpResponse:
     cutoff = timezone.localtime(timezone.now() - timedelta(days=days))
     context = {
         "days": days,
+        "seen": seen,
         "title": ngettext("¿Conservar solo %(days)s día?", "¿Conservar solo %(days)s días?", days) % {"days": days},
         "message": _(
             "Desde ahora, los mensajes, las llamadas y los envíos de acciones se borrarán al cumplir ese plazo."

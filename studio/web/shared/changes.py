@@ -89,6 +89,10 @@ def changes_between(old: Any, new: Any) -> list[Change]:
     ]
 
 
+def change_of(label: str, before: Any, after: Any) -> Change:
+    return Change(label, list(_pieces(_as_text(before), _as_text(after))))
+
+
 def is_stale(error: ValidationError) -> bool:
     return any(refusal.code == "stale" for refusal in error.error_dict.get(NON_FIELD_ERRORS, []))
 

@@ -7,7 +7,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from studio.web.shared.forms import Form
+from studio.web.shared.editing import EditForm
 from tools.models import Credential, CredentialKind
 
 # By kind, the form's field for each of the service's values. Kinds share a column but call it different things.
@@ -42,8 +42,10 @@ def _literal(label: Any, help_text: Any = "", example: str | bool = False) -> fo
     return forms.CharField(label=label, help_text=help_text, required=False, widget=widget)
 
 
-class CredentialForm(Form):
+class CredentialForm(EditForm):
     """The service says what is required, so that every problem shows at once."""
+
+    unseen_columns = {"secret": _("Contraseña o secreto"), "typed_refresh_digest": _("Refresh token")}
 
     name = forms.CharField(
         label=_("Nombre"), required=False, help_text=_("Para reconocerla al elegirla en una herramienta.")
@@ -90,7 +92,7 @@ class CredentialForm(Form):
     )
 
     def __init__(self, data: QueryDict | None, credential: Credential | None) -> None:
-        super().__init__(data, initial=_initial(credential) if credential else None)
+        super().__init__(data, initial=_initial(credential) if credential else None, row=credential)
         secret = self.fields["secret"]
         secret.help_text = _("Se guarda cifrado y no se vuelve a mostrar.")
         if credential:

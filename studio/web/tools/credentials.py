@@ -38,7 +38,8 @@ def credential_form(request: WorkspaceRequest, credential_id: UUID | None = None
         values = form.service_values()
         try:
             if credential:
-                saved = credential_update(credential=credential, changes=values, actor=request.actor)
+                with form.saving():
+                    saved = credential_update(credential=credential, changes=values, actor=request.actor)
             else:
                 saved = credential_create(workspace=request.workspace, values=values, actor=request.actor)
         except ValidationError as error:

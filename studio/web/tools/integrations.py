@@ -14,7 +14,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
-from studio.web.shared.forms import Form, add_service_errors, make_read_only, submitted
+from studio.web.shared.editing import EditForm
+from studio.web.shared.forms import add_service_errors, make_read_only, submitted
 from studio.web.tools.connect import TOKEN_FORMS, AuthorizeForm, announce_connected, begin_oauth, connect_with_token
 from tools.integrations.gohighlevel.account import known_calendars
 from tools.integrations.models import Connection, Provider
@@ -29,7 +30,7 @@ _LOOKS = {
 }
 
 
-class BookingForm(Form):
+class BookingForm(EditForm):
     calendar_ids = forms.MultipleChoiceField(
         label=_("Calendarios"),
         required=False,
@@ -49,7 +50,7 @@ class BookingForm(Form):
 
     def __init__(self, connection: Connection, data: Any = None) -> None:
         initial = {name: getattr(connection, name) for name in self.base_fields}
-        super().__init__(data, initial=initial)
+        super().__init__(data, initial=initial, row=connection)
         self.calendars = known_calendars(connection)
         self.fields["calendar_ids"].choices = list(self.calendars.items())  # type: ignore[attr-defined]
 
@@ -90,7 +91,8 @@ def integration_booking(request: WorkspaceRequest) -> HttpResponse:
     form = BookingForm(connection, request.POST)
     if form.is_valid():
         try:
-            connection = connection_update(connection=connection, changes=form.cleaned_data, actor=request.actor)
+            with form.saving():
+                connection = connection_update(connection=connection, changes=form.cleaned_data, actor=request.actor)
         except ValidationError as error:
             add_service_errors(form, error)
         else:

@@ -97,3 +97,25 @@ def test_a_form_whose_row_is_gone_says_so_and_keeps_what_was_typed(ours, studio)
                 assert escape(form.typed[name]) in page.text, form.name
                 kept.add(form.name)
     assert kept >= {"agent-chat", "agent-edit", "contact-edit", "tool-create-for-agent", "tool-edit"}
+
+
+def test_no_form_saves_over_a_change_that_its_author_has_not_seen(ours, studio):
+    def values(form):
+        return {name: value for name, value in form.open(studio).items() if name in form.typed}
+
+    guarded = set()
+    for form in (form for form in posted_forms(ours) if form.has_page and form.typed and not form.inert):
+        with undone():
+            left_open = form.open(studio)
+            studio.post(form.address, left_open | {"form_ticket": ""} | form.typed)
+            theirs = values(form)
+            if theirs.items() <= left_open.items() and form.name != "model-settings":
+                continue
+
+            page = studio.post(form.address, left_open)
+
+            assert values(form) == theirs, form.name
+            assert "Esto cambió mientras tanto" in page.text or form.name == "contact-edit", form.name
+            guarded.add(form.name)
+    edit_pages = {form.name for form in posted_forms(ours) if form.name.endswith(("-edit", "-settings"))}
+    assert guarded >= edit_pages | {"integration-booking"}
