@@ -1,5 +1,6 @@
 """Signing in and out, and passwords: allauth's views under our addresses and in our words."""
 
+import threading
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -12,6 +13,10 @@ from django.urls import path, re_path, reverse_lazy
 from django.utils.translation import gettext_lazy as _
 
 from studio.public_urls import public_url
+from studio.web.shared.mail import try_to_send
+
+# A slower mail server gets the rest of its time after the page has answered.
+_MAIL_WAIT_SECONDS = 1
 
 _LABELS = {
     "login": _("Correo electrónico"),
@@ -28,6 +33,13 @@ _HELP = {"password1": _("Usa 8 caracteres o más. Evita las contraseñas comunes
 class AccountAdapter(DefaultAccountAdapter):
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        """Only accounts get mail, so an error page or a long wait would tell a stranger which addresses have one."""
+        message = self.render_mail(template_prefix, email, {"request": self.request, "email": email, **context})
+        sending = threading.Thread(target=try_to_send, args=(message, "A password reset link"), name="mail")
+        sending.start()
+        sending.join(_MAIL_WAIT_SECONDS)
 
     def get_reset_password_from_key_url(self, key: str) -> str:
         return public_url(self.request, urlsplit(super().get_reset_password_from_key_url(key)).path)

@@ -1,6 +1,5 @@
 """An invitation's link: sending it, and the public page that it opens."""
 
-import logging
 from typing import Any
 
 from allauth.account.signals import password_reset
@@ -9,7 +8,7 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login
 from django.core.exceptions import ValidationError
-from django.core.mail import get_connection, send_mail
+from django.core.mail import EmailMessage
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -20,14 +19,11 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 
 from studio.web.shared.forms import Form, add_service_errors, submitted
+from studio.web.shared.mail import try_to_send
 from workspaces.actors import Actor, Door
 from workspaces.invitations import INVITATION_DAYS, invitation_accept, invitation_find, invitation_sign_up
 from workspaces.models import Invitation, User
 from workspaces.users import user_prove_email
-
-logger = logging.getLogger(__name__)
-
-_MAIL_TIMEOUT_SECONDS = 10
 
 
 class SignUpForm(Form):
@@ -49,24 +45,15 @@ class SignUpForm(Form):
 
 
 def email_invitation(invitation: Invitation, link: str) -> bool:
-    """Whether the message left. It is not queued, since a task's arguments must not hold the link."""
+    """Whether the message left."""
     if settings.EMAIL_BACKEND == "django.core.mail.backends.console.EmailBackend":
         # No mail server is configured, and this backend would print the link in the server's log.
         return False
     subject = _("Te invitaron a %(name)s") % {"name": " ".join(invitation.workspace.name.split())}
     context = {"invitation": invitation, "link": link, "days": INVITATION_DAYS}
-    try:
-        send_mail(
-            settings.ACCOUNT_EMAIL_SUBJECT_PREFIX + subject,
-            render_to_string("team/invitation_email.txt", context),
-            None,
-            [invitation.email],
-            connection=get_connection(timeout=_MAIL_TIMEOUT_SECONDS),
-        )
-    except (OSError, ValueError) as error:
-        logger.warning("Invitation %s was not e-mailed: %s", invitation.pk, type(error).__name__)
-        return False
-    return True
+    body = render_to_string("team/invitation_email.txt", context)
+    message = EmailMessage(settings.ACCOUNT_EMAIL_SUBJECT_PREFIX + subject, body, to=[invitation.email])
+    return try_to_send(message, f"Invitation {invitation.pk}")
 
 
 @receiver(password_reset)
