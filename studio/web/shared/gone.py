@@ -38,10 +38,9 @@ def answer_gone(request: HttpRequest, error: ObjectDoesNotExist) -> HttpResponse
         notice = _("%(heading)s. Si escribiste algo, cópialo antes de salir de la página.") % {"heading": heading}
         return HttpResponse(notice, status=404, content_type="text/plain; charset=utf-8")
     if ticket_holder(request) and (address := _page_to_create_it(request)):
-        # Without what the form first showed, so that every value counts as typed.
-        keep(
-            request, address, {name: values for name, values in request.POST.lists() if not name.startswith("initial-")}
-        )
+        # As if the form had opened empty, so that every value counts as typed.
+        typed = {name: [""] if name.startswith("initial-") else values for name, values in request.POST.lists()}
+        keep(request, address, typed)
         notice = _("%(heading)s, así que no se guardó nada. Con lo que escribiste puedes crear un registro nuevo.")
         return show_again(request, address, notice % {"heading": heading})
     context = {"heading": heading, "text": request.POST.get("text"), "back_url": nearest_list(request)}

@@ -101,7 +101,8 @@ def test_a_form_whose_row_is_gone_says_so_and_keeps_what_was_typed(ours, studio)
 
 def test_no_form_saves_over_a_change_that_its_author_has_not_seen(ours, studio):
     def values(form):
-        return {name: value for name, value in form.open(studio).items() if name in form.typed}
+        """Less the gallery's count of copies, which edits nothing."""
+        return {name: value for name, value in form.open(studio).items() if name in form.typed.keys() - {"copy"}}
 
     guarded = set()
     for form in (form for form in posted_forms(ours) if form.has_page and form.typed and not form.inert):
