@@ -136,3 +136,8 @@ class Booking(WorkspaceOwned):
 
     def __str__(self) -> str:
         return self.starts_at.isoformat()
+
+
+def upcoming_bookings() -> "models.QuerySet[Booking]":
+    """Those that GoHighLevel confirmed. Only it knows which of them were cancelled since."""
+    return Booking.objects.filter(starts_at__gt=timezone.now()).exclude(appointment_id="")

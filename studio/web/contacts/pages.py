@@ -11,10 +11,12 @@ from django.shortcuts import render
 from django.urls import path
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.editing import EditForm
 from studio.web.shared.forms import add_service_errors, make_read_only, page_of, submitted
+from tools.integrations.models import upcoming_bookings
 from workspaces.contacts.matching import duplicated_contacts, duplicates_of
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
 from workspaces.contacts.search import search_contacts
@@ -151,9 +153,16 @@ def contact_remove(request: WorkspaceRequest, contact_id: UUID) -> HttpResponse:
         contact_delete(contact=contact, actor=request.actor)
         messages.success(request, _("Eliminaste el contacto «%(name)s».") % {"name": contact})
         return redirect_to(request, "contact-list")
+    booked = upcoming_bookings().filter(customer__contact=contact).count()
+    stays = ngettext(
+        "Agendó por chat %(count)s cita que aún no llega. Eliminar el contacto no la cancela en GoHighLevel.",
+        "Agendó por chat %(count)s citas que aún no llegan. Eliminar el contacto no las cancela en GoHighLevel.",
+        booked,
+    )
     context = {
         "title": _("¿Eliminar a «%(name)s»?") % {"name": contact},
         "message": _("Se borran sus datos, sus conversaciones y el registro de sus llamadas. No se puede deshacer."),
+        "consequences": [stays % {"count": booked}] if booked else [],
         "confirm_label": _("Eliminar contacto"),
         "cancel_url": workspace_url(request, "contact-edit", contact.pk),
     }

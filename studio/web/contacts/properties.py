@@ -11,11 +11,16 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
+from agents.models import Agent
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
+from studio.web.shared.consequences import naming
 from studio.web.shared.editing import EditForm
 from studio.web.shared.forms import SegmentedRadio, add_service_errors, submitted
+from tools.actions.models import PropertyAction
+from tools.models import Tool
+from tools.rules.templates import contact_names_by_setting
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition, PropertyType
-from workspaces.contacts.placeholders import placeholder, placeholder_labels
+from workspaces.contacts.placeholders import PLACEHOLDER, placeholder, placeholder_labels
 from workspaces.contacts.services import (
     property_definition_create,
     property_definition_delete,
@@ -107,13 +112,35 @@ def property_remove(request: WorkspaceRequest, definition_id: UUID) -> HttpRespo
     )
     context = {
         "title": _("¿Eliminar la propiedad «%(name)s»?") % {"name": definition},
-        "message": _("Las herramientas que usen %(placeholder)s dejarán de recibir este dato. No se puede deshacer.")
+        "message": _("%(placeholder)s dejará de existir. No se puede deshacer.")
         % {"placeholder": placeholder(definition.codename)},
-        "consequences": [loss % {"count": holders}] if holders else [],
+        "consequences": [*([loss % {"count": holders}] if holders else []), *_what_breaks(definition.codename)],
         "confirm_label": _("Eliminar propiedad"),
         "cancel_url": workspace_url(request, "property-list"),
     }
     return render(request, "confirm.html", context)
+
+
+def _what_breaks(codename: str) -> list[str]:
+    def is_named_in(*values: object) -> bool:
+        return codename in PLACEHOLDER.findall(str(values))
+
+    def cannot_go_without(tool: Tool) -> bool:
+        required = [row["value"] for row in tool.settings.get("boundParameters", []) if row["required"]]
+        in_templates = contact_names_by_setting(tool.settings).values()
+        return is_named_in(required) or any(codename in names for names in in_templates)
+
+    tools = list(Tool.objects.order_by("name"))
+    stopped = [tool for tool in tools if cannot_go_without(tool)]
+    emptied = [tool for tool in tools if tool not in stopped and is_named_in(tool.description, tool.settings)]
+    agents = [agent for agent in Agent.objects.order_by("name") if is_named_in(agent.prompt)]
+    actions = PropertyAction.objects.filter(codename=codename).order_by("name")
+    return [
+        *naming(_("Estas acciones dejarán de avisar: %(names)s."), actions),
+        *naming(_("Estas herramientas fallarán en cada llamada, porque lo necesitan: %(names)s."), stopped),
+        *naming(_("Estas herramientas enviarán el dato vacío: %(names)s."), emptied),
+        *naming(_("El prompt de estos agentes lo nombra: %(names)s."), agents),
+    ]
 
 
 urlpatterns = [

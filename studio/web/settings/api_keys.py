@@ -11,6 +11,7 @@ from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
+from django.utils.timesince import timesince
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 
@@ -58,9 +59,11 @@ def api_key_cancel(request: WorkspaceRequest, key_id: UUID) -> HttpResponse:
         api_key_revoke(key=key, actor=request.actor)
         messages.success(request, _("Revocaste la clave «%(name)s».") % {"name": key.name})
         return redirect_to(request, "api-key-list")
+    in_use = _("Algo la usó por última vez hace %(time)s.")
     context = {
         "title": _("¿Revocar la clave «%(name)s»?") % {"name": key.name},
         "message": _("Lo que use esta clave dejará de funcionar de inmediato. No se puede deshacer."),
+        "consequences": [in_use % {"time": timesince(key.last_used_at, depth=1)}] if key.last_used_at else [],
         "confirm_label": _("Revocar clave"),
         "cancel_url": workspace_url(request, "api-key-list"),
     }

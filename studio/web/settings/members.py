@@ -11,7 +11,6 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import path, reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST
 
 from studio.public_urls import public_url
 from studio.web.settings.invitations import email_invitation
@@ -24,6 +23,7 @@ from studio.web.shared.access import (
     signed_in_view,
     workspace_url,
 )
+from studio.web.shared.consequences import naming
 from studio.web.shared.forms import Form, SegmentedRadio, add_service_errors, page_of, submitted
 from studio.web.shared.repeats import render_once
 from workspaces.actors import Actor, Door
@@ -68,9 +68,10 @@ def member_list(request: WorkspaceRequest) -> HttpResponse:
 
 
 @admin_view
-@require_POST
 def member_role(request: WorkspaceRequest, membership_id: UUID) -> HttpResponse:
-    membership = Membership.objects.get(pk=membership_id)
+    membership, team = Membership.objects.get(pk=membership_id), workspace_url(request, "member-list")
+    if request.method != "POST":
+        return _confirm_demotion(request, membership) if membership.role == Role.ADMIN else redirect(team)
     try:
         membership = member_set_role(membership=membership, role=request.POST.get("role", ""), actor=request.actor)
     except ValidationError as error:
@@ -78,7 +79,21 @@ def member_role(request: WorkspaceRequest, membership_id: UUID) -> HttpResponse:
     else:
         values = {"email": membership.user, "role": membership.get_role_display().lower()}
         messages.success(request, _("%(email)s ahora es %(role)s.") % values)
-    return redirect_back(request, workspace_url(request, "member-list"))
+    # Making a viewer comes from its confirmation, and not from the list.
+    return redirect_back(request, team) if request.POST.get("role") == Role.ADMIN else redirect(team)
+
+
+def _confirm_demotion(request: WorkspaceRequest, membership: Membership) -> HttpResponse:
+    own = _("Solo podrás consultar. Para volver a hacer cambios, otro administrador tendrá que devolverte el rol.")
+    context = {
+        "title": _("¿Hacer lector a %(email)s?") % {"email": membership.user},
+        "message": own if membership.user == request.user else _("Podrá consultar, pero ya no hacer cambios."),
+        "consequences": _consequences(membership),
+        "hidden": {"role": Role.VIEWER},
+        "confirm_label": _("Hacer lector"),
+        "cancel_url": workspace_url(request, "member-list"),
+    }
+    return render(request, "confirm.html", context)
 
 
 @admin_view
@@ -159,9 +174,9 @@ def _remove(request: HttpRequest, membership: Membership, actor: Actor, done: st
 
 
 def _consequences(membership: Membership) -> list[object]:
-    consequences: list[object] = []
-    if pending_invitations().filter(invited_by=membership.user).exists():
-        consequences.append(_("Las invitaciones pendientes que creó esta cuenta dejarán de funcionar."))
+    sent = pending_invitations().filter(invited_by=membership.user).order_by("email")
+    lost = _("Las invitaciones pendientes que creó esta cuenta dejarán de funcionar: %(names)s.")
+    consequences: list[object] = [*naming(lost, sent)]
     if membership.role == Role.ADMIN and ApiKey.objects.filter(revoked_at=None).exists():
         consequences.append(_("Las claves de API siguen funcionando: revoca las que ya no deban usarse."))
     return consequences

@@ -65,8 +65,7 @@ def retention_settings(request: WorkspaceRequest) -> HttpResponse:
 def _confirm_shortening(request: WorkspaceRequest, days: int, seen: str) -> HttpResponse:
     cutoff = timezone.localtime(timezone.now() - timedelta(days=days))
     context = {
-        "days": days,
-        "seen": seen,
+        "hidden": {"retention_days": days, "seen": seen, "confirmed": 1},
         "title": ngettext("¿Conservar solo %(days)s día?", "¿Conservar solo %(days)s días?", days) % {"days": days},
         "message": _(
             "Desde ahora, los mensajes, las llamadas y los envíos de acciones se borrarán al cumplir ese plazo."
@@ -78,7 +77,7 @@ def _confirm_shortening(request: WorkspaceRequest, days: int, seen: str) -> Http
         "confirm_label": _("Guardar y borrar lo anterior"),
         "cancel_url": workspace_url(request, "retention-settings"),
     }
-    return render(request, "conversations/retention_confirm.html", context)
+    return render(request, "confirm.html", context)
 
 
 urlpatterns = [path("ajustes/conservacion/", retention_settings, name="retention-settings")]

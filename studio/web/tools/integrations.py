@@ -10,15 +10,18 @@ from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from agents.models import Agent
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
+from studio.web.shared.consequences import naming
 from studio.web.shared.editing import EditForm
 from studio.web.shared.forms import add_service_errors, make_read_only, submitted
 from studio.web.tools.connect import TOKEN_FORMS, AuthorizeForm, announce_connected, begin_oauth, connect_with_token
 from tools.integrations.gohighlevel.account import known_calendars
-from tools.integrations.models import Connection, Provider
+from tools.integrations.models import Connection, Provider, upcoming_bookings
 from tools.integrations.providers import INTEGRATIONS
 from tools.integrations.services import connection_delete, connection_test, connection_update
 from tools.integrations.status import ALLOW_BOOKING_LABEL, State, Status, connection_status
@@ -129,11 +132,30 @@ def integration_disconnect(request: WorkspaceRequest, provider: str) -> HttpResp
     context = {
         "title": _("¿Desconectar %(service)s?") % names,
         "message": _("Borramos el token guardado. En %(service)s no cambia nada: allí puedes revocarlo.") % names,
-        "consequences": [_("Todos los agentes de este espacio pierden sus herramientas de %(service)s.") % names],
+        "consequences": [
+            _("Todos los agentes de este espacio pierden sus herramientas de %(service)s.") % names,
+            *_what_breaks(connection),
+        ],
         "confirm_label": _("Desconectar"),
         "cancel_url": workspace_url(request, "integration-list"),
     }
     return render(request, "confirm.html", context)
+
+
+def _what_breaks(connection: Connection) -> list[str]:
+    functions = INTEGRATIONS[connection.provider].function_names
+    agents = [agent for agent in Agent.objects.order_by("name") if any(name in agent.prompt for name in functions)]
+    broken = naming(_("El prompt de estos agentes las nombra: %(names)s."), agents)
+    if count := upcoming_bookings().filter(customer__connection=connection).count():
+        booked = ngettext(
+            "Por el chat se agendó %(count)s cita que aún no llega. En el calendario no cambia, pero nadie podrá "
+            "cancelarla ni reprogramarla por chat hasta que vuelvas a conectar esta cuenta.",
+            "Por el chat se agendaron %(count)s citas que aún no llegan. En el calendario no cambian, pero nadie podrá "
+            "cancelarlas ni reprogramarlas por chat hasta que vuelvas a conectar esta cuenta.",
+            count,
+        )
+        broken.append(booked % {"count": count})
+    return broken
 
 
 def _status(request: WorkspaceRequest, provider: str) -> Status:

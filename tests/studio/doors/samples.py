@@ -130,7 +130,7 @@ PAGES = {
     "member-delete": admin_form(),
     "member-leave": form(),
     "member-list": form({"email": "otra@example.com", "role": "admin"}),
-    "member-role": button({"role": "viewer"}),
+    "member-role": admin_form({"role": "viewer"}),
     "model-check": button({"provider": "openai", "model": "gpt"}),  # Its request is recorded.
     "model-remove": admin_form(),
     "model-settings": form({"provider": "openai", "key": "sk-otra"}),
