@@ -121,7 +121,7 @@ PAGES = {
     "delivery-detail": Sample(),
     "delivery-resend": button(),
     "integration-authorize": button(inert=True),
-    "integration-booking": button({"calendar_ids": GENERAL}),
+    "integration-booking": button({"calendar_ids": GENERAL, "confirm_writes": "on"}),
     "integration-connect": admin_form({"store_id": STORE, "access_token": TiendaNubeServer.TOKEN}),
     "integration-disconnect": admin_form(),
     "integration-list": Sample(),
