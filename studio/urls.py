@@ -5,6 +5,7 @@ from django.views.generic import TemplateView
 urlpatterns: list[URLPattern | URLResolver] = [
     path("api/v1/", include("studio.api.urls")),
     path("admin/", include("studio.support.urls")),
+    path("", include("studio.public.urls")),
     path("", include("studio.web.urls")),
 ]
 if not settings.CAN_SEND_RESET_LINKS:
