@@ -54,9 +54,9 @@ class WrittenFloat(float):
     def is_integer(self) -> bool:
         return super().is_integer() and decimal_of(self) == decimal_of(self).to_integral_value()
 
-    __eq__, __ne__ = _exactly(operator.eq), _exactly(operator.ne)  # type: ignore[assignment]
-    __lt__, __le__ = _exactly(operator.lt), _exactly(operator.le)  # type: ignore[assignment]
-    __gt__, __ge__ = _exactly(operator.gt), _exactly(operator.ge)  # type: ignore[assignment]
+    __eq__, __ne__ = _exactly(operator.eq), _exactly(operator.ne)
+    __lt__, __le__ = _exactly(operator.lt), _exactly(operator.le)
+    __gt__, __ge__ = _exactly(operator.gt), _exactly(operator.ge)
     __hash__ = float.__hash__
 
 

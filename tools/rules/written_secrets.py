@@ -112,6 +112,7 @@ def with_kept_secrets(settings: Mapping[str, Any], stored: Mapping[str, Any]) ->
     for found in _places(stored):
         kept.setdefault((found.setting, found.name), []).append(found)
     seen = Counter[tuple[str, str]]()
+    put_back: list[WrittenSecret] = []
 
     def keep(found: WrittenSecret) -> Any:
         place = found.setting, found.name
@@ -122,9 +123,15 @@ def with_kept_secrets(settings: Mapping[str, Any], stored: Mapping[str, Any]) ->
         if origin_of(settings.get("endpointUrl", "")) != origin_of(stored["endpointUrl"]):
             message = _("Cambió el dominio o el puerto de la URL: vuelve a escribir %(secret)s para enviarlo allí.")
             raise ValidationError(message % {"secret": found.label}, code="retype")
+        put_back.append(old[0])
         return old[0].written
 
-    return rewritten(settings, keep)
+    changed = rewritten(settings, keep)
+    # Support may edit what surrounds a mask, and must not get to read the secret that way.
+    if exposed := Counter(put_back) - Counter(secrets_in(changed)):
+        message = _("Cambió el lugar de %(secret)s: vuelve a escribir su valor.")
+        raise ValidationError(message % {"secret": next(iter(exposed)).label}, code="retype")
+    return changed
 
 
 def _places(settings: Mapping[str, Any]) -> list[WrittenSecret]:

@@ -20,7 +20,7 @@ from tools.rules.written_secrets import masked, secrets_in
 _MAX_MATCHED_PIECES = 1500
 _CONTEXT_CHARS = 120
 
-_FIELD_LABELS = {
+_FIELD_LABELS: dict[str, Any] = {
     "name": _("Nombre"),
     "function_name": _("Nombre de la función"),
     "description": _("Descripción"),
@@ -29,7 +29,7 @@ _FIELD_LABELS = {
     "fallback_model": _("Modelo de respaldo"),
     "enabled": _("Activa"),
 }
-_SETTING_LABELS = {
+_SETTING_LABELS: dict[str, Any] = {
     "endpointUrl": _("URL del endpoint"),
     "method": _("Método"),
     "headers": _("Headers"),

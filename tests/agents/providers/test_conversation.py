@@ -324,3 +324,12 @@ def test_the_connection_check_needs_a_real_call(server, choice):
         with pytest.raises(ProviderError) as caught:
             check_tool_calling(choice, deadline=time.monotonic() + 30)
         assert caught.value.code == "no_tool_calling"
+
+
+def test_arguments_that_arrive_as_an_object_keep_the_spelling_of_their_numbers(model_server):
+    written = '{"monto": 0.123456789012345678, "codigo": 10.10}'
+    block = {"type": "tool_use", "id": "toolu_1", "name": ORDER.name, "input": "<input>"}
+    body = json.dumps({"type": "message", "role": "assistant", "content": [block], "stop_reason": "tool_use"})
+    model_server.script(raw(body.replace('"<input>"', written).encode()))
+
+    assert ask_with(choice_for(model_server, "anthropic")).calls[0].arguments == written

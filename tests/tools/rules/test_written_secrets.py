@@ -1,5 +1,6 @@
 import pytest
 
+from tests.tools.helpers import refused
 from tools.rules.written_secrets import masked, masked_url, masks_in, secrets_in, with_kept_secrets
 
 HOST = "https://api.example.com"
@@ -56,3 +57,8 @@ def test_secrets_are_found_at_any_depth_of_a_template_but_not_in_placeholders():
     stored = settings(123456, "sk_live_99")
     assert masked(stored) == settings("********", "********")
     assert with_kept_secrets(masked(stored), stored) == stored
+
+
+def test_a_mask_does_not_keep_a_secret_in_a_place_where_it_would_be_shown():
+    stored = {"endpointUrl": f"{HOST}/webhook/{RANDOM}"}
+    assert refused(with_kept_secrets, {"endpointUrl": f"{HOST}/pedidos/********"}, stored).code == "retype"
