@@ -104,7 +104,7 @@ def conversation_update(*, conversation: Conversation, changes: Mapping[str, Any
                 raise refusal(NON_FIELD_ERRORS, "agent_gone", _("El agente de esta conversación ya no está aquí."))
             hand_to_agent(conversation)
             # A program delivers only the replies to messages that it has just posted.
-            if conversation.channel_id:
+            if conversation.channel_id or conversation.is_test:
                 answer_waiting(conversation, actor)
         return conversation
 

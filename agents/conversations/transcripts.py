@@ -37,12 +37,18 @@ class Line:
     text: str
     calls: list[CallEntry]
     created_at: datetime
+    message: Message | None = None
+    """None for a step."""
 
 
 @dataclass(frozen=True)
 class TurnEntry:
     turn: Turn
     lines: list[Line]
+
+    @property
+    def created_at(self) -> datetime:
+        return self.lines[0].created_at if self.lines else self.turn.created_at
 
     @property
     def calls(self) -> list[CallEntry]:
@@ -79,6 +85,19 @@ def transcript(turns: Iterable[Turn]) -> list[TurnEntry]:
     for line in _lines(Message.objects.filter(turn__in=entries), Step.objects.filter(turn__in=entries)):
         entries[line.turn_id].lines.append(line)
     return list(entries.values())
+
+
+def openings(conversation: Conversation | UUID) -> QuerySet[Message]:
+    """The first message of each turn, and each message that has none. A transcript is paged by these."""
+    opens = Q(turn=None) | Q(sequence=F("turn__answers_from"))
+    return Message.objects.filter(opens, conversation=conversation).select_related("turn").order_by("sequence")
+
+
+def entries_at(messages: Iterable[Message]) -> list[TurnEntry | Line]:
+    """For each of these openings, its whole turn, or else the message alone."""
+    messages = list(messages)
+    turns = {entry.turn.pk: entry for entry in transcript(message.turn for message in messages if message.turn)}
+    return [turns[each.turn_id] if each.turn_id else _line(each, each.sequence, {}) for each in messages]
 
 
 def lines_of(
@@ -118,10 +137,14 @@ def _lines(
     logged = ToolCall.objects.filter(pk__in=log_ids)
     confirmations = confirmations_of(logged)
     records = {str(record.pk): (record, confirmations.get(record.confirmation_id)) for record in logged}
-    return [_line(row, records) for row in (reversed(rows) if latest else rows)]
+    return [_line(row, row.follows, records) for row in (reversed(rows) if latest else rows)]
 
 
-def _line(row: Any, records: dict[str, tuple[ToolCall, Confirmation | None]]) -> Line:
-    author, stored = (Author.AGENT, row.calls) if isinstance(row, Step) else (Author(row.author), [])
-    calls = [CallEntry(call["name"], call["arguments"], *records.get(call["logId"], (None, None))) for call in stored]
-    return Line(row.pk, row.turn_id, (row.follows, row.position), author, row.text, calls, row.created_at)
+def _line(row: Any, follows: int, records: dict[str, tuple[ToolCall, Confirmation | None]]) -> Line:
+    place = (follows, row.position)
+    if isinstance(row, Message):
+        return Line(row.pk, row.turn_id, place, Author(row.author), row.text, [], row.created_at, row)
+    calls = [
+        CallEntry(call["name"], call["arguments"], *records.get(call["logId"], (None, None))) for call in row.calls
+    ]
+    return Line(row.pk, row.turn_id, place, Author.AGENT, row.text, calls, row.created_at)

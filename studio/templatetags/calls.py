@@ -6,6 +6,7 @@ from django import template
 
 from studio.web.agents.chat import progress_of
 from studio.web.calls.plots import duration_text
+from studio.web.shared.transcripts import deliveries_of
 from tools.bounded_json import as_written, parse
 from tools.causes import likely_cause
 from tools.models import ToolCall
@@ -13,6 +14,7 @@ from tools.models import ToolCall
 _FITS_ON_A_LINE = 70
 
 register = template.Library()
+register.filter("deliveries", deliveries_of)
 register.filter("duration", duration_text)
 register.filter("likely_cause", likely_cause)
 register.filter("progress", progress_of)

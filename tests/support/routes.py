@@ -22,6 +22,7 @@ API_ROWS = {
 _ROWS = {
     ("agent-restore", "history_id"): "agent_version",
     ("tool-restore", "history_id"): "tool_version",
+    ("test-hand-back", "conversation_id"): "test_chat",
     ("turn-answer", "turn_id"): "test_turn",
     ("turn-cancel", "turn_id"): "test_turn",
     ("invitation", "token"): "invitation_token",

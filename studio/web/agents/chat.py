@@ -14,9 +14,9 @@ from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRefresh, reswap, retarget
 
 from agents.conversations.confirmations import Button
-from agents.conversations.models import Confirmation, Conversation, Decision, Turn
-from agents.conversations.services import conversation_start, message_post, turn_cancel
-from agents.conversations.transcripts import TurnEntry, transcript
+from agents.conversations.models import Confirmation, Conversation, Decision, Mode, Turn
+from agents.conversations.services import conversation_start, conversation_update, message_post, turn_cancel
+from agents.conversations.transcripts import TurnEntry, openings, transcript
 from agents.diagnostics import diagnose
 from agents.functions import load_functions, spec_of
 from agents.model_access import effective_model, model_label, own_keys
@@ -25,8 +25,9 @@ from agents.providers import BLANK, simulator_command
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.contact_picker import ContactField, picker_context
 from studio.web.shared.forms import Form, add_service_errors, query_id, submitted
+from studio.web.shared.transcripts import shown_entries
 
-SHOWN_TURNS = 30
+SHOWN_ENTRIES = 30
 SHOWN_CONVERSATIONS = 5
 
 
@@ -58,21 +59,19 @@ def chat(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
             add_service_errors(form, error)
         else:
             if request.htmx:
-                asking = Turn.objects.filter(asks__next_turn=turn).first()
-                entries = transcript([asking, turn] if asking else [turn])
-                return render(request, "chat/turns.html", {"entries": entries, "redrawn": asking and asking.pk})
+                return render(request, "chat/entries.html", _just_posted(turn))
             return redirect(f"{workspace_url(request, 'agent-chat', agent.pk)}?conversacion={turn.conversation_id}")
     if form.is_bound and request.htmx:
         return reswap(retarget(render(request, "chat/errors.html", {"form": form}), "#chat-errors"), "innerHTML")
 
-    turns = list(conversation.turns.order_by("-sequence")[:SHOWN_TURNS])[::-1] if conversation else []
+    latest = list(openings(conversation).reverse()[:SHOWN_ENTRIES])[::-1] if conversation else []
     context = {
         "agent": agent,
         "tab": "chat",
         "form": form,
         "conversation": conversation,
-        "entries": transcript(turns),
-        "has_earlier_turns": bool(turns) and turns[0].sequence > 1,
+        "entries": shown_entries(latest),
+        "has_earlier_turns": bool(latest) and latest[0].sequence > 1,
         "recent": tests.order_by("-last_message_at")[:SHOWN_CONVERSATIONS],
         "picker": None if conversation else picker_context(request.POST.get("contact") or request.GET.get("contacto")),
         "problems": diagnose(agent),
@@ -120,10 +119,32 @@ def answer(request: WorkspaceRequest, turn_id: UUID) -> HttpResponse:
             messages.error(request, " ".join(error.messages))
     if not request.htmx:
         return redirect_to(request, "conversation-turn", asking.conversation_id, asking.pk)
-    if len(turns) == 1:
+    if len(turns) == 1 or turns[-1].pk is None:
         # It was answered elsewhere, or refused. Either way this page is behind.
         return HttpResponseClientRefresh()
-    return render(request, "chat/turns.html", {"entries": transcript(turns)})
+    return render(request, "chat/entries.html", {"entries": transcript(turns)})
+
+
+@admin_view
+@require_POST
+def hand_back(request: WorkspaceRequest, conversation_id: UUID) -> HttpResponse:
+    conversation = Conversation.objects.get(pk=conversation_id, is_test=True)
+    try:
+        conversation_update(conversation=conversation, changes={"mode": Mode.AGENT}, actor=request.actor)
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+    if conversation.agent_id is None:
+        return redirect_to(request, "conversation-detail", conversation.pk)
+    return redirect(f"{workspace_url(request, 'agent-chat', conversation.agent_id)}?conversacion={conversation.pk}")
+
+
+def _just_posted(turn: Turn) -> dict[str, Any]:
+    if turn.pk is None:
+        # A person has the conversation, so the message got no turn.
+        posted = openings(turn.conversation_id).filter(external_id=turn.external_id)
+        return {"entries": shown_entries(posted.reverse()[:1])}
+    asking = Turn.objects.filter(asks__next_turn=turn).first()
+    return {"entries": transcript([asking, turn] if asking else [turn]), "redrawn": asking and asking.pk}
 
 
 @transaction.atomic
@@ -148,6 +169,7 @@ def _setup(agent: Agent) -> dict[str, Any]:
 
 urlpatterns = [
     path("agentes/<uuid:agent_id>/chat/", chat, name="agent-chat"),
+    path("pruebas/<uuid:conversation_id>/devolver/", hand_back, name="test-hand-back"),
     path("turnos/<uuid:turn_id>/", turn_progress, name="turn-progress"),
     path("turnos/<uuid:turn_id>/responder/", answer, name="turn-answer"),
     path("turnos/<uuid:turn_id>/cancelar/", cancel, name="turn-cancel"),

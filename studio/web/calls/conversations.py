@@ -12,12 +12,13 @@ from django.utils.translation import gettext as _
 
 from agents.conversations.models import Author, Conversation, Message, Turn
 from agents.conversations.services import conversation_delete
-from agents.conversations.transcripts import transcript
+from agents.conversations.transcripts import openings
 from studio.web.calls.filters import ConversationFilter
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.forms import page_of
+from studio.web.shared.transcripts import shown_entries
 
-TURNS_PER_PAGE = 20
+ENTRIES_PER_PAGE = 20
 _PREVIEW_CHARS = 200
 
 
@@ -35,12 +36,12 @@ def conversation_list(request: WorkspaceRequest) -> HttpResponse:
 @member_view
 def conversation_detail(request: WorkspaceRequest, conversation_id: UUID) -> HttpResponse:
     conversation = Conversation.objects.select_related("agent", "contact").get(pk=conversation_id)
-    page = page_of(request, Turn.objects.filter(conversation=conversation).order_by("sequence"), TURNS_PER_PAGE)
+    page = page_of(request, openings(conversation), ENTRIES_PER_PAGE)
     context = {
         "conversation": conversation,
         "page": page,
-        "entries": transcript(page),
-        "was_trimmed": page.number == 1 and page.paginator.count < conversation.turn_count,
+        "entries": shown_entries(page),
+        "was_trimmed": page.number == 1 and conversation.turns.count() < conversation.turn_count,
     }
     return render(request, "conversations/detail.html", context)
 
@@ -48,10 +49,10 @@ def conversation_detail(request: WorkspaceRequest, conversation_id: UUID) -> Htt
 @member_view
 def turn_in_transcript(request: WorkspaceRequest, conversation_id: UUID, turn_id: UUID) -> HttpResponse:
     """Opens the transcript at this turn, or at its start once the turn is gone."""
-    turns = Turn.objects.filter(conversation=conversation_id)
-    earlier = turns.filter(sequence__lt=Subquery(turns.filter(pk=turn_id).values("sequence"))).count()
+    start = Turn.objects.filter(conversation=conversation_id, pk=turn_id).values("answers_from")
+    earlier = openings(conversation_id).filter(sequence__lt=Subquery(start)).count()
     url = workspace_url(request, "conversation-detail", conversation_id)
-    return redirect(f"{url}?pagina={earlier // TURNS_PER_PAGE + 1}#turn-{turn_id}")
+    return redirect(f"{url}?pagina={earlier // ENTRIES_PER_PAGE + 1}#turn-{turn_id}")
 
 
 @admin_view

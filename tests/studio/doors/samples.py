@@ -139,6 +139,7 @@ PAGES = {
     "property-edit": admin_form({"label": "Fase", "type": "text"}),
     "property-list": Sample(),
     "retention-settings": form({"retention_days": "30", "confirmed": "1"}),
+    "test-hand-back": button(inert=True),
     "tool-convert": button(query=FROM_AGENT, inert=True),
     "tool-create": admin_form(TOOL_FORM),
     "tool-create-for-agent": admin_form(TOOL_FORM),
