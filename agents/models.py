@@ -16,6 +16,7 @@ KEYED_PROVIDERS = tuple(name for name in PROVIDER_LABELS if name not in (SIMULAT
 MAX_MODEL_CHARS = 200
 STANDARD_FALLBACK = _("Lo siento, no pude responder ahora. ¿Puedes escribirme de nuevo en unos minutos?")
 STANDARD_HANDOFF = _("Te paso con una persona del equipo. Te responderá por aquí.")
+CONTACT_ACCESS_FIELDS = ("reads_contact", "writes_contact")
 
 
 def split_model(text: str) -> tuple[str, str]:
@@ -60,6 +61,9 @@ class Agent(WorkspaceOwned):
         blank=True,
         validators=[MinValueValidator(1), MaxValueValidator(MAX_RETURN_MINUTES)],
     )
+    # Names of built-in fields, and codenames.
+    reads_contact = models.JSONField(_("datos del contacto que lee"), default=list, db_default=[], blank=True)
+    writes_contact = models.JSONField(_("datos del contacto que guarda"), default=list, db_default=[], blank=True)
     # Functions that stayed in the workspace it was moved from; diagnosis reports them.
     left_behind = models.JSONField(_("herramientas perdidas al moverlo"), default=list, blank=True, editable=False)
     version = models.PositiveIntegerField(_("versión"), default=1, editable=False)

@@ -10,6 +10,7 @@ from agents.conversations.models import Conversation
 from agents.functions import agent_functions
 from agents.links import linked_tools, tool_link
 from agents.models import Agent, AgentTool
+from agents.services import existing_contact_access
 from tools.models import Tool
 from tools.services import tool_copy
 from workspaces.actors import Actor
@@ -55,6 +56,9 @@ def agent_move(
         Conversation.objects.filter(agent=agent).update(agent=None)
         Channel.objects.filter(agent=agent).update(agent=None)
         agent.workspace = target
+        with in_workspace(target.pk):
+            for field, names in existing_contact_access(agent).items():
+                setattr(agent, field, names)
         agent.left_behind = [tool.function_name for tool in lost]
         agent.version += 1
         attribute(agent, actor)

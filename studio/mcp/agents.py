@@ -51,7 +51,8 @@ def _agent(values: Json) -> Agent:
 
 @operation(list_query(AgentFilters), writes=False)
 def list_agents(caller: Caller, values: Json) -> Json:
-    """List the workspace's chat agents with their ids, prompts and models. Start here to find an agentId."""
+    """List the workspace's chat agents with their ids, prompts and models, and the contact data that each may read
+    and save. Start here to find an agentId."""
     return page(caller, values, Agent.objects.all(), AgentFilters, AgentSerializer)
 
 

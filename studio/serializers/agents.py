@@ -5,8 +5,8 @@ from rest_framework import serializers
 
 from agents.diagnostics import Problem, diagnose, suggest
 from agents.links import linked_tools
-from agents.models import Agent
 from agents.services import HANDOFF_FIELDS
+from agents.models import CONTACT_ACCESS_FIELDS, Agent
 from studio.errors import Json
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, Serializer, Text
@@ -17,10 +17,19 @@ from tools.integrations.natives import native_functions
 
 
 class AgentSerializer(ModelSerializer):
+    reads_contact = serializers.ListField(
+        child=Text(), required=False, help_text="The contact's fields and codenames that the model is shown."
+    )
+    writes_contact = serializers.ListField(
+        child=Text(),
+        required=False,
+        help_text="Those that it may save with `save_contact_data`. Never `whatsappNumber` or `instagramUsername`.",
+    )
+
     class Meta:
         model = Agent
         fields = ["id", "name", "prompt", "model", "fallback_model", "created_at", "updated_at"]
-        fields += HANDOFF_FIELDS
+        fields += [*HANDOFF_FIELDS, *CONTACT_ACCESS_FIELDS]
         help_texts = {
             "fallback_message": "What a channel's customer reads when a turn fails. Empty means the standard words.",
             "handoff": "Gives the agent the function `transfer_to_human`.",

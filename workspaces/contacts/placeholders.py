@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from workspaces.contacts.models import BUILT_IN_FIELDS, Contact, PropertyDefinition
+from workspaces.contacts.fields import contact_fields
+from workspaces.contacts.models import Contact
 from workspaces.contacts.values import plain_text
 
 PLACEHOLDER = re.compile(r"\{\{\s*contact\.([\w-]+)\s*\}\}")
@@ -20,9 +21,7 @@ def placeholder_values(contact: Contact | None) -> dict[str, str]:
 
 def placeholder_labels() -> dict[str, str]:
     """Every name that the current workspace can fill, with its label."""
-    fields = {field.name: str(field.verbose_name) for field in Contact._meta.fields}
-    labels = {name: fields[column][0].upper() + fields[column][1:] for name, column in BUILT_IN_FIELDS.items()}
-    return labels | dict(PropertyDefinition.objects.order_by("created_at").values_list("codename", "label"))
+    return {name: field.label for name, field in contact_fields().items()}
 
 
 def fill(value: Any, values: Mapping[str, str]) -> Any:

@@ -27,6 +27,8 @@ MAX_PROPERTIES = 100
 # Sent inside the write's transaction with `contact`, `actor` and `changes`, a dict of codename to (old, new).
 # An empty value is None, and a new contact's values count as changes from None.
 contact_changed = Signal()
+# Sent inside the deletion's transaction with `codename` and `actor`.
+property_deleted = Signal()
 
 
 def contact_create(
@@ -137,6 +139,7 @@ def property_definition_delete(*, definition: PropertyDefinition, actor: Actor) 
         if clear_batch(deleted.pk):
             enqueue(clear_property, deleted.workspace_id, deleted.pk)
         definition.delete()
+        property_deleted.send(sender=PropertyDefinition, codename=definition.codename, actor=actor)
 
 
 def _find(wanted: Contact) -> Contact | None:

@@ -17,13 +17,14 @@ from django.views.decorators.http import require_POST
 from agents.diagnostics import apply_fix, diagnose, suggest
 from agents.limits import MAX_PROMPT_CHARS
 from agents.model_access import effective_model, model_label, own_keys
-from agents.models import OWN_SERVER, SIMULATOR, Agent, split_model
+from agents.models import CONTACT_ACCESS_FIELDS, OWN_SERVER, SIMULATOR, Agent, split_model
 from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS
 from agents.services import agent_create, agent_delete, agent_update
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.changes import adopt_current_version, is_stale
 from studio.web.shared.forms import Form, add_service_errors, make_read_only, page_of, submitted
 from studio.web.shared.rows import CODE_INPUT
+from workspaces.contacts.fields import CHANNEL_FIELDS, contact_fields
 from workspaces.members import workspaces_administered_by
 
 _PROMPT_EXAMPLE = _(
@@ -75,15 +76,44 @@ class AgentForm(Form):
         self.own_server_model = effective_model(OWN_SERVER, keys)[1]
         automatic = _("Automático: %(model)s") % {"model": model_label(*effective_model("", keys))}
         self.fields["provider"].choices = [("", automatic), *PROVIDER_LABELS.items()]  # type: ignore[attr-defined]
+        self._access = {field: getattr(agent, field, []) for field in CONTACT_ACCESS_FIELDS}
+        self._contact_fields = contact_fields()
+        for name, info in self._contact_fields.items():
+            self._add_tick("reads_contact", name, _("Puede leer: %s") % info.label)
+            if name not in CHANNEL_FIELDS:
+                self._add_tick("writes_contact", name, _("Puede guardar: %s") % info.label)
 
-    def values(self) -> dict[str, str]:
+    def contact_rows(self) -> list[tuple[str, forms.BoundField | None, forms.BoundField | None]]:
+        return [
+            (info.label, self._tick("reads_contact", name), self._tick("writes_contact", name))
+            for name, info in self._contact_fields.items()
+        ]
+
+    def uses_contact_data(self) -> bool:
+        return any(map(self._ticked, CONTACT_ACCESS_FIELDS))
+
+    def values(self) -> dict[str, Any]:
         typed = self.cleaned_data
         return {
             "name": typed["name"],
             "prompt": typed["prompt"],
             "model": _named(typed["provider"], typed["model"]),
             "fallback_model": _named(typed["fallback_provider"], typed["fallback_model"]),
+            **{field: self._ticked(field) for field in CONTACT_ACCESS_FIELDS},
         }
+
+    def _add_tick(self, field: str, name: str, label: str) -> None:
+        widget = forms.CheckboxInput({"aria-label": label})
+        ticked = name in self._access[field]
+        self.fields[f"{field}-{name}"] = forms.BooleanField(label=label, required=False, initial=ticked, widget=widget)
+
+    def _tick(self, field: str, name: str) -> forms.BoundField | None:
+        return self[key] if (key := f"{field}-{name}") in self.fields else None
+
+    def _ticked(self, field: str) -> list[str]:
+        """The stored ones first, in their order, so that an untouched form changes nothing."""
+        names = dict.fromkeys([*self._access[field], *self._contact_fields])
+        return [name for name in names if (tick := self._tick(field, name)) is not None and tick.value()]
 
 
 def _named(provider: str, model: str) -> str:
@@ -158,6 +188,7 @@ def live_diagnosis(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
         typed = form.values()
         agent.prompt = typed["prompt"][:MAX_PROMPT_CHARS]
         agent.model, agent.fallback_model = typed["model"], typed["fallback_model"]
+        agent.reads_contact, agent.writes_contact = typed["reads_contact"], typed["writes_contact"]
     return render(request, "agents/diagnosis.html", {"agent": agent, **_diagnosis(agent)})
 
 

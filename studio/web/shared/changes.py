@@ -27,6 +27,8 @@ _FIELD_LABELS: dict[str, Any] = {
     "prompt": _("Prompt"),
     "model": _("Modelo"),
     "fallback_model": _("Modelo de respaldo"),
+    "reads_contact": _("Datos del contacto que puede leer"),
+    "writes_contact": _("Datos del contacto que puede guardar"),
     "enabled": _("Activa"),
 }
 _SETTING_LABELS: dict[str, Any] = {
@@ -122,6 +124,7 @@ def _texts(version: Any) -> dict[str, str]:
     if version is None:
         return {}
     values = {label: getattr(version, name) for name, label in _FIELD_LABELS.items() if hasattr(version, name)}
+    values = {label: ", ".join(value) if isinstance(value, list) else value for label, value in values.items()}
     values |= {_SETTING_LABELS.get(name, name): value for name, value in masked(_settings(version)).items()}
     return {str(label): _as_text(value) for label, value in values.items()}
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from agents.models import Agent
-from agents.services import EDITABLE_FIELDS, agent_update
+from agents.services import EDITABLE_FIELDS, agent_update, existing_contact_access
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to
 from studio.web.shared.changes import changes_between, is_stale, versions_of
 from studio.web.shared.forms import page_of
@@ -46,13 +46,16 @@ def tool_history(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
 def agent_restore(request: WorkspaceRequest, agent_id: UUID, history_id: int) -> HttpResponse:
     agent = Agent.objects.get(pk=agent_id)
     old = versions_of(agent).get(history_id=history_id)
-    changes = {name: getattr(old, name) for name in EDITABLE_FIELDS}
+    wanted = {name: getattr(old, name) for name in EDITABLE_FIELDS}
+    changes = wanted | existing_contact_access(old)
     try:
         agent_update(agent=agent, changes=changes, actor=request.actor, expected_version=_version_seen(request))
     except ValidationError as error:
         messages.error(request, " ".join(error.messages))
     else:
         messages.success(request, _("Restauraste esa versión."))
+        if changes != wanted:
+            messages.warning(request, _("Leía o guardaba propiedades que ya se eliminaron, y quedaron fuera."))
     return redirect_to(request, "agent-history", agent.pk)
 
 
