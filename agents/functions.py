@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+from agents.contact_data import SaveFunction, save_functions
 from agents.links import linked_tools
 from agents.models import Agent
 from agents.providers import FunctionSpec
@@ -15,6 +16,7 @@ _KINDS: Mapping[type, Callable[[Agent], Iterable[Function]]] = {
     CustomFunction: lambda agent: map(CustomFunction, linked_tools(agent)),
     NativeFunction: lambda agent: native_functions(),
     TransferFunction: lambda agent: [TransferFunction()] if agent.handoff else [],
+    SaveFunction: save_functions,
 }
 _ASKS_FIRST = "The system asks the customer to confirm this call before it is sent, so do not ask them yourself."
 

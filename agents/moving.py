@@ -11,6 +11,8 @@ from agents.functions import agent_functions
 from agents.links import linked_tools, tool_link
 from agents.models import Agent, AgentTool
 from agents.services import existing_contact_access
+from tools.calls.custom_http import CustomFunction
+from tools.integrations.function import NativeFunction
 from tools.models import Tool
 from tools.services import tool_copy
 from workspaces.actors import Actor
@@ -39,7 +41,8 @@ class Move:
 
 def tools_lost_by_moving(agent: Agent) -> list[LostTool]:
     with in_workspace(agent.workspace_id):
-        return [LostTool(each.function_name, each.name, each.tool_id is None) for each in agent_functions(agent)]
+        staying = agent_functions(agent, (CustomFunction, NativeFunction))
+        return [LostTool(each.function_name, each.name, each.tool_id is None) for each in staying]
 
 
 def agent_move(

@@ -34,6 +34,7 @@ class TransferFunction:
     tool_id: None = None
     enabled: bool = True
     writes: bool = False
+    saves_to_contact: bool = False
     asks_first: bool = False
     version: str = ""
 

@@ -1,10 +1,13 @@
 """Why a call probably failed and what to do about it, for an admin who is not a programmer."""
 
+from typing import Any
+
 from django.utils.translation import gettext_lazy as _
 
 from tools.locations import apps_script_ran
 from tools.models import Outcome, ToolCall
 from tools.outbound.messages import INCOMPLETE_CHAIN
+from tools.rules.names import SAVE_CONTACT_DATA
 
 _BY_OUTCOME = {
     Outcome.API_ERROR: _(
@@ -86,6 +89,13 @@ _BY_OUTCOME = {
     ),
 }
 
+_OF_SAVING_CONTACT_DATA: dict[str, Any] = {
+    Outcome.INVALID_ARGUMENTS: _(
+        "El agente intentó guardar un dato que no tiene permitido, o un valor que no sirve, y no se guardó nada. "
+        "El error dice cuál. Lo que puede guardar se elige en el agente, en «Datos del contacto»."
+    ),
+    Outcome.MISSING_CONTACT_DATA: _("La conversación no tiene un contacto donde guardar. En una prueba, elige uno."),
+}
 _REJECTED_DATA = _(
     "El endpoint rechazó los datos. Su respuesta suele decir cuál: compara los nombres y tipos de los parámetros "
     "con los que espera. Si no admite campos de más como _metadata, pon metadataInBody en false."
@@ -149,6 +159,9 @@ def likely_cause(record: ToolCall) -> str:
     """Empty unless the call failed."""
     if not record.failed:
         return ""
+    is_own_function = record.function_name == SAVE_CONTACT_DATA and record.tool_id is None
+    if is_own_function and record.outcome in _OF_SAVING_CONTACT_DATA:
+        return str(_OF_SAVING_CONTACT_DATA[record.outcome])
     if record.outcome == Outcome.TLS_ERROR and (cause := certificate_cause(record.result)):
         return cause
     if record.outcome != Outcome.HTTP_ERROR:

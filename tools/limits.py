@@ -17,6 +17,7 @@ MAX_SCHEMA_RULES = 5000
 MAX_TEMPLATE_BYTES = 64 * 1024
 MAX_RENDERED_CHARS = 1024 * 1024
 MAX_EXPECTED_STATUSES = 20
+MAX_SAVED_FIELDS = 20
 MAX_PATTERN_CHARS = 500
 
 # A confirmation's question as the admin writes it, and as the customer reads it.

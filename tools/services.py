@@ -16,6 +16,7 @@ from tools.hooks import run_save_hook
 from tools.masking import is_plain_header
 from tools.models import Credential, CredentialKind, Tool
 from tools.rules.headers import header_value
+from tools.rules.saving import check_saved_names
 from tools.rules.settings import clean_settings
 from tools.rules.templates import check_contact_names, check_slips, contact_names_by_setting
 from tools.rules.urls import origin_of, own_query_keys
@@ -246,6 +247,8 @@ def _check_contact_placeholders(settings: Mapping[str, Any], actor: Actor, probl
         check_slips(settings, placeholder_labels(), problems)
     if contact_names_by_setting(settings):
         check_contact_names(settings, placeholder_labels(), problems)
+    if settings.get("saveToContact"):
+        check_saved_names(settings, placeholder_labels(), problems)
 
 
 def _new_signing_secret(tool: Tool) -> str:

@@ -12,6 +12,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agents.contact_data import shown_contact_data
 from agents.conversations import engine, turn_state
 from agents.conversations.confirmations import Agreement, HeldCall, question_about, store_question
 from agents.conversations.handover import call_for_person, fail_and_apologise
@@ -58,6 +59,7 @@ def answer_turn(turn: Turn) -> None:
         engine.run(
             model=live.ask,
             prompt=agent.prompt,
+            contact_data=shown_contact_data(agent, turn.conversation.contact),
             functions=live,
             history=recall(turn),
             done=live.first_steps(),

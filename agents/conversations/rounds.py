@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from dataclasses import replace
 from datetime import datetime
@@ -21,14 +22,18 @@ from tools.calls.context import CallContext, Proposal
 from tools.calls.log import call_joining_turn, end_abandoned, new_record, record_result
 from tools.calls.results import ASKED, MAY_HAVE_ARRIVED, CallRefused, result_of_interruption
 from tools.models import Outcome, Source, ToolCall
-from tools.models.call import PENDING_OUTCOMES
+from tools.models.call import PENDING_OUTCOMES, SavedValue, SaveStatus
 from workspaces.background.database import release_connection
+from workspaces.contacts.clearing import hide_deleted_values
+from workspaces.contacts.models import Contact
 from workspaces.text import storable
 
 
 class Logged(NamedTuple):
     outcome: str
     text: str
+    unsaved: Sequence[str] = ()
+    """The contact's fields that the call should have saved, and did not."""
 
 
 class Round(NamedTuple):
@@ -112,22 +117,25 @@ def run_round(
             agreed = agreement.calls[index].proposal if agreement else None
             jobs.append(_Job(function, asked["arguments"], record, replace(context, agreed=agreed)))
 
-    held = {}
-    for job, proposal in zip(jobs, _run_all(jobs), strict=True):
-        if proposal:
+    held, proposals = {}, _run_in_groups(jobs)
+    for job in jobs:
+        if proposal := proposals[job.record]:
             waiting = HeldCall(job.function.function_name, job.arguments, job.function.version, proposal)
             if waiting.key in already_sent:
                 _refuse(job.record, Outcome.REPEATED, _REPEATED)
             else:
                 held[job.record] = waiting
-    results = {str(each.pk): _ASKED if each in held else _logged(each.outcome, each.result) for each in records}
+    results = {
+        str(each.pk): _ASKED if each in held else _logged(each.outcome, each.result, each.saved_to_contact)
+        for each in records
+    }
     return Round(results, held)
 
 
 def logged_results(steps: Iterable[Step]) -> dict[str, Logged]:
     log_ids = [asked["logId"] for step in steps for asked in step.calls]
-    rows = ToolCall.objects.filter(pk__in=log_ids).values_list("pk", "outcome", "result") if log_ids else []
-    return {str(pk): _logged(outcome, text) for pk, outcome, text in rows}
+    rows = ToolCall.objects.filter(pk__in=log_ids).values_list("pk", "outcome", "result", "saved_to_contact")
+    return {str(pk): _logged(outcome, text, saved) for pk, outcome, text, saved in rows}
 
 
 def results_of(step: Step, logged: Mapping[str, Logged]) -> list[Entry]:
@@ -135,11 +143,17 @@ def results_of(step: Step, logged: Mapping[str, Logged]) -> list[Entry]:
     results: list[Entry] = []
     notes = []
     for asked in step.calls:
-        outcome, text = logged.get(asked["logId"], _NEVER_SENT)
+        outcome, text, unsaved = logged.get(asked["logId"], _NEVER_SENT)
         results.append(FunctionResult(asked["id"], text, is_error=outcome not in (Outcome.SUCCESS, Outcome.ASKED)))
         # A timeout's text is fixed, so the warning stands beside it.
         if outcome == Outcome.UNKNOWN and MAY_HAVE_ARRIVED not in text:
             notes.append(Note(f"The call to {asked['name']} got no answer. {MAY_HAVE_ARRIVED}."))
+        # Or the model would go on to book with the id of the patient who was looked up before.
+        if unsaved and asked["toolId"]:
+            names = ", ".join(unsaved)
+            notes.append(
+                Note(f"{asked['name']} did not update {names} on the contact record. Any earlier value stays.")
+            )
     return [*results, *dict.fromkeys(notes)]
 
 
@@ -176,12 +190,47 @@ def _record(asked: Mapping[str, Any], context: CallContext, tool_id: UUID | None
     return record
 
 
-def _logged(outcome: str, text: str) -> Logged:
-    return _STILL_UNKNOWN if outcome in PENDING_OUTCOMES else Logged(outcome, text)
+def _logged(outcome: str, text: str, saved: Sequence[SavedValue]) -> Logged:
+    return _STILL_UNKNOWN if outcome in PENDING_OUTCOMES else Logged(outcome, text, _unsaved(saved))
+
+
+def _unsaved(saved: Sequence[SavedValue]) -> list[str]:
+    return [each["field"] for each in saved if each["status"] == SaveStatus.NOT_SAVED]
 
 
 def _refuse(record: ToolCall, outcome: Outcome, sentence: str) -> None:
     record_result(record, CallRefused(outcome, sentence).result, duration_ms=0)
+
+
+def _run_in_groups(jobs: Sequence[_Job]) -> dict[ToolCall, Proposal | None]:
+    """All at once, except that the calls after one that saves to the contact wait for it, and get what it saved."""
+    ended: dict[ToolCall, Proposal | None] = {}
+    for end, job in enumerate(jobs, 1):
+        contact = job.context.contact if job.function.saves_to_contact else None
+        if contact is None and end < len(jobs):
+            continue
+        group = [each for each in jobs[:end] if each.record not in ended]
+        ended |= zip((each.record for each in group), _run_all(group), strict=True)
+        if contact and job in group:
+            # The whole turn shares this object, and no call is running now.
+            with suppress(Contact.DoesNotExist):
+                contact.refresh_from_db()
+            hide_deleted_values(contact)
+            ended |= dict.fromkeys(_refuse_writes_after(job, jobs[end:], ended))
+    return ended
+
+
+def _refuse_writes_after(saving: _Job, later: Sequence[_Job], ended: Collection[ToolCall]) -> list[ToolCall]:
+    """If `saving` failed to save, they could book for the patient who was looked up before. Returns those refused."""
+    record, name = saving.record, saving.function.function_name
+    if saving.context.agreed or not (record.failed or _unsaved(record.saved_to_contact)):
+        return []
+    writes = [job.record for job in later if job.function.writes and job.function.function_name != name]
+    refused = [each for each in writes if each not in ended]
+    for each in refused:
+        sentence = f"Nothing was sent: {name} came first and did not update the contact record. Read its result first"
+        _refuse(each, Outcome.MISSING_CONTACT_DATA, sentence)
+    return refused
 
 
 def _run_all(jobs: Sequence[_Job]) -> list[Proposal | None]:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.utils.translation import gettext as _
 
+from agents.contact_data import SaveFunction
+from agents.diagnostics.contacts import ineffective_saves, unverified_identities
 from agents.diagnostics.mentions import Word, is_typo, unknown_functions, words_of
 from agents.diagnostics.placeholders import attempts_in, meant_name
 from agents.diagnostics.problems import Action, Place, Problem, Remedy
@@ -24,6 +26,7 @@ from tools.integrations.status import status_of
 from tools.locations import is_apps_script
 from tools.models import Tool
 from tools.rules.json_schema import schema_slips
+from tools.rules.names import SAVE_CONTACT_DATA
 from tools.rules.parameter_schema import model_schema
 from tools.rules.response_filter import has_placeholder
 from tools.rules.templates import contact_names_by_setting, shadowed_parameters, widening_arguments
@@ -63,6 +66,7 @@ def diagnose(agent: Agent) -> list[Problem]:
         _integrations,
         _left_behind,
         _exposing,
+        _contact_data,
         _secrets,
         _schemas,
         _unfollowed,
@@ -104,7 +108,7 @@ def _unknown(setup: _Setup) -> Iterator[Problem]:
         [[function.schema() for function in setup.loaded.values()], [t.settings for t in setup.linked.values()]]
     )
     data_names = {*setup.property_labels, *re.findall(r'"([\w-]+)"', definitions)}
-    functions = {*setup.library, *PROVIDER_OF_FUNCTION}
+    functions = {*setup.library, *PROVIDER_OF_FUNCTION, SAVE_CONTACT_DATA}
     unknown = unknown_functions(setup.words, functions, data_names)
     named = {word.text for word in setup.words if word.is_code}
     unknown |= {name: None for name in setup.agent.left_behind if name in named and name not in functions}
@@ -201,6 +205,13 @@ def _secrets(setup: _Setup) -> Iterator[Problem]:
             yield Problem("unencrypted_secret", message % {"name": name, "secret": secret.label}, remedy, name)
 
 
+def _contact_data(setup: _Setup) -> Iterator[Problem]:
+    yield from unverified_identities(setup.agent, setup.loaded, setup.linked)
+    is_named = any(word.text == SAVE_CONTACT_DATA for word in setup.words)
+    in_vain = is_named and SAVE_CONTACT_DATA not in {*setup.loaded, *setup.library}
+    yield from ineffective_saves(setup.agent, setup.linked, setup.property_labels, is_named_in_vain=in_vain)
+
+
 def _schemas(setup: _Setup) -> Iterator[Problem]:
     for name, tool in setup.linked.items():
         if slips := schema_slips(tool.settings.get("jsonSchema", {})):
@@ -283,8 +294,9 @@ def _dropped(setup: _Setup) -> Iterator[Problem]:
 
 def _not_mentioned(setup: _Setup) -> Iterator[Problem]:
     named = {word.text for word in setup.words}
-    for name in setup.loaded:
-        if name not in named:
+    for name, function in setup.loaded.items():
+        # Its own description says when to call it.
+        if name not in named and not isinstance(function, SaveFunction):
             tool = setup.linked.get(name)
             sentence = _(
                 "Cuando el cliente necesite «%(purpose)s», llama a %(name)s y responde solo con lo que devuelva. "

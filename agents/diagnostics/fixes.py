@@ -33,6 +33,9 @@ def apply_fix(*, agent: Agent, key: str, actor: Actor) -> bool:
         elif remedy.action is Action.CREATE_PROPERTY:
             values = {"codename": remedy.old_text, "label": remedy.old_text}
             property_definition_create(workspace=agent.workspace, values=values, actor=actor)
+        elif remedy.action is Action.STOP_SAVING:
+            kept = [name for name in agent.writes_contact if name != remedy.old_text]
+            agent_update(agent=agent, changes={"writes_contact": kept}, actor=actor)
         elif remedy.action is Action.DISMISS:
             agent_forget_left_behind(agent=agent, function_name=problem.function_name or "", actor=actor)
         else:

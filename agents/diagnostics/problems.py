@@ -14,6 +14,7 @@ class Action(StrEnum):
     FOLLOW_REDIRECTS = "follow_redirects"
     SECURE_SECRET = "secure_secret"
     CREATE_PROPERTY = "create_property"
+    STOP_SAVING = "stop_saving"
     DISMISS = "dismiss"
 
 
@@ -25,6 +26,7 @@ class Place(StrEnum):
     TOOLS = "tools"
     TOOL = "tool"
     CALL = "call"
+    CONTACT_DATA = "contact_data"
 
 
 @dataclass(frozen=True)

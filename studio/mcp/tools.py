@@ -16,6 +16,7 @@ from studio.serializers.lists import list_query
 from studio.serializers.tools import ToolChangesSerializer, ToolFilters, ToolSerializer
 from tools.integrations.natives import PROVIDER_OF_FUNCTION
 from tools.models import Tool, ToolCall
+from tools.rules.names import SAVE_CONTACT_DATA
 from tools.services import tool_update
 
 # A result can be long, and a model pays for each one that it reads.
@@ -60,6 +61,9 @@ def _take_tool(caller: Caller, values: Json) -> Tool:
                 "own. Every agent has it while the integration is on, which an admin decides in Studio → Integraciones."
             )
             raise Refusal(400, "native_tool", message)
+    if tool_id == native_tool_id(caller.workspace.pk, SAVE_CONTACT_DATA):
+        message = f"{SAVE_CONTACT_DATA} has no settings. An agent has it while its `writesContact` names a field."
+        raise Refusal(400, "native_tool", message)
     raise not_found(_NO_SUCH_TOOL)
 
 

@@ -3,10 +3,11 @@ from typing import Any
 from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema_field
 from rest_framework import serializers
 
+from agents.contact_data import save_functions
 from agents.diagnostics import Problem, diagnose, suggest
 from agents.links import linked_tools
-from agents.services import HANDOFF_FIELDS
 from agents.models import CONTACT_ACCESS_FIELDS, Agent
+from agents.services import HANDOFF_FIELDS
 from studio.errors import Json
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, Serializer, Text
@@ -66,7 +67,9 @@ class AgentToolsSerializer(Serializer):
     )
     def get_tools(self, agent: Agent) -> list[Any]:
         custom = AgentToolSerializer(linked_tools(agent), many=True, context=self.context)
-        return [*custom.data, *NativeToolSerializer(native_functions(), many=True).data]
+        natives = [*native_functions(), *save_functions(agent)]
+        context = {"workspace_id": agent.workspace_id}
+        return [*custom.data, *NativeToolSerializer(natives, many=True, context=context).data]
 
 
 class ProblemSerializer(Serializer):

@@ -6,21 +6,40 @@ from agents.conversations.models import Confirmation, Decision
 from agents.conversations.transcripts import confirmations_of
 from studio.errors import Json
 from studio.serializers import strict
-from studio.serializers.base import ModelSerializer, Text
+from studio.serializers.base import ModelSerializer, Serializer, Text
 from studio.serializers.lists import CreatedFilterSet, Filter
 from tools.models import Outcome, Source, ToolCall
+from tools.models.call import SaveStatus
 
 OUTCOME_HELP = "How the call ended. `queued` and `sending` mean that it has not."
 
 
+class SavedValueSerializer(Serializer):
+    field = Text(help_text="A contact's field name or codename.")
+    value = Text(help_text="As it came, and cut if it is long. Empty if there was none.")
+    status = serializers.ChoiceField(SaveStatus.values, help_text="`previewed` in Probar, which changes no contact.")
+    reason = Text(help_text="Why it was not saved, in Spanish.")
+
+
 class CallResultSerializer(ModelSerializer):
+    saved_to_contact = SavedValueSerializer(many=True, help_text="What the call meant to save to the contact.")
+
     dropped_arguments = serializers.ListField(
         child=Text(), help_text="Arguments that the request left out, because the tool has no place for them."
     )
 
     class Meta:
         model = ToolCall
-        fields = ["id", "outcome", "result", "sent", "status_code", "duration_ms", "dropped_arguments"]
+        fields = [
+            "id",
+            "outcome",
+            "result",
+            "sent",
+            "status_code",
+            "duration_ms",
+            "dropped_arguments",
+            "saved_to_contact",
+        ]
         help_texts = {
             "id": "The call's row in the log.",
             "outcome": OUTCOME_HELP,

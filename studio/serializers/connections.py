@@ -63,11 +63,11 @@ def native_tool_id(workspace_id: UUID, function_name: str) -> UUID:
 class NativeToolSerializer(Serializer):
     id = serializers.SerializerMethodField(help_text="Stable, but not one of `tools/`: a native tool cannot be edited.")
     type = serializers.ChoiceField(["NATIVE"], default="NATIVE")
-    provider = serializers.ChoiceField(Provider.values)
+    provider = serializers.ChoiceField(Provider.values, allow_null=True, help_text="Null for `save_contact_data`.")
     name = Text(help_text="The name that people see.")
     function_name = Text(help_text="The name that the model calls.")
     description = Text(help_text="What the model reads.")
     enabled = serializers.BooleanField(default=True, help_text="Always true: it is listed only while agents have it.")
 
     def get_id(self, native: Any) -> str:
-        return str(native_tool_id(native.connection.workspace_id, native.function_name))
+        return str(native_tool_id(self.context["workspace_id"], native.function_name))

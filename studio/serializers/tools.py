@@ -168,6 +168,11 @@ class ToolSettingsSerializer(Serializer):
         help_text="Unless `path` finds a value and all that it finds match the contact, the model is told only that "
         "nothing was found, and the outcome is `not_owner`. Only for a GET or a `readOnly` POST."
     )
+    save_to_contact = DictField(
+        child=Text(max_length=limits.MAX_FILTER_CHARS),
+        help_text="By contact field or codename, a JMESPath expression whose value is saved after a success, before "
+        "the filter. Never `whatsappNumber` or `instagramUsername`.",
+    )
     confirm = ConfirmSerializer(help_text="In a chat, only the customer's yes sends the call. `{}` switches it on.")
 
     class Meta:

@@ -42,6 +42,10 @@ class Function(Protocol):
         """Whether a call may change something at the far side."""
 
     @property
+    def saves_to_contact(self) -> bool:
+        """Whether a call may change the contact, in which case the calls after it wait for it."""
+
+    @property
     def asks_first(self) -> bool:
         """Whether `execute`, in a chat, raises NeedsConfirmation in place of writing."""
 

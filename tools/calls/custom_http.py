@@ -20,6 +20,7 @@ from tools.calls.log import record_sending, start_timeout
 from tools.calls.ownership import Owner
 from tools.calls.redirects import redirect_target
 from tools.calls.results import CallRefused, Result, result_of_failure, result_of_response
+from tools.calls.saving import save_response
 from tools.calls.signing import SIGNATURE_HEADER, signature_headers
 from tools.credentials.authorizing import authorize
 from tools.credentials.tokens import CredentialError, forget_access_token
@@ -68,6 +69,10 @@ class CustomFunction:
         return self.tool.writes
 
     @property
+    def saves_to_contact(self) -> bool:
+        return bool(self.tool.settings.get("saveToContact"))
+
+    @property
     def asks_first(self) -> bool:
         return "confirm" in self.tool.settings
 
@@ -107,13 +112,19 @@ class CustomFunction:
             return result_of_failure(error, writes=tool.writes, timeout_ms=timeout_ms)
         if response.status == 401 and tool.credential and exchange.authorization.access_token:
             forget_access_token(tool.credential, exchange.authorization.access_token)
-        return result_of_response(
+        masker = Masker(exchange.secrets)
+        result = result_of_response(
             response,
-            Masker(exchange.secrets),
+            masker,
             tool.settings.get("responseFilter"),
             error_when=tool.settings.get("errorWhen"),
             owner=_owner(tool, values, context.workspace.country),
         )
+        if self.saves_to_contact and result.is_good_response:
+            # A cut body may still parse, as half of a number does.
+            body = "" if response.truncated else result.response_body
+            return replace(result, saved=save_response(tool, body, masker, context))
+        return result
 
 
 def preview_request(tool: Tool, arguments: str, contact: Contact | None = None) -> Plan:

@@ -112,6 +112,7 @@ def record_result(record: ToolCall, result: Result, duration_ms: int) -> None:
         "status_code": result.status_code,
         "response_body": "" if body == result.text else body,
         "location": result.location,
+        "saved_to_contact": list(result.saved),
         "duration_ms": duration_ms,
         "draft": None,
     }
@@ -122,6 +123,20 @@ def record_result(record: ToolCall, result: Result, duration_ms: int) -> None:
     # The sender's answer replaces anything, even the "unknown" written when it was given up for lost.
     elif record.outcome == Outcome.SENDING and retry_write(lambda: _write(record, values)):
         logger.warning("Call %s was given up for lost, and then ended as %s.", record.pk, record.outcome)
+
+
+def record_applied(record: ToolCall, result: Result) -> None:
+    """End a call that only changes our own data, in the transaction that changes it. Only one caller gets past this."""
+    values = {
+        "outcome": result.outcome,
+        "result": result.text,
+        "saved_to_contact": list(result.saved),
+        "duration_ms": 0,
+    }
+    written = copy(record)
+    if not _write(written, values, only_if=record.outcome):
+        raise AlreadyHandled
+    transaction.on_commit(lambda: vars(record).update(vars(written)))
 
 
 def record_asked(records: Sequence[ToolCall], confirmation_id: uuid.UUID) -> None:

@@ -1,5 +1,6 @@
 """Wording what the model gets back, as pure functions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from tools.limits import MAX_RESULT_CHARS
 from tools.locations import shown_location
 from tools.masking import Masker
 from tools.models import Outcome
+from tools.models.call import SavedValue
 from tools.outbound import Failure, OutboundError, Response
 from tools.rules.response_filter import FilterFailed, NotJson, apply_filter, search
 from workspaces.text import storable
@@ -39,6 +41,9 @@ class Result:
     status_code: int | None = None
     response_body: str = ""
     location: str = ""
+    is_good_response: bool = False
+    """A 2xx that passed `errorWhen` and `ownerCheck`, whatever the filter then made of it."""
+    saved: Sequence[SavedValue] = ()
 
 
 class CallRefused(Exception):
@@ -71,15 +76,14 @@ def result_of_response(
     response = response.readable()
     body = masker.mask(response.text, was_cut=response.truncated)
     if not 200 <= response.status < 300:
-        outcome, text = Outcome.HTTP_ERROR, _status_error(response, body)
+        error: tuple[Outcome, str] | None = Outcome.HTTP_ERROR, _status_error(response, body)
     else:
-        outcome, text = _reported_error(response, body, masker, error_when) or _success(
-            response, body, masker, response_filter
-        )
+        error = _reported_error(response, body, masker, error_when)
+    outcome, text = error or _success(response, body, masker, response_filter)
     result = Result(outcome, text, sent=True, status_code=response.status, response_body=body, location=location)
     if owner and (outcome == Outcome.HTTP_ERROR or response.truncated or not owner.owns(body)):
         return _withheld(result, response.status)
-    return result
+    return replace(result, is_good_response=error is None)
 
 
 def result_of_failure(error: OutboundError, *, writes: bool, timeout_ms: int) -> Result:

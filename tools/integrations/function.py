@@ -53,6 +53,7 @@ class NativeFunction:
     writes: bool = False
     enabled: bool = True
     tool_id: None = None
+    saves_to_contact: bool = False
 
     @property
     def provider(self) -> str:

@@ -1,3 +1,5 @@
+from typing import TypedDict
+
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
@@ -40,6 +42,22 @@ class Outcome(models.TextChoices):
     ASKED = "asked", _("Se pidió confirmación")
     CHANGED = "changed", _("Cambió tras la pregunta")
     REPEATED = "repeated", _("Ya se había enviado")
+
+
+class SaveStatus(models.TextChoices):
+    SAVED = "saved"
+    # Probar changes no contact.
+    PREVIEWED = "previewed"
+    NOT_SAVED = "not_saved"
+
+
+class SavedValue(TypedDict):
+    """What became of one value that a call meant to save to the contact."""
+
+    field: str
+    value: str
+    status: str
+    reason: str
 
 
 PENDING_OUTCOMES = (Outcome.QUEUED, Outcome.SENDING)
@@ -96,6 +114,8 @@ class ToolCall(WorkspaceOwned):
     # Empty when the result is the body itself; read `response_text`.
     response_body = models.TextField(_("cuerpo recibido"), blank=True)
     result = models.TextField(_("lo que recibió el modelo"), blank=True)
+    # A list of SavedValue.
+    saved_to_contact = models.JSONField(_("guardado en el contacto"), default=list, db_default=[], blank=True)
     duration_ms = models.PositiveIntegerField(_("duración (ms)"), null=True, blank=True)
 
     class Meta:

@@ -7,6 +7,8 @@ from tools.rules.basics import shorten
 from workspaces.text import snake_case
 
 METADATA_KEY = "_metadata"
+# Not reserved: tools could have this name before the function existed, and such a tool wins.
+SAVE_CONTACT_DATA = "save_contact_data"
 NATIVE_FUNCTION_NAMES = frozenset(
     {
         "ghl_check_availability",

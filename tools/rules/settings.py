@@ -26,6 +26,7 @@ from tools.rules.json_schema import clean_json_schema, within_limits
 from tools.rules.parameter_schema import body_format, declared_schema, model_schema, parameter_names
 from tools.rules.parameters import clean_bound_parameters, clean_parameters
 from tools.rules.response_filter import clean_filter, clean_rule
+from tools.rules.saving import clean_save_to_contact
 from tools.rules.urls import clean_url, colon_segments, origin_of, path_parameter_names
 from tools.rules.written_secrets import with_kept_secrets
 from tools.templating.encoding import LIST_STYLES
@@ -58,6 +59,7 @@ SETTING_NAMES = (
     "errorWhen",
     "expectedStatuses",
     "ownerCheck",
+    "saveToContact",
     "confirm",
 )
 
@@ -138,6 +140,7 @@ def _cleaners(allow: Iterable[str], problems: Problems) -> dict[str, Callable[[A
         "errorWhen": clean_rule,
         "expectedStatuses": templates.clean_expected_statuses,
         "ownerCheck": lambda value: templates.clean_owner_check(value, "settings.ownerCheck", problems),
+        "saveToContact": lambda value: clean_save_to_contact(value, problems),
         "confirm": lambda value: clean_confirm(value, problems),
     }
 

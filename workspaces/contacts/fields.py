@@ -32,10 +32,10 @@ def as_changes(values: Mapping[str, Any]) -> dict[str, Any]:
     return {**built_in, "properties": {name: value for name, value in values.items() if name not in BUILT_IN_FIELDS}}
 
 
-def refused_names(error: ValidationError) -> list[str]:
-    """The names of the values that a service refused."""
+def refusals_by_name(error: ValidationError) -> dict[str, str]:
+    """Why a service refused each value."""
     names = {column: name for name, column in BUILT_IN_FIELDS.items()}
-    return [names.get(key) or key.removeprefix("properties.") for key in error.error_dict]
+    return {names.get(key) or key.removeprefix("properties."): " ".join(why) for key, why in error.message_dict.items()}
 
 
 def validate_saveable(name: str) -> None:

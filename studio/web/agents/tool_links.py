@@ -10,12 +10,13 @@ from django.urls import path
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from agents.contact_data import save_functions
 from agents.diagnostics import diagnose
-from agents.functions import agent_functions
 from agents.links import linked_tools, tool_link, tool_unlink
 from agents.models import Agent
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to
 from studio.web.tools.pages import tool_list_context
+from tools.integrations.natives import native_functions
 from tools.models import Tool
 
 
@@ -26,7 +27,8 @@ def agent_tools(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
         "agent": agent,
         "tab": "tools",
         "problems": diagnose(agent),
-        "natives": [function for function in agent_functions(agent) if function.tool_id is None],
+        "natives": native_functions(),
+        "save_functions": save_functions(agent),
         "linkable": Tool.objects.exclude(links__agent=agent).order_by("name").only("name", "function_name"),
         **tool_list_context(request, linked_tools(agent)),
     }

@@ -52,6 +52,7 @@ _SETTING_LABELS: dict[str, Any] = {
     "readOnly": _("Solo lectura"),
     "errorWhen": _("Regla de error"),
     "expectedStatuses": _("Códigos esperados"),
+    "saveToContact": _("Guardar en el contacto"),
     "ownerCheck": _("Comprobación de propietario"),
 }
 _SECRET_NOTES = {

@@ -100,6 +100,17 @@ def read_path(expression: str) -> list[Pick] | None:
     return _if_written_by(write_path, [Pick(_read_path(expression))] if expression else [], expression)
 
 
+def write_saves(picks: Sequence[Pick]) -> str:
+    """The JSON of `saveToContact`. A pick's option is the contact's field."""
+    return json.dumps({pick.option: _write_path(pick.path) for pick in picks}, ensure_ascii=False) if picks else ""
+
+
+def read_saves(text: str) -> list[Pick] | None:
+    picks = [Pick(_read_path(str(path)), name) for name, path in json.loads(text or "{}").items()]
+    # A row has room for one of the contact's fields.
+    return _if_written_by(write_saves, picks, text) if len({pick.path for pick in picks}) == len(picks) else None
+
+
 def is_field(path: Any) -> bool:
     steps_are_valid = isinstance(path, tuple) and all(step is EACH or isinstance(step, str) for step in path)
     return steps_are_valid and 0 < len(path) <= MAX_DEPTH and path[-1] is not EACH

@@ -19,11 +19,13 @@ from studio.web.tools import response_fields as fields
 from studio.web.tools.response_fields import EACH, Path, Pick
 from tools.bounded_json import compact
 from tools.models import ToolCall
+from tools.rules.json_schema import parse_typed_json
 from tools.rules.response_filter import FilterFailed, search
+from workspaces.contacts.fields import CHANNEL_FIELDS
 from workspaces.contacts.placeholders import placeholder, placeholder_labels
-from workspaces.text import is_storable, storable
+from workspaces.text import is_storable, snake_case, storable
 
-SETTINGS = ("responseFilter", "errorWhen", "ownerCheck", "expectedStatuses")
+SETTINGS = ("responseFilter", "errorWhen", "ownerCheck", "saveToContact", "expectedStatuses")
 
 _ABSENT = object()
 _MAX_EXAMPLE_CHARS = 60
@@ -57,12 +59,15 @@ class Column:
     options: Callable[[Path, Any, str], list[tuple[str, str]]] = _no_options
     # A single value must be named: one tick at most, and none on a group of fields.
     is_single: bool = False
+    # A tick saves one value, so there is none on a group either, and its options are the contact's fields.
+    saves: bool = False
 
 
 COLUMNS = (
     Column("responseFilter", _("Lo ve el modelo"), fields.write_filter, fields.read_filter),
     Column("errorWhen", _("Indica un error"), fields.write_error_rule, fields.read_error_rule, _error_options),
     Column("ownerPath", _("Dice de quién es"), fields.write_path, fields.read_path, is_single=True),
+    Column("saveToContact", _("Se guarda en el contacto"), fields.write_saves, fields.read_saves, saves=True),
 )
 
 
@@ -83,6 +88,11 @@ class ResponseForm(Form):
     ownerPath = _expression_field(
         _("Dueño de los datos"), "pedidos[0].telefono", _("Todo lo que encuentre debe coincidir con el contacto.")
     )
+    saveToContact = _expression_field(
+        _("Guardar en el contacto"),
+        '{"id_paciente": "pacientes[0].id"}',
+        _("Un objeto JSON con el código de cada dato del contacto y la expresión que le da su valor."),
+    )
     ownerEquals = forms.CharField(
         label=_("El dueño debe coincidir con este dato del contacto"),
         required=False,
@@ -99,7 +109,8 @@ class ResponseForm(Form):
     def __init__(self, data: QueryDict | None, settings: Mapping[str, Any], call: ToolCall | None = None) -> None:
         """`call` is the test whose answer gives the fields."""
         owner = settings.get("ownerCheck", {})
-        self._stored = {**settings, "ownerPath": owner.get("path", "")}
+        saves = json.dumps(settings["saveToContact"], ensure_ascii=False) if settings.get("saveToContact") else ""
+        self._stored = {**settings, "ownerPath": owner.get("path", ""), "saveToContact": saves}
         initial = {
             "ownerEquals": owner.get("equals", placeholder("whatsappNumber")),
             "expectedStatuses": ", ".join(map(str, settings.get("expectedStatuses", []))),
@@ -111,7 +122,8 @@ class ResponseForm(Form):
             initial[column.name] = expression if picks is None else ""
             self.picks[column.name] = (picks or []) if data is None else _ticked(data, column)
         super().__init__(data, initial=initial)
-        choices = {placeholder(name): label for name, label in placeholder_labels().items()}
+        self._labels = placeholder_labels()
+        choices = {placeholder(name): label for name, label in self._labels.items()}
         if chosen := self["ownerEquals"].value():
             choices.setdefault(chosen, chosen)
         self.fields["ownerEquals"].widget.choices = list(choices.items())
@@ -122,11 +134,24 @@ class ResponseForm(Form):
             raise ValidationError(_("Escribe códigos de tres cifras, como 404, 409."))
         return list(map(int, codes))
 
+    def clean_saveToContact(self) -> str:
+        typed, targets = self.cleaned_data["saveToContact"], [pick.option for pick in self.picks["saveToContact"]]
+        if typed:
+            return json.dumps(parse_typed_json(typed))
+        if "" in targets:
+            raise ValidationError(_("Elige en qué dato del contacto se guarda cada campo marcado."))
+        if repeated := [name for name in targets if targets.count(name) > 1]:
+            message = _("Dos campos se guardarían en «%(name)s». Deja solo uno.")
+            raise ValidationError(message % {"name": self._labels.get(repeated[0], repeated[0])})
+        return typed
+
     def settings(self) -> dict[str, Any]:
         """Call it after validating. A rule left empty is null."""
         rules = {column.name: self._expression(column) or None for column in COLUMNS}
         path = rules.pop("ownerPath")
+        saves = None if "saveToContact" in self.errors else rules["saveToContact"]
         return rules | {
+            "saveToContact": saves and json.loads(saves),
             "ownerCheck": path and {"path": path, "equals": self.cleaned_data.get("ownerEquals", "")},
             "expectedStatuses": self.cleaned_data.get("expectedStatuses") or None,
         }
@@ -146,6 +171,11 @@ class ResponseForm(Form):
     @property
     def has_expressions(self) -> bool:
         return any(self[column.name].value() for column in COLUMNS)
+
+    @property
+    def tick_errors(self) -> list[Any]:
+        """They belong under the table, unless the rule was written by hand."""
+        return [] if self["saveToContact"].value() else list(self.errors.get("saveToContact", []))
 
     @property
     def is_in_use(self) -> bool:
@@ -169,14 +199,15 @@ class ResponseForm(Form):
         keys, cells = [step for step in path if step is not EACH], []
         for column in COLUMNS:
             pick = next((pick for pick in self.picks[column.name] if pick.path == path), None)
-            options = column.options(path, example, pick.option if pick else "")
+            chosen = pick.option if pick else ""
+            options = self._targets(path, chosen) if column.saves else column.options(path, example, chosen)
             cells.append(
                 {
                     "column": column,
                     "name": f"pick-{column.name}" + ("" if column.is_single else f"-{number}"),
                     "pick": pick,
                     "options": options if len(options) > 1 else [],
-                    "is_offered": bool(pick) or not (column.is_single and is_group),
+                    "is_offered": bool(pick) or not ((column.is_single or column.saves) and is_group),
                 }
             )
         return {
@@ -188,6 +219,14 @@ class ResponseForm(Form):
             "is_absent": example is _ABSENT and self.call is not None,
             "cells": cells,
         }
+
+    def _targets(self, path: Path, chosen: str) -> list[tuple[str, str]]:
+        """The first is what a new tick gets: the contact's field of the same name, or else none."""
+        labels = {name: label for name, label in self._labels.items() if name not in CHANNEL_FIELDS}
+        key = snake_case(str(path[-1]))
+        alike = [name for name, label in labels.items() if key in (snake_case(name), snake_case(label))]
+        names = dict.fromkeys([*(alike or [""]), *labels, *([chosen] if chosen else [])])
+        return [(name, labels.get(name) or name or gettext("Elige el dato…")) for name in names]
 
     def _expression(self, column: Column) -> str:
         if typed := self.cleaned_data.get(column.name):
