@@ -37,12 +37,19 @@ class Move:
     lost: list[LostTool]
     not_recreated: dict[str, str]
     """By function name, why its definition could not be copied."""
+    channels: list[Channel]
 
 
 def tools_lost_by_moving(agent: Agent) -> list[LostTool]:
     with in_workspace(agent.workspace_id):
         staying = agent_functions(agent, (CustomFunction, NativeFunction))
         return [LostTool(each.function_name, each.name, each.tool_id is None) for each in staying]
+
+
+def channels_answered_by(agent: Agent) -> list[Channel]:
+    """They are left without an agent when it is moved or deleted."""
+    with in_workspace(agent.workspace_id):
+        return list(Channel.objects.filter(agent=agent).order_by("created_at"))
 
 
 def agent_move(
@@ -55,6 +62,7 @@ def agent_move(
     with writing_in(agent.workspace_id):
         agent = locked(agent)
         lost, tools = tools_lost_by_moving(agent), list(linked_tools(agent))
+        channels = channels_answered_by(agent)
         AgentTool.objects.filter(agent=agent).delete()
         Conversation.objects.filter(agent=agent).update(agent=None)
         Channel.objects.filter(agent=agent).update(agent=None)
@@ -69,7 +77,7 @@ def agent_move(
         not_recreated = {
             tool.function_name: reason for tool in tools if recreate_tools and (reason := _recreate(tool, agent, actor))
         }
-    return Move(agent, lost, not_recreated)
+    return Move(agent, lost, not_recreated, channels)
 
 
 def agent_forget_left_behind(*, agent: Agent, function_name: str, actor: Actor) -> None:

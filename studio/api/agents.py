@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.models import Agent
-from agents.moving import agent_move, tools_lost_by_moving
+from agents.moving import agent_move, channels_answered_by, tools_lost_by_moving
 from agents.services import agent_create, agent_delete, agent_update
 from studio.api.base import ModelResource, Operation, Services
 from studio.errors import renaming
@@ -31,8 +31,15 @@ class LostToolSerializer(Serializer):
     is_native = serializers.BooleanField(help_text="It comes from a connection, so it cannot be re-created.")
 
 
+class LostChannelSerializer(Serializer):
+    id = serializers.UUIDField()
+    kind = Text()
+    name = Text()
+
+
 class MoveLossesSerializer(Serializer):
     lost_tools = LostToolSerializer(source="lost", many=True, help_text="The tools that stay behind.")
+    lost_channels = LostChannelSerializer(source="channels", many=True, help_text="They stay behind with no agent.")
 
 
 class MovedAgentSerializer(MoveLossesSerializer):
@@ -46,7 +53,7 @@ class AgentViewSet(ModelResource):
     services = Services("agent", agent_create, agent_update, agent_delete)
     serializer_class = AgentSerializer
     filterset_class = AgentFilters
-    descriptions = {"destroy": "Its tools and conversations stay."}
+    descriptions = {"destroy": "Its tools and conversations stay. Customers of its channels wait for a person."}
     examples = {
         "create": {"name": "Ventas", "prompt": "Atiendes a los clientes de la tienda."},
         "partial_update": {"model": "simulator"},
@@ -79,4 +86,6 @@ class AgentViewSet(ModelResource):
     @move.mapping.get
     @Operation("previewAgentMove", "List what a move would lose", {200: MoveLossesSerializer})
     def preview_move(self, request: Request, pk: UUID) -> Response:
-        return Response(MoveLossesSerializer({"lost": tools_lost_by_moving(self.get_object())}).data)
+        agent = self.get_object()
+        losses = {"lost": tools_lost_by_moving(agent), "channels": channels_answered_by(agent)}
+        return Response(MoveLossesSerializer(losses).data)

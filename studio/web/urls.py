@@ -9,6 +9,8 @@ WORKSPACE_PAGES = [
     "calls.conversations",
     "calls.overview",
     "calls.pages",
+    "channels.pages",
+    "channels.web_chat",
     "contacts.actions",
     "contacts.merge",
     "contacts.pages",

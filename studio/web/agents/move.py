@@ -9,11 +9,18 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from agents.models import Agent
-from agents.moving import agent_move, tools_lost_by_moving
+from agents.moving import agent_move, channels_answered_by, tools_lost_by_moving
 from studio.web.shared.access import WorkspaceRequest, admin_view
 from studio.web.shared.forms import Form, add_service_errors, submitted
 from workspaces.members import distinct_names, workspaces_administered_by, workspaces_of
 from workspaces.models import Workspace
+
+
+def channel_warnings(agent: Agent) -> list[str]:
+    warning = _(
+        "El canal «%(name)s» se quedará sin agente: sus clientes esperarán a una persona hasta que elijas otro."
+    )
+    return [warning % {"name": channel} for channel in channels_answered_by(agent)]
 
 
 class MoveForm(Form):
@@ -48,6 +55,7 @@ def move(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
         "form": form,
         "has_targets": targets.exists(),
         "lost": lost,
+        "channel_warnings": channel_warnings(agent),
         "loses_natives": any(tool.is_native for tool in lost),
     }
     return render(request, "agents/move.html", context)

@@ -20,6 +20,7 @@ from agents.model_access import effective_model, model_label, own_keys
 from agents.models import CONTACT_ACCESS_FIELDS, OWN_SERVER, SIMULATOR, Agent, split_model
 from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS
 from agents.services import agent_create, agent_delete, agent_update
+from studio.web.agents.move import channel_warnings
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.changes import adopt_current_version, is_stale
 from studio.web.shared.forms import Form, add_service_errors, make_read_only, page_of, submitted
@@ -206,6 +207,7 @@ def agent_remove(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
     context = {
         "title": _("¿Eliminar el agente «%(name)s»?") % {"name": agent.name},
         "message": _("Dejará de responder y no se puede deshacer. Sus herramientas y conversaciones se conservan."),
+        "consequences": channel_warnings(agent),
         "confirm_label": _("Eliminar agente"),
         "cancel_url": workspace_url(request, "agent-edit", agent.pk),
     }

@@ -15,6 +15,7 @@ from studio.web.shared.unsaved import keep, show_again
 
 _HEADINGS = {
     "agent": _("Este agente ya no está en este espacio de trabajo"),
+    "channel": _("Este canal ya no existe"),
     "connection": _("Este servicio ya no está conectado"),
     "contact": _("Este contacto ya no existe"),
     "conversation": _("Esta conversación ya no existe"),

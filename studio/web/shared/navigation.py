@@ -49,6 +49,7 @@ SETTINGS_TABS = (
 # A workspace opens on the first section.
 SECTIONS = (
     Section(_("Agentes"), "agent", "agent-list"),
+    Section(_("Canales"), "globe", "channel-list"),
     Section(_("Biblioteca"), "tool", "tool-list", TOOL_TABS),
     Section(_("Integraciones"), "plug", "integration-list"),
     Section(_("Conversaciones"), "chat", "conversation-list"),

@@ -1,0 +1,56 @@
+"""How each kind of channel is presented. Its pages are named `channel-<kind>-create` and `channel-<kind>-edit`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from django.utils.translation import gettext_lazy as _
+
+from agents.channels.models import Channel, Kind
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+
+@dataclass(frozen=True)
+class KindPages:
+    kind: Kind
+    icon: str
+    pitch: "StrOrPromise"
+
+    @property
+    def create_url_name(self) -> str:
+        return f"channel-{self.kind}-create"
+
+    @property
+    def edit_url_name(self) -> str:
+        return f"channel-{self.kind}-edit"
+
+
+KINDS: dict[str, KindPages] = {
+    pages.kind: pages
+    for pages in [
+        KindPages(
+            Kind.WEB, "globe", _("Un enlace para compartir y un botón de chat para tu sitio. Listo al instante.")
+        ),
+    ]
+}
+
+
+@dataclass(frozen=True)
+class State:
+    tone: str
+    label: str
+    advice: str = ""
+
+
+def state_of(channel: Channel) -> State:
+    if channel.problem:
+        return State("danger", str(_("Necesita atención")), channel.problem)
+    if channel.agent_id is None:
+        advice = _("Sus clientes esperan a una persona hasta que elijas un agente.")
+        return State("warning", str(_("Sin agente")), str(advice))
+    if channel.kind != Kind.WEB and channel.last_webhook_at is None:
+        if channel.last_refusal_at:
+            return State("danger", str(_("Avisos rechazados")), str(_("Llegan avisos con una firma que no coincide.")))
+        return State("warning", str(_("Falta un paso")), str(_("Todavía no ha llegado ningún aviso de Meta.")))
+    return State("ok", str(_("Activo")))
