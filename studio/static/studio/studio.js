@@ -159,6 +159,7 @@
     // Centred, or its message could lie under the bar of buttons.
     field?.scrollIntoView({ block: "center" });
   }
-  focusFirstInvalid(document);
+  // A notice at the top, such as why the form was not saved, must not be scrolled away.
+  if (!document.querySelector("main > [role='alert']")) focusFirstInvalid(document);
   document.addEventListener("htmx:afterSettle", ({ target }) => target.matches("form") && focusFirstInvalid(target));
 })();

@@ -1,7 +1,7 @@
 """The guard against saving a form over a change that its author has not seen."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
@@ -105,6 +105,7 @@ def _differs(field: forms.BoundField, value: Any) -> bool:
 def _readable(field: forms.BoundField, value: Any) -> Any:
     if isinstance(value, bool):
         return value
-    names = {str(key): str(label) for key, label in flatten_choices(getattr(field.field.widget, "choices", []))}
+    choices: Iterable[tuple[Any, Any]] = flatten_choices(getattr(field.field.widget, "choices", []))
+    names = {str(key): str(label) for key, label in choices}
     items = value if isinstance(value, list) else [value]
     return storable(", ".join(names.get(str(item), str(item)) for item in items))

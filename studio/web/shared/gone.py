@@ -2,7 +2,6 @@
 
 import re
 
-from django.apps import apps
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -32,8 +31,8 @@ _HEADINGS = {
 
 def answer_gone(request: HttpRequest, error: ObjectDoesNotExist) -> HttpResponse:
     """Another workspace's row gets the same answer, since it is simply not found."""
-    missing = next((model._meta.model_name for model in apps.get_models() if isinstance(error, model.DoesNotExist)), "")
-    heading = _HEADINGS.get(missing or "", _("Lo que buscas ya no existe"))
+    # Django names each model's exception `Model.DoesNotExist`.
+    heading = _HEADINGS.get(type(error).__qualname__.partition(".")[0].lower(), _("Lo que buscas ya no existe"))
     if "HX-Request" in request.headers:
         # studio.js shows it, and the page stays as it is.
         notice = _("%(heading)s. Si escribiste algo, cópialo antes de salir de la página.") % {"heading": heading}
@@ -42,8 +41,8 @@ def answer_gone(request: HttpRequest, error: ObjectDoesNotExist) -> HttpResponse
         # As if the form had opened empty, so that every value counts as typed.
         typed = {name: [""] if name.startswith("initial-") else values for name, values in request.POST.lists()}
         keep(request, address, typed)
-        notice = _("%(heading)s, así que no se guardó nada. Con lo que escribiste puedes crear un registro nuevo.")
-        return show_again(request, address, notice % {"heading": heading})
+        unsaved = _("%(heading)s, así que no se guardó nada. Lo que escribiste sigue abajo, por si quieres usarlo.")
+        return show_again(request, address, unsaved % {"heading": heading})
     context = {"heading": heading, "text": request.POST.get("text"), "back_url": nearest_list(request)}
     return render(request, "errors/gone.html", context, status=404)
 

@@ -41,7 +41,7 @@ def render_once(request: HttpRequest, template: str, context: dict[str, Any]) ->
 
 
 def only_once(request: HttpRequest, answer: Callable[[], HttpResponse]) -> HttpResponse:
-    if (user_id := ticket_holder(request)) != request.user.pk:
+    if (user_id := ticket_holder(request)) is None or user_id != request.user.pk:
         return answer()
     SentForm.objects.filter(user=user_id, created_at__lt=timezone.now() - timedelta(days=TICKET_DAYS)).delete()
     while True:

@@ -45,7 +45,7 @@ def _literal(label: Any, help_text: Any = "", example: str | bool = False) -> fo
 class CredentialForm(EditForm):
     """The service says what is required, so that every problem shows at once."""
 
-    unseen_columns = {"secret": _("Contraseña o secreto"), "typed_refresh_digest": _("Refresh token")}
+    unseen_columns = {"secret": _("Contraseña o secreto"), "typed_refresh_digest": _("Refresh token inicial")}
 
     name = forms.CharField(
         label=_("Nombre"), required=False, help_text=_("Para reconocerla al elegirla en una herramienta.")
