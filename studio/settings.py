@@ -148,6 +148,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "channels.deliver_due": {"task": "channels.deliver_due", "schedule": 5},
     "channels.take_in_due": {"task": "channels.take_in_due", "schedule": 15},
     "contacts.resume_clearing": {"task": "contacts.resume_clearing", "schedule": 60},
+    "channels.renew_due_tokens": {"task": "channels.renew_due_tokens", "schedule": 600},
     "stats.roll_up": {"task": "stats.roll_up", "schedule": 60},
     "conversations.enforce_retention": {"task": "conversations.enforce_retention", "schedule": 60},
 }
@@ -211,6 +212,12 @@ TIENDANUBE = {
     "CLIENT_ID": variables.text("STUDIO_TIENDANUBE_CLIENT_ID"),
     "CLIENT_SECRET": variables.text("STUDIO_TIENDANUBE_CLIENT_SECRET"),
 }
+META_API_VERSION = variables.text("STUDIO_META_API_VERSION", "v23.0")
+WHATSAPP: dict[str, Any] = {
+    "API_URL": addresses.service_url("STUDIO_WHATSAPP_API_URL", "https://graph.facebook.com"),
+    "MEDIA_HOSTS": variables.words("STUDIO_WHATSAPP_MEDIA_HOSTS", [".fbsbx.com", ".fbcdn.net", ".whatsapp.net"]),
+}
+INSTAGRAM = {"API_URL": addresses.service_url("STUDIO_INSTAGRAM_API_URL", "https://graph.instagram.com")}
 
 LOG_FORMAT = variables.choice("STUDIO_LOG_FORMAT", ["text", "json"], "json" if PRODUCTION else "text")
 LOGGING = logging_settings(LOG_FORMAT)

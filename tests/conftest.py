@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.parallel",
     "tests.support.migrated",
     "tests.support.database",
+    "tests.support.meta",
     "tests.support.names",
     "tests.support.people",
     "tests.support.runtime",

@@ -7,7 +7,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from agents.channels.models import Address, Channel
-from agents.channels.protocol import Sender
+from agents.channels.protocol import Renumbering, Sender
 from agents.conversations.models import Conversation
 from workspaces.actors import SYSTEM
 from workspaces.contacts.identities import phone_identity
@@ -61,6 +61,34 @@ def conversation_at(address: Address) -> Conversation:
     return conversation
 
 
+@transaction.atomic
+def renumber(channel: Channel, change: Renumbering) -> None:
+    """The old number may pass to someone else, so it must stop speaking for this contact."""
+    if (address := find_address(channel, change.old)) is None:
+        return
+    old_identity, taken = address.phone_identity, find_address(channel, change.new)
+    if taken and taken != address:
+        # They have already written from the new one. Both conversations stay.
+        address.delete()
+    else:
+        address.key, address.phone = change.new.key, change.new.phone or address.phone
+        address.phone_identity = phone_identity(address.phone)
+        address.save()
+    if change.new.phone and address.contact.whatsapp_identity == old_identity:
+        # The new one may be another contact's.
+        for number in (change.new.phone, ""):
+            if _tell_contact(address, whatsapp_number=number):
+                break
+
+
+def learn_profile(address: Address, sender: Sender) -> None:
+    """Fill in what the contact lacks."""
+    if sender.username:
+        _tell_contact(address, instagram_username=sender.username)
+    if sender.name and not address.contact.first_name:
+        _tell_contact(address, first_name=sender.name[:150])
+
+
 def _contact(channel: Channel, sender: Sender) -> Contact:
     if sender.contact_id:
         return Contact.objects.get(pk=sender.contact_id)
@@ -70,7 +98,15 @@ def _contact(channel: Channel, sender: Sender) -> Contact:
         # A number that we cannot read is still answered.
         with suppress(ValidationError):
             return contact_find_or_create(values=values | {"whatsapp_number": sender.phone}, **origin)[0]
+    # A name that someone else has written under has changed hands.
+    if sender.username and not _has_written(sender.username, channel):
+        with suppress(ValidationError):
+            return contact_find_or_create(values=values | {"instagram_username": sender.username}, **origin)[0]
     return contact_create(values=values, **origin)
+
+
+def _has_written(username: str, channel: Channel) -> bool:
+    return Address.objects.filter(channel=channel, contact__instagram_username=username.lower()).exists()
 
 
 def _learn_phone(address: Address, phone: str) -> None:
@@ -79,11 +115,17 @@ def _learn_phone(address: Address, phone: str) -> None:
         if Address.objects.filter(channel=address.channel, phone_identity=identity).exclude(pk=address.pk).exists():
             return
         if not address.contact.whatsapp_number:
-            # If another contact has it, staff can merge the two.
-            with suppress(ValidationError), transaction.atomic():
-                changes, source = {"whatsapp_number": phone}, _source(address.channel)
-                contact_update(contact=address.contact, changes=changes, actor=SYSTEM, source=source)
+            _tell_contact(address, whatsapp_number=phone)
     address.phone, address.phone_identity = phone, identity
+
+
+def _tell_contact(address: Address, **changes: str) -> bool:
+    """False if it is refused. If another contact has the value, staff can merge the two."""
+    try:
+        contact_update(contact=address.contact, changes=changes, actor=SYSTEM, source=_source(address.channel))
+    except ValidationError:
+        return False
+    return True
 
 
 def _source(channel: Channel) -> Source:

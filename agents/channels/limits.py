@@ -8,6 +8,9 @@ MAX_WEBHOOK_BYTES = 4 * 1024 * 1024
 # A webhook with more events is stored whole, and a worker takes them in.
 MAX_EVENTS_AT_ONCE = 10
 
+DOWNLOAD_TIMEOUT = timedelta(seconds=30)
+# A webhook waits this long to learn who a new customer is.
+PROFILE_TIMEOUT = timedelta(seconds=2)
 SEND_TIMEOUT = timedelta(seconds=15)
 # Only for a service that said it took nothing: "too many requests", or no connection.
 RETRY_WAITS = tuple(timedelta(seconds=seconds) for seconds in (1, 4, 16, 60, 240, 900))

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -10,37 +11,33 @@ from celery import shared_task
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from agents.channels.kinds import service_of
 from agents.channels.limits import RETRY_WAITS, SEND_TIMEOUT
 from agents.channels.models import Address, Channel, Progress, Send
-from agents.channels.protocol import Json, MaybeSent, NotSent, Report
-from agents.conversations.models import Message
+from agents.channels.protocol import Json, MaybeSent, NotSent, Report, window_closed
+from agents.conversations.models import Author, Message
+from workspaces.background import wakeups
 from workspaces.background.database import release_connection, retry_write
 from workspaces.background.queueing import enqueue, workspace_task
 from workspaces.scoping import across_workspaces
 
 logger = logging.getLogger(__name__)
 
-WINDOW_CLOSED = "window_closed"
 _LEASE = 3 * SEND_TIMEOUT
 
 
-def window_ends_at(address: Address) -> datetime | None:
-    """None for a channel that has no such window."""
-    window = service_of(address.channel).WINDOW
+def window_ends_at(address: Address, author: str = Author.STAFF) -> datetime | None:
+    """Until when `author` may write freely. None for a channel that has no such window."""
+    service = service_of(address.channel)
+    window = service.staff_window(address.channel) if author == Author.STAFF else service.WINDOW
     if window is None:
         return None
     return address.last_wrote_at + window if address.last_wrote_at else address.created_at
 
 
-def window_is_open(address: Address) -> bool:
-    return (ends_at := window_ends_at(address)) is None or timezone.now() < ends_at
-
-
-def window_closed() -> NotSent:
-    return NotSent(WINDOW_CLOSED, _("Pasaron más de 24 horas desde el último mensaje del cliente."))
+def window_is_open(address: Address, author: str = Author.STAFF) -> bool:
+    return (ends_at := window_ends_at(address, author)) is None or timezone.now() < ends_at
 
 
 def queue(address: Address, message: Message, parts: Sequence[Json], *, is_template: bool = False) -> None:
@@ -76,7 +73,11 @@ def note_report(channel: Channel, report: Report) -> None:
     earlier = Progress.values[: Progress.values.index(report.progress)]
     changes = {"progress": report.progress, "error_code": report.error_code, "error": report.error, "due_at": None}
     sends = Send.objects.filter(named, address__channel=channel, progress__in=earlier)
-    sends.update(**changes, **({"remote_id": report.remote_id} if report.remote_id else {}))
+    for conversation_id in sends.values_list("address__conversation", flat=True):
+        sends.update(**changes, **({"remote_id": report.remote_id} if report.remote_id else {}))
+        transaction.on_commit(partial(wakeups.announce, conversation_id))
+        if report.needs_admin:
+            Channel.objects.filter(pk=channel.pk).update(problem=report.error)
 
 
 def give_up_restored_sends() -> int:
@@ -93,7 +94,8 @@ def _claim_next(address_id: UUID) -> Send | None:
         return None
     now, open_sends = timezone.now(), address.sends.filter(due_at__isnull=False)
     open_sends.filter(progress=Progress.SENDING, due_at__lte=now).update(progress=Progress.UNKNOWN, due_at=None)
-    send = open_sends.order_by("message__sequence", "part").first()
+    in_order = open_sends.select_related("message").order_by("message__sequence", "part")
+    send = in_order.select_for_update(no_key=True, of=["self"]).first()
     if send is None or send.due_at is None or send.due_at > now:
         return None
     send.progress, send.due_at, send.sent_at, send.attempts = Progress.SENDING, now + _LEASE, now, send.attempts + 1
@@ -105,7 +107,7 @@ def _attempt(send: Send) -> dict[str, Any]:
     """The changes to the send."""
     channel = send.address.channel
     try:
-        if not (send.is_template or window_is_open(send.address)):
+        if not (send.is_template or window_is_open(send.address, send.message.author)):
             raise window_closed()
         return {"progress": Progress.SENT, "remote_id": service_of(channel).send(send), "error_code": "", "error": ""}
     except NotSent as refusal:
@@ -125,7 +127,16 @@ def _attempt(send: Send) -> dict[str, Any]:
 def _settle(send: Send, changes: dict[str, Any]) -> None:
     # A report may have got here first, and it knows better.
     unsettled = Send.objects.filter(pk=send.pk, progress__in=[Progress.SENDING, Progress.UNKNOWN])
-    retry_write(lambda: unsettled.update(**{"due_at": None, **changes}))
+    rest = Send.objects.filter(message=send.message_id, part__gt=send.part, progress=Progress.PENDING)
+
+    @transaction.atomic
+    def write() -> None:
+        if unsettled.update(**{"due_at": None, **changes}) and changes["progress"] == Progress.FAILED:
+            # The end of a message misleads without its start, and a question's buttons are at its end.
+            rest.update(due_at=None, **changes)
+
+    retry_write(write)
+    wakeups.announce(send.message.conversation_id)
     if changes["progress"] == Progress.PENDING:
         enqueue(deliver, send.workspace_id, send.address_id, at=changes["due_at"])
     elif changes["progress"] == Progress.SENT and send.address.channel.problem:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from agents.channels import outbox
 from agents.channels.kinds import service_of
 from agents.channels.models import Address
+from agents.channels.protocol import window_closed
 from agents.conversations.messages import message_for_customer
 from agents.conversations.models import Author, Confirmation, Conversation, Decision, Message
 from workspaces.background import wakeups
@@ -27,7 +28,8 @@ def queue_for_its_channel(conversation: Conversation, message: Message, **kwargs
         if address is None:
             raise refusal(NON_FIELD_ERRORS, "channel_gone", _("Esta conversación ya no está conectada a su canal."))
         if not outbox.window_is_open(address):
-            raise refusal(NON_FIELD_ERRORS, outbox.WINDOW_CLOSED, outbox.window_closed().reason)
+            closed = window_closed(service_of(address.channel).staff_window(address.channel))
+            raise refusal(NON_FIELD_ERRORS, closed.code, closed.reason)
     if address:
         asked = Confirmation.objects.filter(turn__in=[message.turn_id], decision=Decision.PENDING)
         parts = service_of(address.channel).parts(message.text, asked.values_list("pk", flat=True).first())

@@ -180,6 +180,9 @@ class Message(WorkspaceOwned):
     external_id = models.CharField(_("id externo"), max_length=255, blank=True)
     # For staff: the person's e-mail, or the API key's name. Customers are not shown it.
     written_by = models.CharField(_("escrito por"), max_length=254, blank=True, default="", db_default="")
+    # These two come from a channel. The reaction is the customer's emoji.
+    edited_at = models.DateTimeField(_("editado"), null=True, blank=True)
+    reaction = models.CharField(_("reacción"), max_length=32, blank=True, default="", db_default="")
 
     class Meta:
         verbose_name = _("mensaje")

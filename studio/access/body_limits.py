@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.urls import Resolver404, resolve
 
+from agents.channels.limits import MAX_WEBHOOK_BYTES
 from studio.errors import Refusal
 from tools.importers.limits import MAX_DOCUMENT_BYTES, MEGABYTE
 
@@ -17,6 +18,8 @@ _DOCUMENT = 3 * MAX_DOCUMENT_BYTES + MEGABYTE
 # By the route's name. deploy/nginx.conf must allow the largest.
 ROUTE_LIMITS = {
     "api-tool-import-drafts": _DOCUMENT,
+    "instagram-webhook": MAX_WEBHOOK_BYTES,
+    "whatsapp-webhook": MAX_WEBHOOK_BYTES,
     "tool-import": _DOCUMENT,
     "tool-import-curl": _DOCUMENT,
     "tool-import-postman": _DOCUMENT,

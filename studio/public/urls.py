@@ -1,5 +1,5 @@
 from django.urls import include, path
 
-MODULES: list[str] = []
+MODULES = ["meta_webhooks"]
 
 urlpatterns = [path("", include(f"studio.public.{module}")) for module in MODULES]

@@ -14,7 +14,7 @@ NO_REAL_SERVICES = {
     f"STUDIO_{service}_{kind}_URL": "https://127.0.0.1:9"
     for service in ("GOHIGHLEVEL", "TIENDANUBE")
     for kind in ("API", "OAUTH")
-}
+} | {f"STUDIO_{service}_API_URL": "https://127.0.0.1:9" for service in ("WHATSAPP", "INSTAGRAM")}
 
 
 def is_configuration(name):

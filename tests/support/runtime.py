@@ -79,7 +79,7 @@ def _empty_queues():
 def worker(transactional_db, settings, request):
     """Runs no periodic job: a test calls the one it is about."""
     # Set up first, so that they and their settings outlast the last task.
-    for name in {"endpoint", "model_server"} & set(request.fixturenames):
+    for name in {"endpoint", "model_server", "whatsapp", "instagram"} & set(request.fixturenames):
         request.getfixturevalue(name)
     watched = WatchedWorker()
     for signal, receiver in watched.receivers:

@@ -5,8 +5,8 @@ from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
-from agents.channels.models import Channel, Send
-from agents.channels.protocol import Event, Json
+from agents.channels.models import Address, Channel, Send
+from agents.channels.protocol import Event, File, Json, NoFile, Sender
 from workspaces.validation import Problems
 
 FIELDS: tuple[str, ...] = ()
@@ -27,3 +27,19 @@ def parts(text: str, confirmation_id: UUID | None) -> list[Json]:
 
 def send(send: Send) -> str:
     return ""
+
+
+def staff_window(channel: Channel) -> timedelta | None:
+    return None
+
+
+def identify(channel: Channel, sender: Sender) -> Sender:
+    return sender
+
+
+def acknowledge(address: Address, remote_id: str) -> None:
+    """The browser sees the open turn."""
+
+
+def fetch_media(channel: Channel, reference: str, max_bytes: int) -> File:
+    raise NoFile("unavailable", "")

@@ -74,8 +74,10 @@ OUTSIDE = {
     "connect-link",
     "form-resume",
     "home",
+    "instagram-webhook",
     "invitation",
     "tiendanube-webhook",
+    "whatsapp-webhook",
     "workspace-create",
 }
 
