@@ -14,13 +14,15 @@ from agents.channels.services import channel_create, channel_update
 from agents.models import Agent
 from studio.web.channels.kinds import KINDS, state_of
 from studio.web.shared.access import WorkspaceRequest
-from studio.web.shared.forms import Form, add_service_errors, is_secret, make_read_only, submitted
+from studio.web.shared.editing import EditForm
+from studio.web.shared.forms import add_service_errors, is_secret, make_read_only, submitted
 
 
-class ChannelForm(Form):
+class ChannelForm(EditForm):
     """A kind adds its fields, named as its service names them."""
 
     kind: Kind
+    merges = True
     default_merge_seconds = DEFAULT_MERGE_SECONDS
 
     name = forms.CharField(
@@ -52,7 +54,7 @@ class ChannelForm(Form):
             initial["merge_seconds"] = channel.merge_seconds
         elif len(agents) == 1:
             initial["agent_id"] = agents[0][0]
-        super().__init__(submitted(request), initial=initial)
+        super().__init__(submitted(request), initial=initial, row=channel)
         self.request, self.channel, self.has_agents = request, channel, bool(agents)
         self.fields["agent_id"].choices = [("", _("Elige un agente")), *agents]  # type: ignore[attr-defined]
         for field in self.fields.values():

@@ -133,13 +133,18 @@ def _what_breaks(codename: str) -> list[str]:
     tools = list(Tool.objects.order_by("name"))
     stopped = [tool for tool in tools if cannot_go_without(tool)]
     emptied = [tool for tool in tools if tool not in stopped and is_named_in(tool.description, tool.settings)]
-    agents = [agent for agent in Agent.objects.order_by("name") if is_named_in(agent.prompt)]
+    saving = [tool for tool in tools if codename in tool.settings.get("saveToContact", {})]
+    agents = list(Agent.objects.order_by("name"))
+    allowed = [agent for agent in agents if codename in (*agent.reads_contact, *agent.writes_contact)]
+    prompted = [agent for agent in agents if is_named_in(agent.prompt)]
     actions = PropertyAction.objects.filter(codename=codename).order_by("name")
     return [
         *naming(_("Estas acciones dejarán de avisar: %(names)s."), actions),
         *naming(_("Estas herramientas fallarán en cada llamada, porque lo necesitan: %(names)s."), stopped),
         *naming(_("Estas herramientas enviarán el dato vacío: %(names)s."), emptied),
-        *naming(_("El prompt de estos agentes lo nombra: %(names)s."), agents),
+        *naming(_("Estas herramientas ya no podrán guardarlo en el contacto: %(names)s."), saving),
+        *naming(_("Estos agentes dejarán de verlo o de guardarlo: %(names)s."), allowed),
+        *naming(_("El prompt de estos agentes lo nombra: %(names)s."), prompted),
     ]
 
 

@@ -28,7 +28,7 @@ class EditForm(Form):
 
     # Columns that no field shows, such as a secret, with their labels. The page gets only a keyed hash of each.
     unseen_columns: ClassVar[Mapping[str, Any]] = {}
-    # For a row whose fields are independent: refuse only when both people changed the same one.
+    # For a form that writes only `changed_data`, and so needs no `saving`: refuse only if both changed one field.
     merges = False
 
     def __init__(self, *args: Any, row: models.Model | None = None, **kwargs: Any) -> None:

@@ -116,7 +116,8 @@ def test_no_form_saves_over_a_change_that_its_author_has_not_seen(ours, studio):
             page = studio.post(form.address, left_open)
 
             assert values(form) == theirs, form.name
-            assert "Esto cambió mientras tanto" in page.text or form.name == "contact-edit", form.name
+            merges = form.name.startswith(("contact-", "channel-"))
+            assert "Esto cambió mientras tanto" in page.text or merges, form.name
             guarded.add(form.name)
     edit_pages = {form.name for form in posted_forms(ours) if form.name.endswith(("-edit", "-settings"))}
     assert guarded >= edit_pages | {"integration-booking"}

@@ -29,7 +29,8 @@ def test_deleting_a_property_names_the_actions_tools_and_agents_that_use_it(stud
     template = {"bodyTemplate": {"d": "{{contact.dni}}"}, "parameters": []}
     make_tool(workspace, URL, name="plantilla", function_name="plantilla", **template)
     make_tool(workspace, URL, name="ajena", function_name="ajena")
-    make_agent(workspace, name="Ventas", prompt="Envía {{contact.dni}}.")
+    make_tool(workspace, URL, name="guarda", function_name="guarda", saveToContact={"dni": "documento"})
+    make_agent(workspace, name="Ventas", prompt="Envía {{contact.dni}}.", reads_contact=["dni"])
 
     page = studio.get(url(workspace, "property-delete", dni.pk))
 
@@ -37,6 +38,8 @@ def test_deleting_a_property_names_the_actions_tools_and_agents_that_use_it(stud
         "Estas acciones dejarán de avisar: «Avisar al CRM».",
         "Estas herramientas fallarán en cada llamada, porque lo necesitan: «exige», «plantilla».",
         "Estas herramientas enviarán el dato vacío: «opcional».",
+        "Estas herramientas ya no podrán guardarlo en el contacto: «guarda».",
+        "Estos agentes dejarán de verlo o de guardarlo: «Ventas».",
         "El prompt de estos agentes lo nombra: «Ventas».",
     ]
     assert studio.get(url(workspace, "property-delete", other.pk)).context["consequences"] == []

@@ -47,7 +47,7 @@ def test_a_transcript_stops_following_a_turn_that_was_erased(workspace, owner, s
     turn = log_turn(conversation, status="running")
     site.sign_in(page, owner)
     page.goto(site.url + url("conversation-detail", workspace, conversation.pk))
-    expect(page.get_by_text("El agente Esperando al modelo")).to_be_visible()
+    expect(page.get_by_text("Esperando al modelo")).to_be_visible()
 
     turn.delete()
 
