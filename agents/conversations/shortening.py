@@ -1,9 +1,9 @@
-"""Making a prompt shorter for a model that refused it. Old results go first, and what people said goes last."""
+"""Making a prompt shorter for a model that refused it. Old results go first, then photos, and words go last."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agents.providers.protocol import Answer, CustomerText, Entry, FunctionResult
+from agents.providers.protocol import Answer, CustomerText, Entry, FunctionResult, has_photos, without_photos
 
 CUT_MARK = "\n[Result cut: it was too long for this model]"
 # This turn's results are cut to the first length before any words are dropped, and to the second after.
@@ -18,6 +18,8 @@ def shortened(history: Entries, done: Entries) -> tuple[Entries, Entries] | None
     if steps:
         until = steps[len(steps) // 2] if len(steps) > 1 else len(history)
         return [*(entry for entry in history[:until] if not _is_step(entry)), *history[until:]], done
+    if has_photos(history):
+        return without_photos(history), done
     longest = max((len(entry.content) for entry in done if isinstance(entry, FunctionResult)), default=0)
     starts = [index for index, entry in enumerate(history) if isinstance(entry, CustomerText)]
     if longest > (_USEFUL_CHARS if len(starts) > 1 else _LEAST_CHARS):

@@ -89,7 +89,10 @@ def _mark_distant_ends(messages: list[dict[str, Any]]) -> None:
 
 
 def _blocks(entry: Entry) -> list[dict[str, Any]]:
-    if isinstance(entry, CustomerText | Note):
+    if isinstance(entry, CustomerText):
+        sources = [{"type": "base64", "media_type": "image/jpeg", "data": photo.base64} for photo in entry.photos]
+        return [*({"type": "image", "source": source} for source in sources), {"type": "text", "text": entry.text}]
+    if isinstance(entry, Note):
         return [{"type": "text", "text": entry.text}]
     if isinstance(entry, FunctionResult):
         return [

@@ -9,7 +9,18 @@ from time import sleep
 
 from . import attempt, simulator
 from .errors import AttemptFailed, provider_error
-from .protocol import Answer, CustomerText, FunctionSpec, ModelChoice, Note, Prompt, Watcher
+from .protocol import (
+    Answer,
+    CustomerText,
+    Entry,
+    FunctionSpec,
+    ModelChoice,
+    Note,
+    Prompt,
+    Watcher,
+    has_photos,
+    without_photos,
+)
 
 RETRY_SECONDS = 60
 FIRST_BACKOFF_SECONDS = 0.5
@@ -18,6 +29,8 @@ MAX_BACKOFF_SECONDS = 8
 SECONDS_BEFORE_FALLBACK = 5
 # Of the time left, what one request to the first model may use while there is a second.
 FIRST_MODEL_SHARE = 0.5
+# A server may choke on a photo without saying so.
+RETRIES_WITH_PHOTOS = 5
 # A person is watching the connection check.
 CHECK_RETRY_SECONDS = 3
 
@@ -107,8 +120,8 @@ def _ask(
             return outcome
         now += pause + time.monotonic() - started
 
-        if outcome.code == "empty_answer" and current.prompt is prompt:
-            current.prompt, current.failure = replace(prompt, entries=[*prompt.entries, ANSWER_AGAIN]), outcome
+        if entries := _mended(current, outcome):
+            current.prompt, current.failure = replace(prompt, entries=entries), outcome
             continue
         # A shorter prompt can mend the second model's overflow. Its other failures leave the first to be waited for.
         if not outcome.is_outage and (current is first or outcome.code == "context_too_long"):
@@ -119,6 +132,15 @@ def _ask(
         if second and not second.failure and _is_down(first, now, deadline):
             second.ready_at = now
     raise (first.failure or AttemptFailed("timeout")).as_error(first.choice)
+
+
+def _mended(candidate: _Candidate, failure: AttemptFailed) -> list[Entry] | None:
+    """What to ask again at once, if a change to the prompt may get an answer."""
+    entries = candidate.prompt.entries
+    if failure.code == "empty_answer" and ANSWER_AGAIN not in entries:
+        return [*entries, ANSWER_AGAIN]
+    keeps_failing = failure.code == "unavailable" and candidate.failures >= RETRIES_WITH_PHOTOS
+    return without_photos(entries) if has_photos(entries) and (failure.may_be_about_photos or keeps_failing) else None
 
 
 def _is_down(first: _Candidate, now: float, deadline: float) -> bool:

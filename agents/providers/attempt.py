@@ -3,7 +3,9 @@
 import json
 import re
 import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from importlib import import_module
 from types import ModuleType
 from typing import Any
@@ -36,8 +38,7 @@ def request_answer(
     choice: ModelChoice, prompt: Prompt, deadline: float, watcher: Watcher | None
 ) -> Answer | AttemptFailed:
     """A failure is returned, so that no SDK exception, with its headers, hangs from the error made of it."""
-    base_url = (choice.base_url or "").strip() or OFFICIAL_URLS.get(choice.provider, "")
-    if code := _what_is_missing(choice, base_url):
+    if code := what_is_missing(choice):
         return AttemptFailed(code)
     wire = FORMATS[choice.provider]
     prompt = repair(prompt, choice)
@@ -46,7 +47,7 @@ def request_answer(
     outcome: Answer | AttemptFailed
     usage, started = None, time.monotonic()
     try:
-        body = bounded_json.parse(_send(choice, base_url, request, deadline))
+        body = bounded_json.parse(send(choice, partial(_create, choice.provider, _encodable(request)), deadline))
         usage = _usage(wire, body)
         outcome = sealed(replace(_answer(wire, request, body, prompt), usage=usage), prompt, choice)
     except AttemptFailed as failure:
@@ -59,7 +60,7 @@ def request_answer(
     return outcome
 
 
-def _what_is_missing(choice: ModelChoice, base_url: str) -> str:
+def what_is_missing(choice: ModelChoice) -> str:
     key = choice.api_key.strip()
     if choice.provider not in FORMATS:
         return "unknown_provider"
@@ -73,7 +74,11 @@ def _what_is_missing(choice: ModelChoice, base_url: str) -> str:
         return "bad_workspace_id"
     if choice.provider == "own" and not choice.guard:
         return "blocked_address"
-    return "" if _is_http_url(base_url) else "bad_base_url"
+    return "" if _is_http_url(_base_url(choice)) else "bad_base_url"
+
+
+def _base_url(choice: ModelChoice) -> str:
+    return (choice.base_url or "").strip() or OFFICIAL_URLS.get(choice.provider, "")
 
 
 def _is_http_url(text: str) -> bool:
@@ -84,7 +89,7 @@ def _is_http_url(text: str) -> bool:
     return url.scheme in ("http", "https") and bool(url.host)
 
 
-def _send(choice: ModelChoice, base_url: str, request: dict[str, Any], deadline: float) -> bytes:
+def send(choice: ModelChoice, create: Callable[[ModuleType, dict[str, Any]], Any], deadline: float) -> bytes:
     """The answer's raw body: compatible servers stray from the SDK's types, and what they add must go back."""
     # Each SDK takes most of a second and tens of megabytes to import, and a process seldom needs both.
     sdk = import_module("anthropic" if choice.provider == "anthropic" else "openai")
@@ -94,8 +99,8 @@ def _send(choice: ModelChoice, base_url: str, request: dict[str, Any], deadline:
     try:
         with httpx2.Client(transport=transport) as http:
             # The transport adds the key. Given none, the SDKs would look for the operator's.
-            options = {"api_key": "unused", "base_url": base_url, "max_retries": 0, "http_client": http}
-            return _create(sdk, choice.provider, options, _encodable(request)).http_response.content
+            options = {"api_key": "unused", "base_url": _base_url(choice), "max_retries": 0, "http_client": http}
+            return create(sdk, options).http_response.content
     except sdk.APIStatusError as error:
         raise failure_from_response(error.status_code, error.response.headers, error.body) from None
     except sdk.APITimeoutError:
@@ -108,7 +113,7 @@ def _send(choice: ModelChoice, base_url: str, request: dict[str, Any], deadline:
         raise AttemptFailed("timeout" if error.kind is Failure.TIMEOUT else "unreachable", transient=True) from None
 
 
-def _create(sdk: ModuleType, provider: str, options: dict[str, Any], request: dict[str, Any]) -> Any:
+def _create(provider: str, request: dict[str, Any], sdk: ModuleType, options: dict[str, Any]) -> Any:
     if provider == "anthropic":
         messages = sdk.Anthropic(**options, open_telemetry=False).messages
         return messages.with_raw_response.create(**request, timeout=None)

@@ -20,6 +20,8 @@ MAX_KEPT_CHARACTERS = 16_000
 NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 USUAL_CONTEXT_SIZES = [2**power for power in range(11, 18)]
 
+Content = str | list[dict[str, Any]]
+
 
 def build_request(model: str, prompt: Prompt) -> dict[str, Any]:
     body: dict[str, Any] = {"model": model, "messages": _messages(prompt)}
@@ -80,7 +82,7 @@ def prompt_was_cut(request: dict[str, Any], body: dict[str, Any]) -> bool:
     # Other servers are not doubted, as some count badly. Behind a gateway, Ollama shows by a count that fills it.
     if body.get("system_fingerprint") != "fp_ollama" and all(abs(read - size) > 8 for size in USUAL_CONTEXT_SIZES):
         return False
-    return read < sum(len(re.findall(r"\w+", message["content"] or "")) for message in request["messages"])
+    return read < sum(len(re.findall(r"\w+", _text(message["content"]))) for message in request["messages"])
 
 
 def _other_fields(value: dict[str, Any], *known: str) -> dict[str, Any]:
@@ -123,11 +125,11 @@ def _messages(prompt: Prompt) -> list[dict[str, Any]]:
         previous = messages[-1]["role"] if messages else None
         if isinstance(entry, CustomerText | Note):
             if previous == "user":
-                messages[-1]["content"] += "\n\n" + entry.text
+                messages[-1]["content"] = _joined(messages[-1]["content"], _user_content(entry))
                 continue
             if previous == "tool":
                 messages.append({"role": "assistant", "content": NO_REPLY})
-            messages.append({"role": "user", "content": entry.text})
+            messages.append({"role": "user", "content": _user_content(entry)})
         elif isinstance(entry, Answer):
             message = _assistant_message(entry)
             if previous == "assistant":
@@ -137,6 +139,24 @@ def _messages(prompt: Prompt) -> list[dict[str, Any]]:
         else:
             messages.append({"role": "tool", "tool_call_id": entry.call_id, "content": entry.content})
     return messages
+
+
+def _user_content(entry: CustomerText | Note) -> Content:
+    """Plain text unless it has a photo, since some servers take nothing else."""
+    if isinstance(entry, Note) or not entry.photos:
+        return entry.text
+    photos = [{"type": "image_url", "image_url": {"url": photo.data_url}} for photo in entry.photos]
+    return [*photos, *_parts(entry.text)]
+
+
+def _joined(first: Content, second: Content) -> Content:
+    if isinstance(first, str) and isinstance(second, str):
+        return f"{first}\n\n{second}"
+    return [*_parts(first), *_parts(second)]
+
+
+def _parts(content: Content) -> list[dict[str, Any]]:
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
 
 
 def _assistant_message(answer: Answer) -> dict[str, Any]:

@@ -22,6 +22,7 @@ TOO_LONG = re.compile(
     r"|reduce the length of the messages"
 )
 UNKNOWN_MODEL = re.compile(r"model_not_found|invalid[ _]model|not a valid model")
+ABOUT_IMAGES = re.compile(r"\b(image|vision\b|multi-?modal|mmproj)", re.IGNORECASE)
 WAIT_IN_BODY = re.compile(r"(?:retrydelay\W+|(?:try again|retry) in )((?:\d{1,6}(?:\.\d+)?(?:ms|h|m|s)){1,3})")
 UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 OUTAGES = ("unavailable", "unreachable", "timeout", "rate_limited")
@@ -114,6 +115,13 @@ class AttemptFailed(Exception):
     def is_outage(self) -> bool:
         return self.code in OUTAGES
 
+    @property
+    def may_be_about_photos(self) -> bool:
+        """Servers share no way of saying so: a text-only model is a 400, OpenRouter's 404 or llama.cpp's 500."""
+        if self.code == "unavailable":
+            return bool(ABOUT_IMAGES.search(self.reason))
+        return self.code in ("request_refused", "forbidden", "bad_base_url", "unknown_model", "refusal")
+
     def as_error(self, choice: ModelChoice) -> ProviderError:
         return ProviderError(self.code, provider_error(self.wording or self.code, choice, self.reason).message)
 
@@ -148,7 +156,7 @@ def failure_from_response(status: int, headers: Mapping[str, str], body: Any) ->
     if status in (408, 409, 429) or status >= 500:
         code = {408: "timeout", 429: "rate_limited", 504: "timeout"}.get(status, "unavailable")
         wait = _wait_in_headers(headers) or _wait_in_body(body)
-        return AttemptFailed(code, transient=headers.get("x-should-retry") != "false", wait=wait)
+        return AttemptFailed(code, reason, transient=headers.get("x-should-retry") != "false", wait=wait)
     if "anthropic-workspace-id" in text:
         return AttemptFailed("bad_workspace_id")
     if status == 401 or BAD_KEY.search(text):

@@ -86,7 +86,10 @@ def _system_message(model: str, text: str) -> dict[str, Any]:
 
 
 def _items(entry: Entry) -> Iterator[dict[str, Any]]:
-    if isinstance(entry, CustomerText):
+    if isinstance(entry, CustomerText) and entry.photos:
+        photos = [{"type": "input_image", "image_url": photo.data_url, "detail": "auto"} for photo in entry.photos]
+        yield {"role": "user", "content": [*photos, {"type": "input_text", "text": entry.text}]}
+    elif isinstance(entry, CustomerText):
         yield {"role": "user", "content": entry.text}
     elif isinstance(entry, Note):
         yield {"role": "developer", "content": entry.text}

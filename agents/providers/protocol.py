@@ -1,12 +1,15 @@
 """What goes to a model and what comes back, in no provider's format."""
 
+from base64 import b64encode
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from tools.outbound import Request, Response
 
 Guard = Callable[[Request, float], Response]
+
+UNSEEN_PHOTO = "[You cannot see this message's photo. If it matters, ask the customer to describe it.]"
 
 
 @dataclass(frozen=True)
@@ -25,10 +28,25 @@ class FunctionCall:
 
 
 @dataclass(frozen=True)
+class Photo:
+    id: str
+    jpeg: bytes = field(repr=False)
+
+    @property
+    def base64(self) -> str:
+        return b64encode(self.jpeg).decode()
+
+    @property
+    def data_url(self) -> str:
+        return f"data:image/jpeg;base64,{self.base64}"
+
+
+@dataclass(frozen=True)
 class CustomerText:
     text: str
     sent_at: str = ""
     """The local time, already formatted."""
+    photos: tuple[Photo, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -73,6 +91,19 @@ class FunctionResult:
 Entry = CustomerText | Answer | FunctionResult | Note
 
 
+def has_photos(entries: Sequence[Entry]) -> bool:
+    return any(isinstance(entry, CustomerText) and entry.photos for entry in entries)
+
+
+def without_photos(entries: Sequence[Entry]) -> list[Entry]:
+    return [
+        replace(entry, text=f"{entry.text}\n{UNSEEN_PHOTO}", photos=())
+        if isinstance(entry, CustomerText) and entry.photos
+        else entry
+        for entry in entries
+    ]
+
+
 @dataclass(frozen=True)
 class Prompt:
     system: str
@@ -107,6 +138,8 @@ class RequestReport:
     seconds: float
     error_code: str
     """Empty on success."""
+    audio_seconds: float | None = None
+    """For a transcription that is billed by its length."""
 
 
 class Watcher(Protocol):

@@ -34,7 +34,7 @@ def repair(prompt: Prompt, choice: ModelChoice) -> Prompt:
     for entry, results in _with_results(prompt.entries):
         if isinstance(entry, CustomerText):
             text = entry.text if entry.text.strip() else EMPTY_MESSAGE
-            repaired.append(CustomerText(f"[{entry.sent_at}] {text}" if entry.sent_at else text))
+            repaired.append(CustomerText(f"[{entry.sent_at}] {text}" if entry.sent_at else text, photos=entry.photos))
         elif isinstance(entry, Note):
             if entry.text.strip():
                 repaired.append(Note(f"[System note: {entry.text.strip()}]"))

@@ -3,6 +3,7 @@
 A Chat Completions model behaves as DeepSeek, Gemini, Mistral or Ollama does when its name starts with that word.
 """
 
+import base64
 import hashlib
 import json
 import re
@@ -145,6 +146,12 @@ class Pairing:
             self.request.customer_texts.append(part[sent_at.end() :] if sent_at else part)
             self.request.ends_with_result = False
 
+    def photo(self, data_url):
+        start, _comma, data = data_url.partition(",")
+        content = base64.b64decode(data, validate=True)
+        require(start == "data:image/jpeg;base64" and content.startswith(b"\xff\xd8"), "image does not match its type")
+        self.request.photos.append(content)
+
     def settled(self):
         require(not self.open, f"calls without a result: {sorted(self.open)}")
 
@@ -175,8 +182,13 @@ class ChatCompletions:
                 self.inspect_dialect(request.json["model"], message)
             elif role == "user":
                 require(previous in (None, "system", "assistant"), "roles must alternate")
-                require(message["content"].strip(), "empty user message")
-                pairing.customer(message["content"])
+                content = message["content"]
+                for part in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+                    if part["type"] == "image_url":
+                        pairing.photo(part["image_url"]["url"])
+                    else:
+                        require(part["type"] == "text" and part["text"].strip(), "empty user message")
+                        pairing.customer(part["text"])
             else:
                 require(role == "system" and previous is None and message["content"], "misplaced or empty system text")
                 request.system = message["content"]
@@ -253,6 +265,14 @@ class Responses:
                 reasoned = False
             elif item["role"] == "developer" and item is items[0] and not NOTE.fullmatch(str(content)):
                 request.system = content if isinstance(content, str) else content[0]["text"]
+            elif item["role"] == "user" and isinstance(content, list):
+                for part in content:
+                    if part["type"] == "input_image":
+                        require(part["detail"] in ("auto", "low", "high"), "invalid detail")
+                        pairing.photo(part["image_url"])
+                    else:
+                        require(part["type"] == "input_text", "invalid content type")
+                        pairing.customer(part["text"])
             elif item["role"] in ("user", "developer"):
                 pairing.customer(content)
         if "instructions" in request.json:
@@ -329,6 +349,8 @@ class Messages:
                     require(block["text"].strip(), "text content blocks must be non-empty")
                     if message["role"] == "user":
                         pairing.customer(block["text"])
+                elif block["type"] == "image":
+                    pairing.photo("data:{media_type};{type},{data}".format_map(block["source"]))
                 elif block["type"] == "tool_use":
                     require(tools, "tool_use blocks need tools")
                     require(isinstance(block["input"], dict), "tool_use.input must be an object")

@@ -8,6 +8,7 @@ keeps a prompt cache as the providers describe theirs: see `ModelRequest.tokens`
 """
 
 import contextlib
+import email.policy
 import json
 import socket
 import threading
@@ -80,6 +81,7 @@ class ModelRequest:
     results: list = field(default_factory=list)
     customer_texts: list = field(default_factory=list)
     sent_at: list = field(default_factory=list)
+    photos: list = field(default_factory=list)
     notes: list = field(default_factory=list)
     pieces: list = field(default_factory=list)
     """The prompt as JSON texts in the order that a provider reads it, without cache marks."""
@@ -91,10 +93,23 @@ class ModelRequest:
     refusal: str | None = None
 
 
+@dataclass
+class Upload:
+    """A request for a transcription."""
+
+    path: str
+    headers: object
+    model: str
+    name: str
+    content: bytes
+
+
 class ModelServer:
     def __init__(self, tls=None):
         """Plain HTTP, unless given a server `SSLContext`."""
         self.requests = []
+        self.uploads = []
+        self._hearings = deque()
         self.default = repeat_last_result
         self._steps = deque()
         self._cache = set()
@@ -125,14 +140,33 @@ class ModelServer:
     def script(self, *steps):
         self._steps.extend(steps)
 
+    def hear(self, *steps):
+        """Script the transcriptions: `say`, `fail` or `raw`."""
+        self._hearings.extend(steps)
+
     def reset(self):
         with self._lock:
+            self._hearings.clear()
+            self.uploads.clear()
             self._steps.clear()
             self._cache.clear()
             self.requests.clear()
             self.default = repeat_last_result
             released, self._released = self._released, threading.Event()
         released.set()
+
+    def _transcription(self, path, headers, body):
+        head = f"Content-Type: {headers['Content-Type']}\r\n\r\n".encode()
+        form = email.message_from_bytes(head + body, policy=email.policy.HTTP)
+        parts = {part.get_param("name", header="content-disposition"): part for part in form.iter_parts()}
+        file = parts["file"]
+        upload = Upload(path, headers, parts["model"].get_content(), file.get_filename(), file.get_content())
+        self.uploads.append(upload)
+        if not upload.name.endswith((".flac", ".mp3", ".mp4", ".m4a", ".ogg", ".wav", ".webm")):
+            return fail(400, {"error": {"type": "invalid_request_error", "message": "Unsupported file format"}})
+        step = self._hearings.popleft() if self._hearings else say("Hola")
+        step = step(upload) if callable(step) else step
+        return raw({"text": step.text, "usage": {"type": "duration", "seconds": 7}}) if step.body is None else step
 
     def _step_for(self, request, wire):
         try:
@@ -169,10 +203,13 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model = self.server.model
         released = model._released
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request = ModelRequest(self.path, self.headers, body, self.client_address[1])
-        wire = FORMATS.get(urlsplit(self.path).path)
-        step = model._step_for(request, wire)
+        body = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path.endswith("/v1/audio/transcriptions"):
+            step = model._transcription(self.path, self.headers, body)
+        else:
+            request = ModelRequest(self.path, self.headers, json.loads(body), self.client_address[1])
+            wire = FORMATS.get(urlsplit(self.path).path)
+            step = model._step_for(request, wire)
         if step.hang_seconds is not None:
             released.wait(step.hang_seconds)
             self.close_connection = True
