@@ -7,6 +7,6 @@ class StudioConfig(AppConfig):
     def ready(self) -> None:
         # These import models.
         from studio.configuration.checks import check_settings
-        from studio.operations import endings  # noqa: F401
+        from studio.operations import endings, team_mail  # noqa: F401
 
         check_settings()

@@ -35,7 +35,12 @@ def _configuration() -> dict[str, Any]:
         "worker_pool": "threads",
         "worker_enable_remote_control": False,
         "worker_enable_prefetch_count_reduction": False,
-        "imports": ["agents.channels.inbound", "studio.operations.retention", "tools.importers.fetching"],
+        "imports": [
+            "agents.channels.inbound",
+            "agents.conversations.unattended",
+            "studio.operations.retention",
+            "tools.importers.fetching",
+        ],
         "beat_schedule": settings.CELERY_BEAT_SCHEDULE,
     }
 

@@ -149,6 +149,8 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "channels.take_in_due": {"task": "channels.take_in_due", "schedule": 15},
     "contacts.resume_clearing": {"task": "contacts.resume_clearing", "schedule": 60},
     "channels.renew_due_tokens": {"task": "channels.renew_due_tokens", "schedule": 600},
+    "conversations.return_due": {"task": "conversations.return_due", "schedule": 15},
+    "inbox.email_due": {"task": "inbox.email_due", "schedule": 30},
     "stats.roll_up": {"task": "stats.roll_up", "schedule": 60},
     "conversations.enforce_retention": {"task": "conversations.enforce_retention", "schedule": 60},
 }

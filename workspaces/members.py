@@ -7,14 +7,18 @@ from copy import copy
 
 from django.core.exceptions import NON_FIELD_ERRORS
 from django.db.models import QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from workspaces.actors import Actor
-from workspaces.models import Invitation, Membership, Role, User, Workspace
+from workspaces.models import ATTENDING_ROLES, Invitation, Membership, Role, User, Workspace
 from workspaces.scoping import locked, writing_in
 from workspaces.text import fold
 from workspaces.validation import Problems, assign, refusal, save_valid
+
+# Sent with `membership`, in the transaction after which that person can no longer answer the workspace's customers.
+member_stopped_attending = Signal()
 
 
 def workspaces_of(user: User) -> QuerySet[Workspace]:
@@ -57,9 +61,11 @@ def member_set_role(*, membership: Membership, role: str, actor: Actor) -> Membe
         membership = locked(membership)
         before, problems = copy(membership), Problems()
         assign(membership, {"role": role}, ["role"], problems)
-        if membership.role == Role.VIEWER:
+        if membership.role != Role.ADMIN and not problems:
             _step_down(before, "role")
         save_valid(membership, problems)
+        if membership.role not in ATTENDING_ROLES:
+            member_stopped_attending.send(Membership, membership=membership)
     return membership
 
 
@@ -67,6 +73,7 @@ def member_remove(*, membership: Membership, actor: Actor) -> None:
     with changing_team(membership.workspace):
         membership = locked(membership)
         _step_down(membership, NON_FIELD_ERRORS)
+        member_stopped_attending.send(Membership, membership=membership)
         membership.delete()
 
 

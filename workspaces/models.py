@@ -115,7 +115,12 @@ class WorkspaceOwned(models.Model):
 
 class Role(models.TextChoices):
     ADMIN = "admin", _("Administrador")
+    OPERATOR = "operator", _("Operador")
     VIEWER = "viewer", _("Lector")
+
+
+# Those who answer customers in the inbox.
+ATTENDING_ROLES = (Role.ADMIN, Role.OPERATOR)
 
 
 class Membership(WorkspaceOwned):

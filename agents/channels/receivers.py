@@ -10,7 +10,7 @@ from agents.channels import outbox
 from agents.channels.kinds import service_of
 from agents.channels.models import Address
 from agents.channels.protocol import window_closed
-from agents.conversations.messages import message_for_customer
+from agents.conversations.messages import customer_reachable, message_for_customer
 from agents.conversations.models import Author, Confirmation, Conversation, Decision, Message
 from workspaces.background import wakeups
 from workspaces.contacts.identities import phone_identity
@@ -35,6 +35,12 @@ def queue_for_its_channel(conversation: Conversation, message: Message, **kwargs
         parts = service_of(address.channel).parts(message.text, asked.values_list("pk", flat=True).first())
         outbox.queue(address, message, parts)
         transaction.on_commit(partial(wakeups.announce, conversation.pk))
+
+
+@receiver(customer_reachable)
+def can_deliver(conversation: Conversation, **kwargs: Any) -> bool:
+    address = Address.objects.filter(conversation=conversation).select_related("channel").first()
+    return address is not None and outbox.window_is_open(address, Author.AGENT)
 
 
 @receiver(contact_changed)

@@ -37,7 +37,7 @@ def call_for_person(conversation: Conversation, reason: str) -> None:
 
 def hand_to_agent(conversation: Conversation) -> None:
     conversation.mode, conversation.handover_reason = Mode.AGENT, ""
-    conversation.assignee = conversation.waiting_since = None
+    conversation.assignee = conversation.taken_at = conversation.waiting_since = conversation.email_due_at = None
     _save(conversation)
 
 
@@ -48,12 +48,12 @@ def fail_and_apologise(turn: Turn, code: str, error: str) -> None:
     def write() -> None:
         for conversation in Conversation.objects.filter(pk=turn.conversation_id).select_for_update(no_key=True):
             if turn_state.fail(turn, code, error) and conversation.channel_id:
-                _apologise(conversation, turn, error)
+                _apologise(conversation, turn)
 
     retry_write(write)
 
 
-def _apologise(conversation: Conversation, turn: Turn, error: str) -> None:
+def _apologise(conversation: Conversation, turn: Turn) -> None:
     agent = conversation.agent
     calls_person = agent is None or agent.handoff_on_failure
     words = [agent.fallback_message] if agent and agent.fallback_message else []
@@ -61,7 +61,8 @@ def _apologise(conversation: Conversation, turn: Turn, error: str) -> None:
         words.append((agent and agent.handoff_message) or str(STANDARD_HANDOFF))
     tell_customer(conversation, Author.AGENT, "\n\n".join(words) or str(STANDARD_FALLBACK), turn=turn)
     if calls_person:
-        call_for_person(conversation, _("El agente no pudo responder. %(error)s") % {"error": error})
+        # Without the error, which may speak of models and keys: operators read this.
+        call_for_person(conversation, _("Un fallo le impidió responder al agente."))
 
 
 def _save(conversation: Conversation) -> None:

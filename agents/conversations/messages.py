@@ -10,6 +10,8 @@ from agents.conversations.models import Author, Confirmation, Conversation, Deci
 # Sent with `conversation` and `message`, in the transaction that stores something for the customer to read. A channel
 # queues it there, so that no crash can come between the two. A receiver may refuse a person's with a ValidationError.
 message_for_customer = Signal()
+# Sent with `conversation`. Its channel answers False if a reply could not be delivered now.
+customer_reachable = Signal()
 
 
 def append(conversation: Conversation, author: Author, text: str, **values: Any) -> Message:

@@ -24,6 +24,10 @@ class Mode(models.TextChoices):
     HUMAN = "human", _("Responde una persona")
 
 
+_REAL = models.Q(is_test=False)
+_WAITING = models.Q(waiting_since__isnull=False)
+
+
 class Conversation(WorkspaceOwned):
     # Empty once the agent is deleted or moved to another workspace; the transcript stays.
     agent = models.ForeignKey(Agent, null=True, blank=True, on_delete=models.SET_NULL, verbose_name=_("agente"))
@@ -46,6 +50,9 @@ class Conversation(WorkspaceOwned):
     assignee = models.ForeignKey(
         User, null=True, blank=True, on_delete=models.SET_NULL, related_name="+", verbose_name=_("la atiende")
     )
+    taken_at = models.DateTimeField(_("la tomó el"), null=True, blank=True)
+    # When to e-mail the team that a person is wanted. Empty once that is done.
+    email_due_at = models.DateTimeField(_("próximo aviso al equipo"), null=True, blank=True)
     handover_reason = models.TextField(_("motivo del traspaso"), blank=True, default="", db_default="")
     # Since the handover, or since the customer's first message that no person has answered.
     waiting_since = models.DateTimeField(_("espera desde"), null=True, blank=True)
@@ -67,6 +74,19 @@ class Conversation(WorkspaceOwned):
                 fields=["workspace", "-last_message_at"],
                 condition=models.Q(may_have_failures=True),
                 name="conversation_failing",
+            ),
+            *(
+                models.Index(fields=[*first, "-last_message_at", "-id"], condition=condition & _REAL, name=name)
+                for name, first, condition in [
+                    ("inbox_all", ["workspace"], models.Q()),
+                    ("inbox_waiting", ["workspace"], _WAITING),
+                    ("inbox_unread", ["workspace"], models.Q(is_unread=True)),
+                    ("inbox_held", ["workspace", "assignee"], models.Q(assignee__isnull=False)),
+                ]
+            ),
+            models.Index(fields=["agent", "waiting_since"], condition=_WAITING, name="conversation_unattended"),
+            models.Index(
+                fields=["email_due_at"], condition=models.Q(email_due_at__isnull=False), name="conversation_to_email"
             ),
         ]
 

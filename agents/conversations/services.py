@@ -1,16 +1,18 @@
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
+from uuid import UUID
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import OperationalError, connection
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agents.conversations import turn_state
 from agents.conversations.confirmations import Button
 from agents.conversations.handover import hand_to_agent, hand_to_people
 from agents.conversations.intake import Said, accept, answer_waiting
-from agents.conversations.messages import tell_customer
+from agents.conversations.messages import customer_reachable, tell_customer
 from agents.conversations.models import CANCELLED, Author, Confirmation, Conversation, Message, Mode, Turn, TurnStatus
 from agents.conversations.tasks import queue_next, run_turn
 from agents.limits import MAX_MESSAGE_CHARS
@@ -81,32 +83,65 @@ def reply_post(*, conversation: Conversation, text: str, external_id: str = "", 
         same = Message.objects.filter(conversation=conversation, external_id=external_id)
         if external_id and (earlier := same.first()):
             return earlier
-        hand_to_people(conversation)
-        conversation.assignee = conversation.assignee or actor.user
+        _refuse_if_held(conversation, actor)
+        _take(conversation, actor)
         conversation.waiting_since, conversation.is_unread = None, False
         return tell_customer(conversation, Author.STAFF, text, external_id=external_id, written_by=actor.label)
 
 
-def conversation_update(*, conversation: Conversation, changes: Mapping[str, Any], actor: Actor) -> Conversation:
-    """Change its `mode`. A person who chooses `human` becomes its assignee."""
+def conversation_update(
+    *, conversation: Conversation, changes: Mapping[str, Any], actor: Actor, take_from: UUID | None = None
+) -> Conversation:
+    """Change its `mode`. A person who chooses `human` becomes its assignee.
+
+    A person is refused while another has it, unless `take_from` is that user's id.
+    """
     problems = Problems()
     with problems.at("mode"):
         mode = clean_choice(changes["mode"], Mode.values) if "mode" in changes else None
     problems.raise_if_any()
     with writing_in(conversation.workspace_id):
         conversation = locked(conversation)
+        if mode and conversation.assignee_id != take_from:
+            _refuse_if_held(conversation, actor)
         if mode == Mode.HUMAN:
-            hand_to_people(conversation)
-            conversation.assignee = actor.user or conversation.assignee
+            _take(conversation, actor)
             conversation.save()
         elif mode == Mode.AGENT and conversation.mode == Mode.HUMAN:
             if conversation.agent_id is None:
                 raise refusal(NON_FIELD_ERRORS, "agent_gone", _("El agente de esta conversación ya no está aquí."))
             hand_to_agent(conversation)
-            # A program delivers only the replies to messages that it has just posted.
-            if conversation.channel_id or conversation.is_test:
+            if _would_read_a_reply(conversation):
                 answer_waiting(conversation, actor)
         return conversation
+
+
+def conversation_mark_read(*, conversation: Conversation, up_to: int, actor: Actor) -> None:
+    """`up_to` is the sequence of the last message shown. If the customer has written since, it stays unread."""
+    with writing_in(conversation.workspace_id):
+        conversation = locked(conversation)
+        if not conversation.messages.filter(author=Author.CUSTOMER, sequence__gt=up_to).exists():
+            Conversation.objects.filter(pk=conversation.pk).update(is_unread=False)
+
+
+def _refuse_if_held(conversation: Conversation, actor: Actor) -> None:
+    if actor.user and not conversation.is_test and conversation.assignee_id not in (None, actor.user.pk):
+        message = _("Ahora la atiende %(name)s. Para continuar tú, tómala primero.")
+        raise refusal(NON_FIELD_ERRORS, "held", message % {"name": conversation.assignee})
+
+
+def _take(conversation: Conversation, actor: Actor) -> None:
+    hand_to_people(conversation)
+    if actor.user and conversation.assignee_id != actor.user.pk:
+        conversation.assignee, conversation.taken_at = actor.user, timezone.now()
+
+
+def _would_read_a_reply(conversation: Conversation) -> bool:
+    """Otherwise the agent could book something for a customer who is never told."""
+    if conversation.channel_id is None:
+        # A program delivers only the replies to messages that it has just posted.
+        return conversation.is_test
+    return all(answer for _receiver, answer in customer_reachable.send(Conversation, conversation=conversation))
 
 
 def _clean(text: str, external_id: str, problems: Problems) -> tuple[str, str]:

@@ -1,8 +1,11 @@
 """Filters for showing calls and turns."""
 
 import shlex
+from collections.abc import Mapping
+from datetime import datetime
 
 from django import template
+from django.utils import timezone
 
 from studio.web.agents.chat import progress_of
 from studio.web.calls.plots import duration_text
@@ -45,3 +48,15 @@ def as_curl(call: ToolCall) -> str:
     options += [("--data-raw", call.request_body)] if call.request_body else []
     first = ["curl", *(["--globoff"] if "[" in call.url else []), "--request", call.method, call.url]
     return " \\\n  ".join(map(shlex.join, [first, *options]))
+
+
+@register.filter
+def named_in(function_name: str, names: Mapping[str, str]) -> str:
+    """The name that people know a function by, while the agent still has it."""
+    return names.get(function_name) or function_name[:80]
+
+
+@register.filter
+def waited(since: datetime) -> str:
+    minutes = max(1, int((timezone.now() - since).total_seconds() // 60))
+    return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h" if minutes < 48 * 60 else f"{minutes // 1440} d"

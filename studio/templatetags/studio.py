@@ -7,6 +7,7 @@ from django.template import Context
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from agents.conversations.inbox import Tray, count_in
 from studio.web.settings.general import can_create_workspaces
 from studio.web.shared.access import workspace_url
 from studio.web.shared.navigation import section_tabs, sidebar_links
@@ -45,6 +46,7 @@ def sidebar(context: Context) -> dict[str, Any]:
     return {
         "request": request,
         "links": sidebar_links(request),
+        "waiting": count_in(Tray.WAITING, request.user),
         "workspaces": workspaces,
         "namesakes": namesakes(workspaces),
         "can_create_workspaces": can_create_workspaces(request.user),

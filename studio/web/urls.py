@@ -15,6 +15,7 @@ WORKSPACE_PAGES = [
     "contacts.merge",
     "contacts.pages",
     "contacts.properties",
+    "inbox.pages",
     "settings.api_keys",
     "settings.general",
     "settings.members",

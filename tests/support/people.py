@@ -32,6 +32,13 @@ def viewer(workspace):
 
 
 @pytest.fixture
+def operator(workspace):
+    user = User.objects.create_user("operadora@example.com", PASSWORD)
+    Membership.objects.create(workspace=workspace, user=user, role=Role.OPERATOR)
+    return user
+
+
+@pytest.fixture
 def outsider(other_workspace):
     return User.objects.get(membership__workspace=other_workspace)
 

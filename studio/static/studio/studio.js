@@ -122,6 +122,7 @@
     showFailure(wasPressed && !target.matches("[data-safe-to-repeat]") ? "unknown" : "offline");
   }
   document.addEventListener("htmx:sendError", explainFailure);
+  document.addEventListener("htmx:timeout", ({ target }) => showFailure(target.matches("[data-safe-to-repeat]") ? "offline" : "unknown"));
   document.addEventListener("htmx:responseError", explainFailure);
   document.addEventListener("htmx:afterSwap", () => (document.getElementById("request-failed").hidden = true));
 

@@ -16,10 +16,10 @@ from django.utils.translation import gettext as _
 from studio.web.settings.general import WorkspaceForm, can_create_workspaces
 from studio.web.shared.access import signed_in_view
 from studio.web.shared.forms import add_service_errors, submitted
-from studio.web.shared.navigation import SECTIONS
+from studio.web.shared.navigation import sections_for
 from workspaces.actors import Actor, Door
 from workspaces.members import workspaces_of
-from workspaces.models import User
+from workspaces.models import Role, User
 from workspaces.services import workspace_create
 
 _LAST_WORKSPACE_COOKIE = "last_workspace"
@@ -52,11 +52,12 @@ def remember_workspace(get_response: Handler) -> Handler:
 @login_required
 def home(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
-    ids = [str(pk) for pk in workspaces_of(user).values_list("pk", flat=True)]
-    if not ids:
+    roles = {str(pk): role for pk, role in workspaces_of(user).values_list("pk", "membership__role")}
+    if not roles:
         return render(request, "workspaces/none.html", {"can_create": can_create_workspaces(user)})
-    last = request.COOKIES.get(_LAST_WORKSPACE_COOKIE)
-    return redirect(SECTIONS[0].url_name, last if last in ids else ids[0])
+    last = request.COOKIES.get(_LAST_WORKSPACE_COOKIE, "")
+    chosen = last if last in roles else next(iter(roles))
+    return redirect(sections_for(roles[chosen])[0].url_name, chosen)
 
 
 @signed_in_view
@@ -72,7 +73,7 @@ def create_workspace(request: HttpRequest) -> HttpResponse:
             add_service_errors(form, error)
         else:
             messages.success(request, _("Creaste el espacio de trabajo «%(name)s».") % {"name": workspace.name})
-            return redirect(SECTIONS[0].url_name, workspace.pk)
+            return redirect(sections_for(Role.ADMIN)[0].url_name, workspace.pk)
     return render(request, "workspaces/create.html", {"form": form})
 
 

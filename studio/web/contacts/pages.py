@@ -13,7 +13,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
+from studio.web.shared.access import WorkspaceRequest, admin_view, redirect_to, team_view, workspace_url
 from studio.web.shared.editing import EditForm
 from studio.web.shared.forms import add_service_errors, make_read_only, page_of, submitted
 from tools.integrations.models import upcoming_bookings
@@ -96,7 +96,7 @@ def _property_field(definition: PropertyDefinition, value: Any) -> forms.CharFie
     return field
 
 
-@member_view
+@team_view
 def contact_list(request: WorkspaceRequest) -> HttpResponse:
     query = request.GET.get("q", "").strip()
     duplicated = duplicated_contacts()
@@ -127,7 +127,7 @@ def contact_new(request: WorkspaceRequest) -> HttpResponse:
     return render(request, "contacts/form.html", {"form": form})
 
 
-@member_view
+@team_view
 def contact_edit(request: WorkspaceRequest, contact_id: UUID) -> HttpResponse:
     contact = Contact.objects.get(pk=contact_id)
     form = ContactForm(submitted(request), contact)

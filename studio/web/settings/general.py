@@ -11,10 +11,10 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 
 from studio.places import country_choices, time_zone_choices
-from studio.web.shared.access import WorkspaceRequest, member_view, redirect_to
+from studio.web.shared.access import WorkspaceRequest, member_view, redirect_to, team_view
 from studio.web.shared.editing import EditForm
 from studio.web.shared.forms import add_service_errors, make_read_only, submitted
-from studio.web.shared.navigation import SECTIONS
+from studio.web.shared.navigation import sections_for
 from workspaces.members import workspaces_administered_by
 from workspaces.models import User
 from workspaces.services import workspace_update
@@ -44,9 +44,9 @@ class WorkspaceForm(EditForm):
         cast(forms.ChoiceField, self.fields["time_zone"]).choices = zones
 
 
-@member_view
+@team_view
 def workspace_home(request: WorkspaceRequest) -> HttpResponse:
-    return redirect_to(request, SECTIONS[0].url_name)
+    return redirect_to(request, sections_for(request.role)[0].url_name)
 
 
 @member_view

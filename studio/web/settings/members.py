@@ -12,6 +12,7 @@ from django.urls import path, reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 
+from agents.conversations.models import Conversation
 from studio.public_urls import public_url
 from studio.web.settings.invitations import email_invitation
 from studio.web.shared.access import (
@@ -21,6 +22,7 @@ from studio.web.shared.access import (
     redirect_back,
     redirect_to,
     signed_in_view,
+    team_view,
     workspace_url,
 )
 from studio.web.shared.consequences import naming
@@ -40,7 +42,10 @@ class InvitationForm(Form):
         choices=Role.choices,
         initial=Role.VIEWER,
         widget=SegmentedRadio,
-        help_text=_("Un administrador puede cambiarlo todo. Un lector solo consulta."),
+        help_text=_(
+            "Un administrador puede cambiarlo todo. Un operador atiende la Bandeja y ve los contactos, y nada más. "
+            "Un lector solo consulta."
+        ),
     )
 
 
@@ -71,7 +76,8 @@ def member_list(request: WorkspaceRequest) -> HttpResponse:
 def member_role(request: WorkspaceRequest, membership_id: UUID) -> HttpResponse:
     membership, team = Membership.objects.get(pk=membership_id), workspace_url(request, "member-list")
     if request.method != "POST":
-        return _confirm_demotion(request, membership) if membership.role == Role.ADMIN else redirect(team)
+        role = Role.OPERATOR if request.GET.get("rol") == Role.OPERATOR else Role.VIEWER
+        return redirect(team) if membership.role == role else _confirm_role(request, membership, role)
     try:
         membership = member_set_role(membership=membership, role=request.POST.get("role", ""), actor=request.actor)
     except ValidationError as error:
@@ -79,18 +85,27 @@ def member_role(request: WorkspaceRequest, membership_id: UUID) -> HttpResponse:
     else:
         values = {"email": membership.user, "role": membership.get_role_display().lower()}
         messages.success(request, _("%(email)s ahora es %(role)s.") % values)
-    # Making a viewer comes from its confirmation, and not from the list.
+        if membership.user == request.user and membership.role == Role.OPERATOR:
+            return redirect_to(request, "inbox")
+    # The other roles come from their confirmation, and not from the list.
     return redirect_back(request, team) if request.POST.get("role") == Role.ADMIN else redirect(team)
 
 
-def _confirm_demotion(request: WorkspaceRequest, membership: Membership) -> HttpResponse:
-    own = _("Solo podrás consultar. Para volver a hacer cambios, otro administrador tendrá que devolverte el rol.")
+def _confirm_role(request: WorkspaceRequest, membership: Membership, role: Role) -> HttpResponse:
+    if membership.user == request.user:
+        rights = _("Solo podrás consultar.") if role == Role.VIEWER else _("Solo verás la Bandeja y los contactos.")
+        message = f"{rights} {_('Para volver a hacer cambios, otro administrador tendrá que devolverte el rol.')}"
+    elif role == Role.VIEWER:
+        message = str(_("Podrá consultar, pero ya no hacer cambios ni responder en la Bandeja."))
+    else:
+        message = str(_("Podrá responder en la Bandeja y ver los contactos. No verá agentes, herramientas ni claves."))
+    values = {"email": membership.user, "role": role.label.lower()}
     context = {
-        "title": _("¿Hacer lector a %(email)s?") % {"email": membership.user},
-        "message": own if membership.user == request.user else _("Podrá consultar, pero ya no hacer cambios."),
-        "consequences": _consequences(membership),
-        "hidden": {"role": Role.VIEWER},
-        "confirm_label": _("Hacer lector"),
+        "title": _("¿Hacer %(role)s a %(email)s?") % values,
+        "message": message,
+        "consequences": _consequences(membership, keeps_inbox=role == Role.OPERATOR),
+        "hidden": {"role": role},
+        "confirm_label": _("Hacer %(role)s") % values,
         "cancel_url": workspace_url(request, "member-list"),
     }
     return render(request, "confirm.html", context)
@@ -114,7 +129,7 @@ def member_delete(request: WorkspaceRequest, membership_id: UUID) -> HttpRespons
     return render(request, "confirm.html", context)
 
 
-@member_view
+@team_view
 def _confirm_leaving(request: WorkspaceRequest) -> HttpResponse:
     membership = Membership.objects.get(user=request.user)
     context = {
@@ -122,7 +137,7 @@ def _confirm_leaving(request: WorkspaceRequest) -> HttpResponse:
         "message": _("Perderás el acceso de inmediato. Para volver necesitarás otra invitación."),
         "consequences": _consequences(membership),
         "confirm_label": _("Salir del equipo"),
-        "cancel_url": workspace_url(request, "member-list"),
+        "cancel_url": workspace_url(request, "inbox" if request.is_operator else "member-list"),
     }
     return render(request, "confirm.html", context)
 
@@ -173,12 +188,14 @@ def _remove(request: HttpRequest, membership: Membership, actor: Actor, done: st
     return redirect("member-list", membership.workspace_id)
 
 
-def _consequences(membership: Membership) -> list[object]:
+def _consequences(membership: Membership, *, keeps_inbox: bool = False) -> list[object]:
     sent = pending_invitations().filter(invited_by=membership.user).order_by("email")
     lost = _("Las invitaciones pendientes que creó esta cuenta dejarán de funcionar: %(names)s.")
     consequences: list[object] = [*naming(lost, sent)]
     if membership.role == Role.ADMIN and ApiKey.objects.filter(revoked_at=None).exists():
         consequences.append(_("Las claves de API siguen funcionando: revoca las que ya no deban usarse."))
+    if not keeps_inbox and Conversation.objects.filter(assignee=membership.user).exists():
+        consequences.append(_("Las conversaciones que atiende quedarán libres en la Bandeja, para que otro las tome."))
     return consequences
 
 

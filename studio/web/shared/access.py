@@ -1,6 +1,6 @@
 """The entrance to every page of a workspace."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial, wraps
 from typing import Any
 from uuid import UUID
@@ -20,7 +20,7 @@ from studio.web.shared.repeats import answer_if_done, only_once
 from studio.web.shared.tickets import ticket_holder
 from studio.web.shared.unsaved import sign_in_first, with_kept_form
 from workspaces.actors import Actor, Door
-from workspaces.models import Membership, Role, User, Workspace
+from workspaces.models import ATTENDING_ROLES, Membership, Role, User, Workspace
 from workspaces.scoping import in_workspace
 
 View = Callable[..., HttpResponse]
@@ -31,7 +31,10 @@ class WorkspaceRequest(HttpRequest):
     htmx: HtmxDetails
     workspace: Workspace
     actor: Actor
+    role: Role
     can_edit: bool
+    can_attend: bool
+    is_operator: bool
 
 
 def signed_in_view(view: View) -> View:
@@ -64,13 +67,23 @@ def _after_the_session(request: HttpRequest) -> HttpResponse:
 
 
 def member_view(view: View) -> View:
-    """Any member may read the page; only an admin may send it anything but a GET."""
-    return _workspace_view(view, viewers_may_read=True)
+    """Admins and viewers may read the page; only an admin may send it anything but a GET. Operators are refused."""
+    return _workspace_view(view, readers=(Role.ADMIN, Role.VIEWER))
+
+
+def team_view(view: View) -> View:
+    """A `member_view` that operators may read too, so it must show no prompt, tool, credential, key or call."""
+    return _workspace_view(view, readers=tuple(Role))
+
+
+def inbox_view(view: View) -> View:
+    """A `team_view` to which operators may also post."""
+    return _workspace_view(view, readers=tuple(Role), writers=ATTENDING_ROLES)
 
 
 def admin_view(view: View) -> View:
     """Only the workspace's admins may open the page."""
-    return _workspace_view(view, viewers_may_read=False)
+    return _workspace_view(view, readers=(Role.ADMIN,))
 
 
 def workspace_url(request: WorkspaceRequest, name: str, *args: Any) -> str:
@@ -86,15 +99,17 @@ def redirect_back(request: HttpRequest, otherwise: str) -> HttpResponse:
     return redirect(previous_page(request) or otherwise)
 
 
-def _workspace_view(view: View, *, viewers_may_read: bool) -> View:
+def _workspace_view(view: View, *, readers: Collection[Role], writers: Collection[Role] = (Role.ADMIN,)) -> View:
     @wraps(view)
     def enter(request: Any, workspace_id: UUID, **kwargs: Any) -> HttpResponse:
         with in_workspace(workspace_id):
             membership = get_object_or_404(Membership.objects.select_related("workspace"), user=request.user)
             request.workspace = membership.workspace
             request.actor = Actor(Door.STUDIO, request.user)
-            request.can_edit = membership.role == Role.ADMIN
-            if not request.can_edit and not (viewers_may_read and request.method in ("GET", "HEAD")):
+            request.role = role = Role(membership.role)
+            request.can_edit, request.can_attend = role == Role.ADMIN, role in ATTENDING_ROLES
+            request.is_operator = role == Role.OPERATOR
+            if role not in (readers if request.method in ("GET", "HEAD") else writers):
                 raise PermissionDenied
             try:
                 with timezone.override(request.workspace.zone):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from django.utils.translation import gettext_lazy as _
 
 from studio.web.shared.access import WorkspaceRequest, workspace_url
+from workspaces.models import Role
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -16,6 +17,7 @@ class Tab:
     label: "StrOrPromise"
     url_name: str
     admins_only: bool = False
+    for_operators: bool = False
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Section:
     icon: str
     url_name: str
     tabs: tuple[Tab, ...] = ()
+    for_operators: bool = False
+    starts_group: bool = False
 
 
 TOOL_TABS = (
@@ -35,7 +39,7 @@ CALL_TABS = (
     Tab(_("Registro"), "call-list"),
 )
 CONTACT_TABS = (
-    Tab(_("Contactos"), "contact-list"),
+    Tab(_("Contactos"), "contact-list", for_operators=True),
     Tab(_("Propiedades"), "property-list"),
     Tab(_("Acciones"), "action-list"),
 )
@@ -46,16 +50,17 @@ SETTINGS_TABS = (
     Tab(_("Claves de API"), "api-key-list", admins_only=True),
     Tab(_("Conservación"), "retention-settings"),
 )
-# A workspace opens on the first section.
+# In groups: building agents, attending customers, looking back, and settings.
 SECTIONS = (
     Section(_("Agentes"), "agent", "agent-list"),
     Section(_("Canales"), "globe", "channel-list"),
     Section(_("Biblioteca"), "tool", "tool-list", TOOL_TABS),
     Section(_("Integraciones"), "plug", "integration-list"),
-    Section(_("Conversaciones"), "chat", "conversation-list"),
+    Section(_("Bandeja"), "inbox", "inbox", for_operators=True, starts_group=True),
+    Section(_("Contactos"), "contact", "contact-list", CONTACT_TABS, for_operators=True),
+    Section(_("Conversaciones"), "chat", "conversation-list", starts_group=True),
     Section(_("Llamadas"), "activity", "call-overview", CALL_TABS),
-    Section(_("Contactos"), "contact", "contact-list", CONTACT_TABS),
-    Section(_("Ajustes"), "settings", "workspace-settings", SETTINGS_TABS),
+    Section(_("Ajustes"), "settings", "workspace-settings", SETTINGS_TABS, starts_group=True),
 )
 
 
@@ -66,9 +71,17 @@ class Link:
     is_current: bool
 
 
+def sections_for(role: str) -> list[Section]:
+    """A workspace opens on the first."""
+    return [section for section in SECTIONS if section.for_operators or role != Role.OPERATOR]
+
+
 def sidebar_links(request: WorkspaceRequest) -> list[Link]:
     current, _tab = _place(request)
-    return [Link(section, workspace_url(request, section.url_name), section is current) for section in SECTIONS]
+    return [
+        Link(section, workspace_url(request, section.url_name), section is current)
+        for section in sections_for(request.role)
+    ]
 
 
 def section_tabs(request: WorkspaceRequest) -> list[Link]:
@@ -76,7 +89,7 @@ def section_tabs(request: WorkspaceRequest) -> list[Link]:
     return [
         Link(tab, workspace_url(request, tab.url_name), tab is current)
         for tab in (section.tabs if section else ())
-        if request.can_edit or not tab.admins_only
+        if (request.can_edit or not tab.admins_only) and (tab.for_operators or not request.is_operator)
     ]
 
 

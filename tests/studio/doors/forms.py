@@ -10,7 +10,14 @@ from tests.support.pages import form_data, forms_in
 from tests.support.routes import routes
 
 # htmx sends these, so their page stays as it is whatever the answer.
-SENT_IN_PLACE = {"agent-diagnosis", "model-check", "tool-filter-preview", "tool-signing-secret", "tool-test"}
+SENT_IN_PLACE = {
+    "agent-diagnosis",
+    "inbox-read",
+    "model-check",
+    "tool-filter-preview",
+    "tool-signing-secret",
+    "tool-test",
+}
 
 
 @dataclass(frozen=True)

@@ -126,6 +126,10 @@ PAGES = {
     "credential-list": Sample(),
     "delivery-detail": Sample(),
     "delivery-resend": button(),
+    "inbox": Sample(query={"ver": "todas"}),
+    "inbox-conversation": form({"text": "Hola"}),
+    "inbox-mode": button({"mode": "human"}),
+    "inbox-read": button({"up_to": "999"}),
     "integration-authorize": button(inert=True),
     "integration-booking": button({"calendar_ids": GENERAL, "confirm_writes": "on"}),
     "integration-connect": admin_form({"store_id": STORE, "access_token": TiendaNubeServer.TOKEN}),
@@ -172,6 +176,9 @@ PAGES = {
     "workspace-home": Sample(),
     "workspace-settings": form({**NAME, "time_zone": "America/Lima", "country": "PE"}),
 }
+# All that an operator may read, and post to. Any other page, a new one included, refuses them.
+OPERATORS_POST = {"inbox-conversation", "inbox-mode", "inbox-read", "member-leave"}
+OPERATORS_READ = {"contact-edit", "contact-list", "inbox", "workspace-home", *OPERATORS_POST}
 
 API = {
     "api-action-detail": Sample(ROW, NAME),

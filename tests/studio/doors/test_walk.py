@@ -10,7 +10,17 @@ from django.apps import apps
 from studio.mcp.server import OPERATIONS
 from studio.support.site import site as admin_site
 from tests.studio.doors.looking import whole
-from tests.studio.doors.samples import API, MCP, MCP_WRITES, OUTSIDE, PAGES, Sample, filled
+from tests.studio.doors.samples import (
+    API,
+    MCP,
+    MCP_WRITES,
+    OPERATORS_POST,
+    OPERATORS_READ,
+    OUTSIDE,
+    PAGES,
+    Sample,
+    filled,
+)
 from tests.studio.doors.walking import MARK, METHODS, READS, Request, Visitor, mixtures, undone
 from tests.support.api_client import McpClient, make_key
 from tests.support.routes import routes
@@ -88,18 +98,21 @@ def test_a_superuser_reaches_each_row_in_the_admin(ours, root):
 
 
 def may_read(role, route):
+    if role == "operator":
+        return route.door == "studio" and route.name in {*OPERATORS_READ, *OUTSIDE}
     if role == "viewer":
         return route.door == "studio" and not SAMPLES.get(route.name, Sample()).admins_only
     return role == "read-only key" and route.door == "api"
 
 
-@pytest.mark.parametrize("role", ["stranger", "viewer", "read-only key", "another workspace's admin"])
+@pytest.mark.parametrize("role", ["stranger", "viewer", "operator", "read-only key", "another workspace's admin"])
 def test_nobody_reads_or_changes_more_than_their_role_allows(
-    role, ours, watch, workspace, viewer, outsider, other_workspace, worker
+    role, ours, watch, workspace, viewer, operator, outsider, other_workspace, worker
 ):
     visitor = {
         "stranger": Visitor(),
         "viewer": Visitor(viewer),
+        "operator": Visitor(operator),
         "read-only key": Visitor(key=make_key(workspace, can_write=False)),
         "another workspace's admin": Visitor(outsider, make_key(other_workspace)),
     }[role]
@@ -111,7 +124,13 @@ def test_nobody_reads_or_changes_more_than_their_role_allows(
         for method in METHODS:
             if (role, route.name, method) == ("viewer", "member-leave", "POST"):
                 continue
+            if role == "operator" and route.name in OPERATORS_POST and method == "POST":
+                with undone():
+                    assert request.send(client, method).status_code < 400, route.name
+                continue
             response = request.send(client, method)
+            if role == "operator" and route.name in PAGES.keys() - OPERATORS_READ:
+                assert response.status_code == 403, (route.name, method)
             allowed = may_read(role, route) and (method in READS or route.name in {*OUTSIDE, "member-leave"})
             if not allowed and (leak := watch.given_away(whole(response), request)):
                 faults.append((route.pattern, method, leak))

@@ -1,0 +1,1 @@
+"""Bandeja: where people answer customers."""
