@@ -7,7 +7,7 @@ import time
 
 from benchmarks import figures, machine
 from benchmarks.bench import new_bench
-from benchmarks.rows import cache, crowd, flood, history, memory, pages, peers
+from benchmarks.rows import cache, crowd, flood, history, inbox, memory, pages, peers
 
 ROWS = {
     "request": peers.request,
@@ -16,6 +16,7 @@ ROWS = {
     "crowd": crowd.crowd,
     "flood": flood.flood,
     "pages": pages.pages,
+    "inbox": inbox.inbox,
     "history": history.history,
     "memory": memory.memory,
     "cache": cache.cache,
