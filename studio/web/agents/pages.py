@@ -17,9 +17,18 @@ from django.views.decorators.http import require_POST
 from agents.diagnostics import apply_fix, diagnose, suggest
 from agents.limits import MAX_PROMPT_CHARS
 from agents.model_access import effective_model, model_label, own_keys
-from agents.models import CONTACT_ACCESS_FIELDS, OWN_SERVER, SIMULATOR, Agent, split_model
+from agents.models import (
+    CONTACT_ACCESS_FIELDS,
+    OWN_SERVER,
+    SIMULATOR,
+    STANDARD_FALLBACK,
+    STANDARD_HANDOFF,
+    Agent,
+    split_model,
+)
 from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS
-from agents.services import agent_create, agent_delete, agent_update
+from agents.services import HANDOFF_FIELDS, agent_create, agent_delete, agent_update
+from studio.operations.team_mail import has_mail_server
 from studio.web.agents.move import channel_warnings
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.changes import adopt_current_version, is_stale
@@ -65,6 +74,34 @@ class AgentForm(Form):
         required=False,
         widget=forms.TextInput({**CODE_INPUT, "list": "suggested-fallback-models"}),
     )
+    handoff = forms.BooleanField(
+        label=_("Cuando el cliente lo pide, o el agente no puede resolverlo"),
+        required=False,
+        help_text=_("El agente recibe la función transfer_to_human. En el prompt puedes decirle cuándo usarla."),
+    )
+    handoff_on_failure = forms.BooleanField(
+        label=_("Cuando un fallo le impide responder"),
+        required=False,
+        help_text=_("Por ejemplo, si el proveedor de IA se cae. Solo en los canales."),
+    )
+    handoff_message = forms.CharField(
+        label=_("Mensaje al pasar a una persona"),
+        required=False,
+        widget=forms.Textarea({"rows": 2, "placeholder": STANDARD_HANDOFF}),
+        help_text=_("Un buen lugar para tu horario de atención. Si lo dejas vacío, se usa el del ejemplo."),
+    )
+    fallback_message = forms.CharField(
+        label=_("Mensaje si falla"),
+        required=False,
+        widget=forms.Textarea({"rows": 2, "placeholder": STANDARD_FALLBACK}),
+        help_text=_("Lo lee el cliente de un canal cuando el agente no puede responder. Nunca ve el error."),
+    )
+    return_after_minutes = forms.IntegerField(
+        label=_("Minutos hasta volver al agente"),
+        required=False,
+        widget=forms.TextInput({"inputmode": "numeric", "autocomplete": "off"}),
+        help_text=_("Si nadie le responde al cliente en ese tiempo, el agente sigue. Vacío: espera a una persona."),
+    )
 
     def __init__(self, data: QueryDict | None, agent: Agent | None) -> None:
         initial: dict[str, Any] = {}
@@ -72,8 +109,9 @@ class AgentForm(Form):
             initial = {"version": agent.version, "name": agent.name, "prompt": agent.prompt}
             initial["provider"], initial["model"] = split_model(agent.model)
             initial["fallback_provider"], initial["fallback_model"] = split_model(agent.fallback_model)
+            initial |= {name: getattr(agent, name) for name in HANDOFF_FIELDS}
         super().__init__(data, initial=initial)
-        keys = own_keys()
+        keys, self.has_mail_server = own_keys(), has_mail_server()
         self.own_server_model = effective_model(OWN_SERVER, keys)[1]
         automatic = _("Automático: %(model)s") % {"model": model_label(*effective_model("", keys))}
         self.fields["provider"].choices = [("", automatic), *PROVIDER_LABELS.items()]  # type: ignore[attr-defined]
@@ -93,6 +131,9 @@ class AgentForm(Form):
     def uses_contact_data(self) -> bool:
         return any(map(self._ticked, CONTACT_ACCESS_FIELDS))
 
+    def uses_handoff(self) -> bool:
+        return any(self[name].value() for name in HANDOFF_FIELDS)
+
     def values(self) -> dict[str, Any]:
         typed = self.cleaned_data
         return {
@@ -100,6 +141,7 @@ class AgentForm(Form):
             "prompt": typed["prompt"],
             "model": _named(typed["provider"], typed["model"]),
             "fallback_model": _named(typed["fallback_provider"], typed["fallback_model"]),
+            **{name: typed[name] for name in HANDOFF_FIELDS},
             **{field: self._ticked(field) for field in CONTACT_ACCESS_FIELDS},
         }
 

@@ -29,6 +29,11 @@ _FIELD_LABELS: dict[str, Any] = {
     "fallback_model": _("Modelo de respaldo"),
     "reads_contact": _("Datos del contacto que puede leer"),
     "writes_contact": _("Datos del contacto que puede guardar"),
+    "handoff": _("Pasar a una persona si lo piden"),
+    "handoff_on_failure": _("Pasar a una persona si falla"),
+    "handoff_message": _("Mensaje al pasar a una persona"),
+    "fallback_message": _("Mensaje si falla"),
+    "return_after_minutes": _("Minutos hasta volver al agente"),
     "enabled": _("Activa"),
 }
 _SETTING_LABELS: dict[str, Any] = {

@@ -16,7 +16,7 @@ from tests.support.model_server import call, fail, say
 from tests.support.pages import url
 from workspaces.actors import SYSTEM, Actor, Door
 
-PAGES = ["conversation-detail"]
+PAGES = ["conversation-detail", "inbox-conversation"]
 
 
 @pytest.fixture
