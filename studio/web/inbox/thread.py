@@ -5,7 +5,9 @@ from typing import Any
 from django.utils.text import capfirst
 
 from agents.channels import outbox
+from agents.channels.kinds import service_of
 from agents.channels.models import Address
+from agents.channels.protocol import WINDOW_CLOSED, window_closed
 from agents.conversations.models import Conversation
 from agents.conversations.transcripts import openings
 from agents.functions import agent_functions
@@ -30,6 +32,7 @@ def thread(request: WorkspaceRequest, conversation: Conversation) -> dict[str, A
         "channel_label": channel_label(conversation),
         "address": address,
         "window_ends_at": address and outbox.window_ends_at(address),
+        "why_closed": address and window_closed(service_of(address.channel).staff_window(address.channel)).reason,
         "obstacle": _obstacle(request, conversation, address),
         "details": _details(conversation.contact) if conversation.contact else [],
         **_messages(request, conversation),
@@ -45,7 +48,7 @@ def _obstacle(request: WorkspaceRequest, conversation: Conversation, address: Ad
         return "channel_gone"
     if conversation.assignee_id not in (None, request.user.pk):
         return "held"
-    return outbox.WINDOW_CLOSED if address and not outbox.window_is_open(address) else ""
+    return WINDOW_CLOSED if address and not outbox.window_is_open(address) else ""
 
 
 def _messages(request: WorkspaceRequest, conversation: Conversation) -> dict[str, Any]:

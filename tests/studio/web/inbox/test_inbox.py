@@ -161,6 +161,7 @@ def test_a_customer_out_of_reach_gets_no_reply_and_no_turn(desk, chat, channel, 
     press(desk, chat, mode="human")
     if cause == "window":
         monkeypatch.setattr(web, "WINDOW", timedelta(hours=24))
+        monkeypatch.setattr(web, "staff_window", lambda channel: web.WINDOW)
         Address.objects.update(last_wrote_at=timezone.now() - timedelta(hours=25))
     else:
         channel_delete(channel=channel, actor=SYSTEM)

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from agents.channels.models import Address, Send
-from agents.conversations.models import Conversation
+from agents.conversations.models import Conversation, Message
 from agents.conversations.services import conversation_update, reply_post
 from agents.models import STANDARD_FALLBACK
 from tests.agents.channels.helpers import make_channel, run_turns, write
@@ -89,6 +89,14 @@ def test_a_longer_transcript_takes_no_more_queries(name, studio, workspace, chan
             studio.get(url(workspace, name, message.conversation_id))
         counts.append(len(queries))
     assert counts[1] == counts[2]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_an_edit_and_a_reaction_are_shown(name, studio, workspace, channel):
+    message = write(channel, "El jueves")
+    Message.objects.update(edited_at=message.created_at, reaction="👍")
+    page = words(studio.get(url(workspace, name, message.conversation_id)))
+    assert "Editado El jueves Reacción del cliente: 👍" in page
 
 
 def test_a_tester_sees_the_handover_writes_on_and_hands_back(studio, workspace, agent, model_server):
