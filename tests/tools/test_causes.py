@@ -9,8 +9,8 @@ from tools.models import Outcome, ToolCall
 def test_every_failure_has_a_cause_of_its_own_and_nothing_else_has_one():
     causes = {outcome: likely_cause(ToolCall(outcome=outcome)) for outcome in Outcome.values}
 
-    assert {outcome for outcome, cause in causes.items() if not cause} == {"queued", "sending", "success"}
-    assert len(set(causes.values())) == len(causes) - 2
+    assert {outcome for outcome, cause in causes.items() if not cause} == {"queued", "sending", "success", "asked"}
+    assert len(set(causes.values())) == len(causes) - 3
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,9 @@ def test_messages_without_a_turn_are_read_and_remembered_in_their_place(chat, mo
     add(chat, "staff", "Sí, gratis")
     answer(chat, "Genial")
     said = ["Tu cita es mañana", "Confirmo", "Anotado", "¿Hay parking?", "Sí, gratis", "Genial"]
-    assert [text for _role, text in shown(model_server.requests[-1])][-6:] == said
+    request = model_server.requests[-1]
+    assert [text.partition("\n\n[System note")[0] for _role, text in shown(request)][-6:] == said
+    assert ["A person on the business's team" in note for note in request.notes] == [True]
     assert [line.text for line in lines_of(chat, limit=6)] == said
 
 

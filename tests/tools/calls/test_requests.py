@@ -1,10 +1,10 @@
 import json
-import uuid
 from unittest.mock import ANY
 
 import pytest
 
-from tests.support.builders import make_contact, make_tool
+from tests.support.builders import make_agent, make_contact, make_tool, start_chat
+from tests.support.call_rows import log_turn
 from tests.tools.helpers import (
     ANY_ARGUMENTS,
     added_headers,
@@ -129,12 +129,13 @@ def test_a_path_parameter_cannot_be_empty_or_climb(workspace, endpoint):
 
 def test_the_idempotency_key_repeats_only_for_the_same_call_in_the_same_turn(workspace, endpoint):
     tool, other = (make_tool(workspace, endpoint.url(), function_name=name, jsonSchema=ANY_ARGUMENTS) for name in "ab")
-    turn = uuid.uuid4()
+    chat = start_chat(make_agent(workspace))
+    turn, next_turn = (log_turn(chat, status="running").pk for _ in range(2))
     call_now(tool, '{"a":1,"b":2}', turn_id=turn)
     call_now(tool, '{ "b": 2, "a": 1 }', turn_id=turn)
     call_now(tool, '{"a":1,"b":3}', turn_id=turn)
     call_now(other, '{"a":1,"b":2}', turn_id=turn)
-    call_now(tool, '{"a":1,"b":2}', turn_id=uuid.uuid4())
+    call_now(tool, '{"a":1,"b":2}', turn_id=next_turn)
     call_now(tool, '{"a":1,"b":2}')
     call_now(tool, '{"a":1,"b":2}')
     keys = [request.headers["Idempotency-Key"] for request in endpoint.requests]

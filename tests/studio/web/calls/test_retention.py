@@ -147,8 +147,9 @@ def test_deleting_a_contact_leaves_none_of_their_data(workspace, worker, endpoin
 
     assert tables_holding("Zenobia") == set()
     assert tables_holding("Wenceslao") == holders
+    # Rows are locked and deleted by their ids, so a long history is never held in memory.
     loaded = " ".join(query["sql"] for query in queries if query["sql"].startswith("SELECT"))
-    assert not re.search(r'conversations_message|tools_toolcall|"reply"', loaded)
+    assert not re.search(r'"text"|"result"|"reply"', loaded)
 
 
 SEED = """
