@@ -20,6 +20,11 @@ def sign_in(page, url, account):
     page.keyboard.press("Enter")
 
 
+def open_with_scripts(page, link):
+    page.get_by_role("link", name=link).click()
+    page.wait_for_load_state()
+
+
 @pytest.mark.stack
 def test_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, page):
     """In production mode behind nginx, on PostgreSQL, Redis and a separate worker process, with the real OpenAI SDK."""
@@ -43,7 +48,7 @@ def test_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, pa
         expect(page.get_by_role("link", name="ana@example.com")).to_be_visible()
 
         page.get_by_role("link", name="Agentes").click()
-        page.get_by_role("link", name="Nuevo agente").click()
+        open_with_scripts(page, "Nuevo agente")
         page.get_by_label("Nombre").fill("Ventas")
         page.get_by_label("Prompt").fill("Usa consultar_pedido.")
         page.get_by_label("Proveedor", exact=True).select_option("OpenAI")
@@ -51,7 +56,7 @@ def test_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, pa
 
         page.get_by_role("link", name="Herramientas", exact=True).click()
         page.get_by_role("link", name="Herramientas Personalizadas").click()
-        page.get_by_role("link", name="Agregar Herramienta").click()
+        open_with_scripts(page, "Agregar Herramienta")
         page.get_by_label("Nombre de la Herramienta").fill("Consultar pedido")
         expect(page.get_by_label("Nombre de la Función")).to_have_value("consultar_pedido")
         page.get_by_label("Descripción").fill("Busca un pedido por su número.")
@@ -65,7 +70,7 @@ def test_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, pa
         page.get_by_role("button", name="Crear Herramienta").click()
         expect(page.get_by_role("switch", name="Activa: Consultar pedido")).to_be_checked()
 
-        page.get_by_role("link", name="Chat de prueba").click()
+        open_with_scripts(page, "Chat de prueba")
         page.get_by_label("Contacto", exact=True).select_option("ana@example.com")
         page.get_by_label("Mensaje", exact=True).fill("¿Dónde está mi pedido 1042?")
         page.get_by_role("button", name="Enviar").click()
