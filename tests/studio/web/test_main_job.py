@@ -49,7 +49,7 @@ def test_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, pa
 
         page.get_by_role("link", name="Agentes").click()
         open_with_scripts(page, "Nuevo agente")
-        page.get_by_label("Nombre").fill("Ventas")
+        page.get_by_role("textbox", name="Nombre").fill("Ventas")
         page.get_by_label("Prompt").fill("Usa consultar_pedido.")
         page.get_by_label("Proveedor", exact=True).select_option("OpenAI")
         page.get_by_role("button", name="Crear agente").click()
@@ -87,3 +87,5 @@ def test_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, pa
         assert "token-de-la-tienda" not in page.content() + stack.logs
         assert page.url.startswith(nginx.url)
         assert {cookie["secure"] for cookie in page.context.cookies()} == {True}
+        # It would go on polling a server that has stopped.
+        page.close()
