@@ -7,6 +7,7 @@ from rest_framework import serializers
 from agents.channels.models import Channel, Kind
 from agents.channels.services import channel_create, channel_delete, channel_update
 from studio.api.base import ModelResource, Services
+from studio.api.meta_channels import MetaFields, TemplateActions, meta_values
 from studio.errors import Json, to_camel
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer
@@ -15,6 +16,8 @@ from studio.serializers.lists import Filter, FilterSet
 
 def own_values(channel: Channel, request: Any) -> Json:
     """What a channel shows beside the fields that all kinds share."""
+    if channel.kind != Kind.WEB:
+        return meta_values(channel, request)
     return {}
 
 
@@ -33,6 +36,9 @@ class ChannelSerializer(ModelSerializer):
             "merge_seconds": "Messages that are closer together than this get one reply.",
             "problem": "What an admin must fix before anything can be sent, in Spanish. Usually empty.",
         }
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | MetaFields().get_fields()
 
     def to_representation(self, channel: Channel) -> Json:
         own = own_values(channel, self.context["request"])
@@ -53,7 +59,7 @@ class ChannelFilters(FilterSet):
     agent_id = Filter(strict.UUIDField(help_text="Answered by this agent."))
 
 
-class ChannelViewSet(ModelResource):
+class ChannelViewSet(TemplateActions, ModelResource):
     model = Channel
     services = Services("channel", channel_create, channel_update, channel_delete)
     serializer_class = ChannelSerializer

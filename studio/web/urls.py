@@ -9,6 +9,7 @@ WORKSPACE_PAGES = [
     "calls.conversations",
     "calls.overview",
     "calls.pages",
+    "channels.meta",
     "channels.pages",
     "channels.web_chat",
     "contacts.actions",

@@ -13,6 +13,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from agents.channels.inbound import receive_message
+from agents.channels.models import Channel
 from agents.channels.protocol import Incoming, Sender
 from agents.channels.services import channel_create
 from agents.conversations.services import conversation_start
@@ -21,6 +22,7 @@ from agents.services import agent_update
 from agents.usage.models import ModelRequest
 from tests.support.builders import make_agent, make_contact, make_tool, run, send_message, start_chat
 from tests.support.endpoint import Reply
+from tests.support.meta_server import APP_SECRET, BUSINESS, NUMBER, WhatsAppServer
 from tests.support.people import PASSWORD
 from tests.support.routes import routes
 from tools.actions.models import Delivery
@@ -35,6 +37,7 @@ from tools.services import tool_update
 from workspaces.actors import Actor, Door
 from workspaces.api_keys import api_key_create
 from workspaces.contacts.services import contact_update, property_definition_create
+from workspaces.encryption import Secret
 from workspaces.invitations import invitation_create
 from workspaces.models import Membership, Role, User
 from workspaces.scoping import in_workspace
@@ -81,6 +84,7 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         rows["channel_chat"] = receive_message(
             rows["channel"], Incoming(visitor, "1", marked("Hola"), timezone.now())
         ).conversation
+        rows |= _meta_channels(rows, marked)
         ModelRequest.objects.create(workspace=workspace, model=marked("openai:gpt"), paid_by="workspace", duration_ms=1)
         worker.drain()
         rows["delivery"] = Delivery.objects.get()
@@ -98,6 +102,18 @@ def page_addresses(ids, client):
             address = route.address(ids)
             if client.get(address).status_code == 200:
                 yield route.name, address
+
+
+def _meta_channels(rows, marked):
+    """Stored directly, so that no stand-in for Meta is needed."""
+    secrets = Secret.seal({"access_token": WhatsAppServer.TOKEN, "app_secret": APP_SECRET})
+    shared = {"workspace": rows["workspace"], "agent": rows["agent"], "name": marked("Meta"), "secrets": secrets}
+    number = {"businessAccountId": BUSINESS, "displayPhoneNumber": "+54 9 11 0000-0000"}
+    whatsapp = Channel.objects.create(kind="whatsapp", account_id=NUMBER, settings=number, **shared)
+    instagram = Channel.objects.create(kind="instagram", account_id="1784", settings={"username": "aurora"}, **shared)
+    sender, long_ago = Sender(phone=rows["contact"].whatsapp_number), timezone.now() - timedelta(days=2)
+    chat = receive_message(whatsapp, Incoming(sender, "wamid.1", marked("Hola"), long_ago)).conversation
+    return {"whatsapp_channel": whatsapp, "instagram_channel": instagram, "whatsapp_chat": chat}
 
 
 def _team(workspace, actor, marked):

@@ -21,6 +21,11 @@ API_ROWS = {
 }
 # The rows of the parameters that are not named after theirs.
 _ROWS = {
+    ("api-channel-send", "pk"): "whatsapp_channel",
+    ("api-channel-templates", "pk"): "whatsapp_channel",
+    ("channel-check", "channel_id"): "whatsapp_channel",
+    ("channel-instagram-edit", "channel_id"): "instagram_channel",
+    ("channel-whatsapp-edit", "channel_id"): "whatsapp_channel",
     ("agent-restore", "history_id"): "agent_version",
     ("tool-restore", "history_id"): "tool_version",
     ("test-hand-back", "conversation_id"): "test_chat",
@@ -47,7 +52,7 @@ class Route:
         return reverse(self.name, kwargs={name: ids[self._row(name)] for name in self.parameters})
 
     def _row(self, parameter):
-        if parameter == "pk":
+        if parameter == "pk" and (self.name, parameter) not in _ROWS:
             return API_ROWS[self.pattern.split("/")[2]]
         return _ROWS.get((self.name, parameter), parameter.removesuffix("_id"))
 

@@ -74,9 +74,9 @@ def checking(field: str, message: str) -> Iterator[None]:
     except NotSent as error:
         if error.retry or error.code == "unreachable":
             raise refusal(NON_FIELD_ERRORS, "unreachable", no_answer()) from None
-        if error.code in ("0", "190"):
+        if error.code in ("0", "190", "no_token"):
             message = _("Meta no acepta este token. Puede estar incompleto o haber vencido.")
-            raise refusal("access_token", "token_rejected", message) from None
+            raise refusal(field if field == NON_FIELD_ERRORS else "access_token", "token_rejected", message) from None
         raise refusal(field, "rejected", f"{message} ({_('código de Meta')}: {error.code})") from None
 
 

@@ -6,8 +6,9 @@ from agents.channels.meta.buttons import buttons_for
 from agents.channels.meta.text import converted, split
 from agents.channels.models import Address, Send
 from agents.channels.protocol import Json, MaybeSent, NotSent
-from agents.channels.whatsapp.client import NOT_ON_TEST_LIST, client
+from agents.channels.whatsapp.client import NOT_ON_TEST_LIST, TEMPLATE_CODES, client
 from agents.channels.whatsapp.events import PLACEHOLDER
+from agents.channels.whatsapp.templates import forget_templates
 from workspaces.contacts.identities import phone_spellings
 
 _MAX_TEXT = 4096
@@ -35,6 +36,8 @@ def send(send: Send) -> str:
         # A test number's list holds Argentine and Mexican mobiles without their extra digit.
         if refusal.code == str(NOT_ON_TEST_LIST) and (others := phone_spellings(phone)[1:]):
             return _post(send, {"to": others[0]})
+        if refusal.code in map(str, TEMPLATE_CODES):
+            forget_templates(send.address.channel)
         raise
 
 

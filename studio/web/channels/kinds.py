@@ -32,6 +32,8 @@ KINDS: dict[str, KindPages] = {
         KindPages(
             Kind.WEB, "globe", _("Un enlace para compartir y un botón de chat para tu sitio. Listo al instante.")
         ),
+        KindPages(Kind.WHATSAPP, "phone", _("El número de tu negocio, con notas de voz, fotos y recordatorios.")),
+        KindPages(Kind.INSTAGRAM, "camera", _("Los mensajes directos de tu cuenta profesional.")),
     ]
 }
 

@@ -19,7 +19,8 @@ def mcp(site, api):
 
 
 @pytest.fixture
-def fill(endpoint, ghl, store, model_server, worker):
+def fill(endpoint, ghl, store, whatsapp, instagram, model_server, worker):
+    whatsapp.add_template("saludo", f"Hola {MARK}")
     return lambda workspace, admin, mark="": populate(
         workspace, admin, endpoint=endpoint, ghl=ghl, store=store, worker=worker, mark=mark
     )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from tests.support.gohighlevel_server import GENERAL
+from tests.support.meta_server import APP_SECRET, BUSINESS, SECOND_NUMBER, InstagramServer, WhatsAppServer
 from tests.support.tiendanube_server import STORE, TiendaNubeServer
 
 
@@ -55,6 +56,9 @@ CURL = "curl https://api.example.com/pedidos"
 OPENAPI = "openapi: 3.0.0\nservers: [url: 'https://api.example.com']\npaths:\n  /a:\n    get:\n      summary: Lista"
 CALL_FILTERS = {"toolId": "{tool}", "agentId": "{agent}", "conversationId": "{conversation}", "contactId": "{contact}"}
 LOG_FILTERS = {"agente": "{agent}", "herramienta": "{tool}", "contacto": "{contact}"}
+INSTAGRAM = {**NAME, "agent_id": "{agent}", "access_token": InstagramServer.TOKEN, "app_secret": APP_SECRET}
+WHATSAPP = INSTAGRAM | {"access_token": WhatsAppServer.TOKEN}
+WHATSAPP |= {"phone_number_id": SECOND_NUMBER, "business_account_id": BUSINESS}
 ROW = "GET PATCH DELETE"
 
 # They belong to no workspace: to an account, to whoever holds a link, or to nobody.
@@ -106,6 +110,11 @@ PAGES = {
     "call-detail": Sample(),
     "call-list": Sample(query=LOG_FILTERS),
     "call-overview": Sample(query=LOG_FILTERS),
+    "channel-check": button(),
+    "channel-instagram-create": admin_form(INSTAGRAM),
+    "channel-instagram-edit": form({**NAME, "agent_id": "{agent}"}),
+    "channel-whatsapp-create": admin_form(WHATSAPP),
+    "channel-whatsapp-edit": form({**NAME, "agent_id": "{agent}"}),
     "channel-delete": admin_form(),
     "channel-list": Sample(),
     "channel-web-create": admin_form({**NAME, "agent_id": "{agent}"}),
@@ -193,6 +202,8 @@ API = {
     "api-call-list": Sample(query=CALL_FILTERS),
     "api-channel-detail": Sample(ROW, {**NAME, "agentId": "{agent}"}),
     "api-channel-list": Sample("GET POST", {"kind": "web", "agentId": "{agent}"}, {"agentId": "{agent}"}),
+    "api-channel-send": Sample("POST", {"contactId": "{contact}", "template": {"name": "saludo", "language": "es_AR"}}),
+    "api-channel-templates": Sample(),
     "api-connection-detail": Sample(ROW, {"allowChatBooking": False}),
     "api-connection-test": Sample("POST"),
     "api-connection-list": Sample(

@@ -13,6 +13,7 @@ from tests.studio.doors.looking import addresses, admin_addresses, database_rows
 from tests.studio.doors.samples import MCP, MCP_WRITES, filled
 from tests.support.endpoint import Reply
 from tests.support.gohighlevel_server import GENERAL
+from tests.support.meta_server import APP_SECRET, WhatsAppServer
 from tests.support.model_server import calls, fail
 from tests.support.pages import url
 from tests.tools.integrations.calls import CHECK, SEARCH, authorize
@@ -77,6 +78,7 @@ def test_no_planted_secret_is_found_anywhere(
     ids, answers = fill(workspace, owner), []
     secrets = {**PLANTED, "api key": api.key, "ghl": ghl.TOKEN, "store": store.TOKEN, "app": ghl.CLIENT_SECRET}
     secrets |= {"basic pair": base64.b64encode(f"tienda:{PLANTED['basic']}".encode()).decode()}
+    secrets |= {"meta token": WhatsAppServer.TOKEN, "meta app": APP_SECRET}
     secrets |= {name: ids[name] for name in ("link_token", "invitation_token")}
 
     def send(method, path, body=None, **query):
