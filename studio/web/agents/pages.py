@@ -93,7 +93,7 @@ class AgentForm(Form):
     fallback_message = forms.CharField(
         label=_("Mensaje si falla"),
         required=False,
-        widget=forms.Textarea({"rows": 2, "placeholder": STANDARD_FALLBACK}),
+        widget=forms.Textarea({"rows": 3, "placeholder": STANDARD_FALLBACK}),
         help_text=_("Lo lee el cliente de un canal cuando el agente no puede responder. Nunca ve el error."),
     )
     return_after_minutes = forms.IntegerField(

@@ -26,7 +26,7 @@ from studio.web.shared.access import (
     workspace_url,
 )
 from studio.web.shared.consequences import naming
-from studio.web.shared.forms import Form, SegmentedRadio, add_service_errors, page_of, submitted
+from studio.web.shared.forms import Form, add_service_errors, page_of, submitted
 from studio.web.shared.repeats import render_once
 from workspaces.actors import Actor, Door
 from workspaces.invitations import INVITATION_DAYS, invitation_create, invitation_revoke, pending_invitations
@@ -41,7 +41,7 @@ class InvitationForm(Form):
         label=_("Rol"),
         choices=Role.choices,
         initial=Role.VIEWER,
-        widget=SegmentedRadio,
+        widget=forms.RadioSelect,
         help_text=_(
             "Un administrador puede cambiarlo todo. Un operador atiende la Bandeja y ve los contactos, y nada más. "
             "Un lector solo consulta."
