@@ -19,6 +19,7 @@ from agents.links import linked_tools
 from agents.model_access import choose_model
 from agents.models import SIMULATOR, Agent
 from agents.providers import ProviderError
+from agents.transfer import TransferFunction
 from tools.calls.call import Function
 from tools.integrations.function import NativeFunction
 from tools.integrations.natives import PROVIDER_OF_FUNCTION
@@ -296,7 +297,7 @@ def _not_mentioned(setup: _Setup) -> Iterator[Problem]:
     named = {word.text for word in setup.words}
     for name, function in setup.loaded.items():
         # Its own description says when to call it.
-        if name not in named and not isinstance(function, SaveFunction):
+        if name not in named and not isinstance(function, SaveFunction | TransferFunction):
             tool = setup.linked.get(name)
             sentence = _(
                 "Cuando el cliente necesite «%(purpose)s», llama a %(name)s y responde solo con lo que devuelva. "

@@ -11,7 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_GET, require_POST
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
 from django_htmx.http import trigger_client_event
 
 from agents.conversations.models import Conversation, Mode
@@ -42,6 +42,7 @@ def inbox(request: WorkspaceRequest) -> HttpResponse:
 
 
 @inbox_view
+@require_http_methods(["GET", "HEAD", "POST"])
 @never_cache
 def open_conversation(request: WorkspaceRequest, conversation_id: UUID) -> HttpResponse:
     conversation, form = _real(conversation_id), ReplyForm(submitted(request))

@@ -1,5 +1,6 @@
 import pytest
 
+from agents.diagnostics import diagnose
 from agents.models import Agent
 from tests.support.builders import make_agent
 from tests.support.pages import form_data, resubmit, url
@@ -22,3 +23,7 @@ def test_a_wrong_time_is_refused_beside_its_field_and_kept(studio, workspace, ty
     page = resubmit(studio, url(workspace, "agent-edit", make_agent(workspace).pk), **typed)
     assert 'id="id_return_after_minutes_error"' in page.text
     assert (typed.items() <= form_data(page).items(), Agent.objects.get().version) == (True, 1)
+
+
+def test_a_prompt_need_not_name_the_transfer_function(workspace):
+    assert "not_mentioned" not in [problem.code for problem in diagnose(make_agent(workspace, handoff=True))]
