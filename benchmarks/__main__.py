@@ -7,7 +7,7 @@ import time
 
 from benchmarks import figures, machine
 from benchmarks.bench import new_bench
-from benchmarks.rows import cache, crowd, flood, history, inbox, memory, pages, peers
+from benchmarks.rows import cache, crowd, flood, history, inbox, memory, pages, peers, webhooks
 
 ROWS = {
     "request": peers.request,
@@ -17,6 +17,8 @@ ROWS = {
     "flood": flood.flood,
     "pages": pages.pages,
     "inbox": inbox.inbox,
+    "webhooks": webhooks.webhooks,
+    "batch": webhooks.batch,
     "history": history.history,
     "memory": memory.memory,
     "cache": cache.cache,

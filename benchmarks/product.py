@@ -17,9 +17,9 @@ WORKER_NAME = "benchmark-worker"
 class Product:
     """A workspace with one agent and one tool. It has no worker until one is added."""
 
-    def __init__(self, bench: Bench, *, tool_url: str | None = None) -> None:
+    def __init__(self, bench: Bench, *, tool_url: str | None = None, env: dict[str, str] | None = None) -> None:
         self._bench = bench
-        self.stack = bench.enter_context(Stack(workers=0, durable=True, env=_settings(bench)))
+        self.stack = bench.enter_context(Stack(workers=0, durable=True, env=_settings(bench) | (env or {})))
         self.database_url = self.stack.env["DATABASE_URL"]
         self.account = self.stack.create_workspace()
         # As the proxy that ends TLS would pass a request on.

@@ -16,6 +16,7 @@ from agents.channels.protocol import Sender
 from agents.channels.whatsapp.templates import Template, approved_templates, find_template
 from agents.conversations.messages import append
 from agents.conversations.models import Author, Conversation, Message
+from agents.conversations.services import refuse_if_held
 from tools.rules.basics import clean_text
 from workspaces.actors import Actor
 from workspaces.background import wakeups
@@ -61,6 +62,7 @@ def reminder_send(
         address.save()
         if external_id and (message := earlier.filter(conversation=conversation).first()):
             return message
+        refuse_if_held(conversation, actor)
         if actor.user:
             conversation.waiting_since, conversation.is_unread = None, False
         author = Author.STAFF if actor.user else Author.AGENT

@@ -47,6 +47,11 @@ _SHARE_OF_TIME_FOR_CALLS = 0.9
 # A call that a crash left with one of these was never sent, or only read. A write that may have left is `unknown`.
 _SAFE_TO_REPEAT = (Outcome.EXPIRED, Outcome.INTERNAL_ERROR)
 _MAY_BE_DONE = (Outcome.SUCCESS, Outcome.FILTER_ERROR, Outcome.UNKNOWN)
+# Meta asks this of automated replies.
+_METAS_RULES = (
+    "Keep to this business's topics. In your first reply, after a long gap, and when you follow a person from the "
+    "team, say briefly that you are an automated assistant, and how to reach a person if you know a way."
+)
 
 
 def answer_turn(turn: Turn) -> None:
@@ -58,7 +63,7 @@ def answer_turn(turn: Turn) -> None:
         live = _LiveTurn(turn, agent)
         engine.run(
             model=live.ask,
-            prompt=agent.prompt,
+            prompt=_prompt_for(turn, agent),
             contact_data=shown_contact_data(agent, turn.conversation.contact),
             functions=live,
             history=recall(turn),
@@ -77,6 +82,11 @@ def answer_turn(turn: Turn) -> None:
         logger.exception("Turn %s failed unexpectedly.", turn.pk)
         release_connection()
         fail_and_apologise(turn, "internal_error", _("Un error interno interrumpió la respuesta. Escribe de nuevo."))
+
+
+def _prompt_for(turn: Turn, agent: Agent) -> str:
+    is_on_meta = turn.conversation.channel_kind in ("whatsapp", "instagram")
+    return f"{agent.prompt}\n\n{_METAS_RULES}".strip() if is_on_meta else agent.prompt
 
 
 class _LiveTurn:

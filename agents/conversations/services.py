@@ -83,7 +83,7 @@ def reply_post(*, conversation: Conversation, text: str, external_id: str = "", 
         same = Message.objects.filter(conversation=conversation, external_id=external_id)
         if external_id and (earlier := same.first()):
             return earlier
-        _refuse_if_held(conversation, actor)
+        refuse_if_held(conversation, actor)
         _take(conversation, actor)
         conversation.waiting_since, conversation.is_unread = None, False
         return tell_customer(conversation, Author.STAFF, text, external_id=external_id, written_by=actor.label)
@@ -103,7 +103,7 @@ def conversation_update(
     with writing_in(conversation.workspace_id):
         conversation = locked(conversation)
         if mode and conversation.assignee_id != take_from:
-            _refuse_if_held(conversation, actor)
+            refuse_if_held(conversation, actor)
         if mode == Mode.HUMAN:
             _take(conversation, actor)
             conversation.save()
@@ -124,7 +124,7 @@ def conversation_mark_read(*, conversation: Conversation, up_to: int, actor: Act
             Conversation.objects.filter(pk=conversation.pk).update(is_unread=False)
 
 
-def _refuse_if_held(conversation: Conversation, actor: Actor) -> None:
+def refuse_if_held(conversation: Conversation, actor: Actor) -> None:
     if actor.user and not conversation.is_test and conversation.assignee_id not in (None, actor.user.pk):
         message = _("Ahora la atiende %(name)s. Para continuar tú, tómala primero.")
         raise refusal(NON_FIELD_ERRORS, "held", message % {"name": conversation.assignee})

@@ -17,6 +17,7 @@ WORKSPACE_PAGES = [
     "contacts.pages",
     "contacts.properties",
     "inbox.pages",
+    "inbox.reminders",
     "settings.api_keys",
     "settings.general",
     "settings.members",

@@ -31,8 +31,8 @@ class Hold:
 class Outside:
     """The model calls `reservar` with the message's text, and the endpoint counts what it is sent."""
 
-    def __init__(self, endpoint, model):
-        self.endpoint, self.model = endpoint, model
+    def __init__(self, endpoint, model, whatsapp):
+        self.endpoint, self.model, self.whatsapp = endpoint, model, whatsapp
         # The key that each booking's model request came with, which tells the workers apart.
         self.model_keys = {}
         self._holds = {}
@@ -86,12 +86,12 @@ class Clinic:
         self._url = f"{stack.url}/api/v1/"
         self._key = stack.create_workspace(email=email).api_key
         self.accepted = []
-        self._agent_id = self.ok("POST", "agents/", {"name": "Recepción"})["id"]
+        self.agent_id = self.ok("POST", "agents/", {"name": "Recepción"})["id"]
         tool = {
             "name": "Reservar",
             "functionName": "reservar",
             "description": "Reserva una cita en la agenda.",
-            "agentIds": [self._agent_id],
+            "agentIds": [self.agent_id],
             "settings": {
                 "endpointUrl": outside.endpoint.url("/citas"),
                 "timeoutMs": PATIENCE_SECONDS * 1000,
@@ -112,7 +112,7 @@ class Clinic:
         return response.json()
 
     def start_conversation(self):
-        return self.ok("POST", "conversations/", {"agentId": self._agent_id})["id"]
+        return self.ok("POST", "conversations/", {"agentId": self.agent_id})["id"]
 
     def book(self, reference=None, *, conversation_id=None):
         """Post a message, without waiting for its answer."""

@@ -8,6 +8,7 @@ import psycopg
 from tests.faults.clinic import Clinic, Outside
 from tests.faults.relay import Relay
 from tests.support.endpoint import Endpoint
+from tests.support.meta_server import WhatsAppServer
 from tests.support.model_server import ModelServer
 from tests.support.stack import Stack, env_for
 
@@ -67,11 +68,12 @@ def frozen(*processes):
 
 @contextmanager
 def outside_world():
-    """Gives the model and the endpoint, and the variables that point a stack at them."""
-    with Endpoint() as endpoint, ModelServer() as model:
-        outside = Outside(endpoint, model)
+    """Gives the model, the endpoint and WhatsApp, and the variables that point a stack at them."""
+    with Endpoint() as endpoint, ModelServer() as model, WhatsAppServer() as whatsapp:
+        outside = Outside(endpoint, model, whatsapp)
+        reach = whatsapp.env() | {"STUDIO_EGRESS_ALLOW": f"{endpoint.host_port},{whatsapp.host_port}"}
         try:
-            yield outside, env_for(endpoint=endpoint, model_server=model)
+            yield outside, env_for(endpoint=endpoint, model_server=model) | reach
         finally:
             outside.release_all()
 

@@ -173,6 +173,10 @@ class WhatsAppServer(_Graph):
         ids = {"phone_number_id": NUMBER, "business_account_id": BUSINESS}
         return {"kind": "whatsapp", **ids, "access_token": self.access_token, "app_secret": APP_SECRET} | changes
 
+    def api_values(self, agent_id):
+        number = {"phoneNumberId": NUMBER, "businessAccountId": BUSINESS, "accessToken": self.access_token}
+        return {"kind": "whatsapp", "agentId": str(agent_id), "appSecret": APP_SECRET, **number}
+
     def texts(self, to=None):
         shown = [each for each in self.sent if "template" not in each and to in (None, each.get("to"))]
         return [each["text"]["body"] if "text" in each else each["interactive"]["body"]["text"] for each in shown]

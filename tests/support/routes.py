@@ -26,6 +26,7 @@ _ROWS = {
     ("channel-check", "channel_id"): "whatsapp_channel",
     ("channel-instagram-edit", "channel_id"): "instagram_channel",
     ("channel-whatsapp-edit", "channel_id"): "whatsapp_channel",
+    ("inbox-template", "conversation_id"): "whatsapp_chat",
     ("agent-restore", "history_id"): "agent_version",
     ("tool-restore", "history_id"): "tool_version",
     ("test-hand-back", "conversation_id"): "test_chat",

@@ -85,6 +85,12 @@ def test_a_reply_is_plain_text_split_between_words_by_bytes(hear, instagram, mod
     assert (len(instagram.sent), " ".join(instagram.texts())) == (2, "Hola" + " mañana" * 200)
 
 
+def test_the_model_is_told_to_say_that_it_is_automated(hear, model_server):
+    hear(message())
+    run_turns()
+    assert "you are an automated assistant" in model_server.requests[0].json["messages"][0]["content"]
+
+
 def test_a_quick_reply_confirms(hear, agent, instagram, endpoint, model_server):
     make_tool(agent.workspace, endpoint.url("/pedidos"), agent=agent, confirm={})
     model_server.script(ORDER)

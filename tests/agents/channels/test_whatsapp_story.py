@@ -6,7 +6,7 @@ import requests
 from tests.agents.conversations.helpers import ORDER
 from tests.support.api_client import ApiClient, make_key
 from tests.support.builders import make_agent, make_tool
-from tests.support.meta_server import APP_SECRET, BUSINESS, NUMBER, signed, whatsapp_message, whatsapp_webhook
+from tests.support.meta_server import signed, whatsapp_message, whatsapp_webhook
 from tests.support.model_server import call, say
 
 
@@ -22,9 +22,7 @@ def test_a_customer_books_asks_for_a_person_gets_a_reply_and_is_handed_back(
 ):
     api, agent = ApiClient(make_key(workspace)), make_agent(workspace, handoff=True)
     make_tool(workspace, endpoint.url("/turnos"), agent=agent, confirm={"question": "¿Reservo el lunes?"})
-    number = {"phoneNumberId": NUMBER, "businessAccountId": BUSINESS, "accessToken": whatsapp.TOKEN}
-    values = {"kind": "whatsapp", "agentId": str(agent.pk), "appSecret": APP_SECRET, "mergeSeconds": 0, **number}
-    channel = api.post("channels/", values).json()
+    channel = api.post("channels/", whatsapp.api_values(agent.pk) | {"mergeSeconds": 0}).json()
 
     def write(*content):
         """Meta delivers it twice. Gives what the customer then receives."""

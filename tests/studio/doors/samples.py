@@ -138,6 +138,7 @@ PAGES = {
     "inbox": Sample(query={"ver": "todas"}),
     "inbox-conversation": form({"text": "Hola"}),
     "inbox-mode": button({"mode": "human"}),
+    "inbox-template": form(query={"nombre": "saludo", "idioma": "es_AR"}),
     "inbox-read": button({"up_to": "999"}),
     "integration-authorize": button(inert=True),
     "integration-booking": button({"calendar_ids": GENERAL, "confirm_writes": "on"}),
@@ -186,7 +187,7 @@ PAGES = {
     "workspace-settings": form({**NAME, "time_zone": "America/Lima", "country": "PE"}),
 }
 # All that an operator may read, and post to. Any other page, a new one included, refuses them.
-OPERATORS_POST = {"inbox-conversation", "inbox-mode", "inbox-read", "member-leave"}
+OPERATORS_POST = {"inbox-conversation", "inbox-mode", "inbox-read", "inbox-template", "member-leave"}
 OPERATORS_READ = {"contact-edit", "contact-list", "inbox", "workspace-home", *OPERATORS_POST}
 
 API = {
