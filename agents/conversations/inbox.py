@@ -20,7 +20,7 @@ class Tray(models.TextChoices):
 def conversations_in(tray: Tray, user: User) -> QuerySet[Conversation]:
     wanted = {
         Tray.WAITING: Q(waiting_since__isnull=False),
-        Tray.MINE: Q(assignee=user, assignee__isnull=False),
+        Tray.MINE: Q(assignee=user),
         Tray.UNREAD: Q(is_unread=True),
         Tray.ALL: Q(),
     }
