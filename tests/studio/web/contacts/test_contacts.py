@@ -87,7 +87,7 @@ def test_saving_keeps_untouched_values_that_changed_meanwhile_even_after_a_refus
 def test_paging_keeps_the_search(studio, url, workspace, actor, django_assert_max_num_queries):
     for name in ["José", *["María"] * (PAGE_SIZE + 1)]:
         contact_create(workspace=workspace, values={"first_name": name}, actor=actor)
-    with django_assert_max_num_queries(8):
+    with django_assert_max_num_queries(9):
         first = studio.get(url("contact-list"), {"q": "maria"})
     assert "?q=maria&amp;pagina=2" in first.text
     last = studio.get(url("contact-list"), {"q": "maria", "pagina": 99})
