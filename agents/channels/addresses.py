@@ -129,4 +129,4 @@ def _tell_contact(address: Address, **changes: str) -> bool:
 
 
 def _source(channel: Channel) -> Source:
-    return Source(SourceKind.CUSTOMER, str(channel))
+    return Source(SourceKind.CHANNEL, str(channel))

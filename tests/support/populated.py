@@ -13,7 +13,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from agents.channels.inbound import receive_message
-from agents.channels.models import Channel
+from agents.channels.models import Batch, Channel, Send
 from agents.channels.protocol import Incoming, Sender
 from agents.channels.services import channel_create
 from agents.conversations.services import conversation_start
@@ -113,6 +113,8 @@ def _meta_channels(rows, marked):
     instagram = Channel.objects.create(kind="instagram", account_id="1784", settings={"username": "aurora"}, **shared)
     sender, long_ago = Sender(phone=rows["contact"].whatsapp_number), timezone.now() - timedelta(days=2)
     chat = receive_message(whatsapp, Incoming(sender, "wamid.1", marked("Hola"), long_ago)).conversation
+    Send.objects.create(workspace=chat.workspace, address=chat.address, message=chat.messages.get(), progress="read")
+    Batch.objects.create(workspace=chat.workspace, channel=whatsapp, payload={}, due_at=long_ago + timedelta(days=9))
     return {"whatsapp_channel": whatsapp, "instagram_channel": instagram, "whatsapp_chat": chat}
 
 

@@ -14,6 +14,7 @@ from workspaces.contacts.models import Contact
 
 class SourceKind(models.TextChoices):
     CUSTOMER = "customer", _("Lo dijo el cliente")
+    CHANNEL = "channel", _("Lo informó el canal")
     TOOL = "tool", _("De una herramienta")
     PERSON = "person", _("Lo escribió una persona")
     API = "api", _("Llegó por la API")
@@ -24,7 +25,7 @@ class SourceKind(models.TextChoices):
 class Source:
     kind: SourceKind
     name: str = ""
-    """Of the agent that was told, the tool, the person, the API key or the file, as it was at the time."""
+    """Of the agent that was told, the channel, the tool, the person, the API key or the file, as it then was."""
     at: datetime = field(default_factory=timezone.now)
 
 

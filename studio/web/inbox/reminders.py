@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.urls import path
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
 
 from agents.channels.models import Address, Kind
 from agents.channels.reminders import reminder_send, template_list
@@ -48,6 +49,7 @@ class ValuesForm(Form):
 
 
 @inbox_view
+@require_http_methods(["GET", "HEAD", "POST"])
 def send_template(request: WorkspaceRequest, conversation_id: UUID) -> HttpResponse:
     conversation = Conversation.objects.get(pk=conversation_id, is_test=False)
     addresses = Address.objects.filter(conversation=conversation, channel__kind=Kind.WHATSAPP)

@@ -118,6 +118,7 @@ def test_a_message_is_marked_read_and_answered_in_whatsapps_marks(hear, channel,
     assert [mark["message_id"] for mark in whatsapp.marks] == [first["id"]]
     assert (whatsapp.texts(f"+{ANA_PHONE}"), progress()) == (["*Sí*, abrimos"], ["sent"])
     assert Contact.objects.values_list("first_name", "whatsapp_number").get() == ("Ana", f"+{ANA_PHONE}")
+    assert Contact.objects.get().sources["whatsappNumber"]["kind"] == "channel"
 
 
 @pytest.mark.parametrize("sender", [{"phone": ""}, {"phone": ANA_ID, "user_id": ""}])

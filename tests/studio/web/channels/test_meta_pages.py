@@ -42,6 +42,8 @@ def test_the_page_tells_of_refused_webhooks_until_the_secret_is_mended(studio, a
 
     assert post(channel, whatsapp_webhook()) == 200
     assert 'badge-ok">Activo' in studio.get(page_of(channel)).text
+    post(channel, whatsapp_webhook(), "cambiada-en-meta")
+    assert "Avisos rechazados" in studio.get(page_of(channel)).text
 
 
 def test_checking_again_says_what_meta_answers(studio, agent, whatsapp):
