@@ -9,7 +9,18 @@ from agents.channels.whatsapp.events import parse
 from agents.channels.whatsapp.media import fetch_media
 from agents.channels.whatsapp.sending import acknowledge, parts, send
 
-__all__ = ["FIELDS", "acknowledge", "configure", "fetch_media", "parse", "parts", "send"]
+__all__ = [
+    "FIELDS",
+    "WINDOW",
+    "acknowledge",
+    "configure",
+    "fetch_media",
+    "identify",
+    "parse",
+    "parts",
+    "send",
+    "staff_window",
+]
 
 WINDOW: timedelta | None = timedelta(hours=24)
 
