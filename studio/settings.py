@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "tools.integrations",
     "tools.stats",
     "tools",
+    "workspaces.alerts",
     "workspaces.contacts",
     "workspaces",
     "allauth",

@@ -4,6 +4,7 @@ from django.urls import path
 from studio.support import (  # noqa: F401
     actions,
     agents,
+    alerts,
     calls,
     channels,
     contacts,

@@ -35,6 +35,7 @@ from tools.integrations.services import connection_create
 from tools.models import Source, ToolCall
 from tools.services import tool_update
 from workspaces.actors import Actor, Door
+from workspaces.alerts.models import Alert, AlertDestination, AlertNotice
 from workspaces.api_keys import api_key_create
 from workspaces.contacts.services import contact_update, property_definition_create
 from workspaces.encryption import Secret
@@ -85,6 +86,7 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
             rows["channel"], Incoming(visitor, "1", marked("Hola"), timezone.now())
         ).conversation
         rows |= _meta_channels(rows, marked)
+        rows |= _alerts(workspace, endpoint, marked)
         ModelRequest.objects.create(workspace=workspace, model=marked("openai:gpt"), paid_by="workspace", duration_ms=1)
         worker.drain()
         rows["delivery"] = Delivery.objects.get()
@@ -116,6 +118,18 @@ def _meta_channels(rows, marked):
     Send.objects.create(workspace=chat.workspace, address=chat.address, message=chat.messages.get(), progress="read")
     Batch.objects.create(workspace=chat.workspace, channel=whatsapp, payload={}, due_at=long_ago + timedelta(days=9))
     return {"whatsapp_channel": whatsapp, "instagram_channel": instagram, "whatsapp_chat": chat}
+
+
+def _alerts(workspace, endpoint, marked):
+    """Stored directly, so that nothing is sent."""
+    ours = {"workspace": workspace}
+    signed = {"signing_secret": Secret.seal("whsec_ZGUtbGFzLWFsZXJ0YXM="), "signing_secret_shown_at": timezone.now()}
+    destination = AlertDestination.objects.create(url=endpoint.url("/alertas"), **signed, **ours)
+    title, path = marked("Hay clientes que esperan"), f"/w/{workspace.pk}/bandeja/"
+    alert = Alert.objects.create(kind="customer_waiting", title=title, path=path, **ours)
+    sent = {"event": "started", "status": "delivered", "attempts": 1, "tried_at": timezone.now()}
+    AlertNotice.objects.create(alert=alert, destination=destination, **sent, **ours)
+    return {"alert": alert, "destination": destination}
 
 
 def _team(workspace, actor, marked):
