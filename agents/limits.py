@@ -12,6 +12,8 @@ MAX_MESSAGE_CHARS = 16_000
 MAX_BURST_TIME = timedelta(minutes=2)
 MAX_BURST_CHARS = 2 * MAX_MESSAGE_CHARS
 MAX_TURN_TIME = timedelta(minutes=5)
+# After this, a turn goes ahead without the voice note or photo that is still being read.
+MAX_MEDIA_WAIT = timedelta(seconds=60)
 MAX_RESUMES = 2
 MAX_TOOL_ROUNDS = 5
 MAX_CALLS_PER_ROUND = 16
@@ -22,3 +24,6 @@ MAX_REMEMBERED_TURNS = 80
 MAX_REMEMBERED_CHARS = 120_000
 # What people say to each other has no turns to count.
 MAX_REMEMBERED_MESSAGES = 500
+# Photos are shown again for at least this many turns, and fewer than twice as many.
+PHOTO_TURNS = 5
+MAX_PHOTOS_SHOWN = 10

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from agents.models import KEYED_PROVIDERS, MAX_MODEL_CHARS, OWN_SERVER, SIMULATOR, ProviderKey, split_model
 from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS, ModelChoice, ProviderError
+from agents.providers.speech import OPENAI_TRANSCRIBER, USUAL_TRANSCRIBER
 from tools import http_client
 from tools.rules.basics import clean_choice, clean_text
 from tools.rules.headers import clean_header_value
@@ -80,6 +81,17 @@ def choose_fallback(named: str) -> ModelChoice | None:
     """An agent's second model. One that cannot be used does not stop the first; diagnosis reports it."""
     try:
         return choose_model(named) if named else None
+    except ProviderError:
+        return None
+
+
+def choose_transcriber() -> ModelChoice | None:
+    """The operator's speech-to-text server, else OpenAI. None when there is neither."""
+    url, key, model = (settings.TRANSCRIPTION[name] for name in ("URL", "KEY", "MODEL"))
+    if url:
+        return ModelChoice("compatible", model or USUAL_TRANSCRIBER, key, url.removesuffix("/audio/transcriptions"))
+    try:
+        return choose_model(f"openai:{model or OPENAI_TRANSCRIBER}")
     except ProviderError:
         return None
 

@@ -147,6 +147,7 @@ TURN_LEASE_SECONDS = variables.number("STUDIO_TURN_LEASE_SECONDS", 30, lowest=2,
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "actions.deliver_due": {"task": "actions.deliver_due", "schedule": 5},
     "channels.deliver_due": {"task": "channels.deliver_due", "schedule": 5},
+    "channels.read_due": {"task": "channels.read_due", "schedule": 5},
     "channels.take_in_due": {"task": "channels.take_in_due", "schedule": 15},
     "contacts.resume_clearing": {"task": "contacts.resume_clearing", "schedule": 60},
     "channels.renew_due_tokens": {"task": "channels.renew_due_tokens", "schedule": 600},
@@ -199,6 +200,11 @@ PROVIDER_URLS = {
     "openai": addresses.service_url("OPENAI_BASE_URL") or None,
     "anthropic": addresses.service_url("ANTHROPIC_BASE_URL") or None,
     "compatible": addresses.service_url("STUDIO_COMPATIBLE_URL") or None,
+}
+TRANSCRIPTION = {
+    "URL": addresses.service_url("STUDIO_TRANSCRIPTION_URL"),
+    "KEY": variables.text("STUDIO_TRANSCRIPTION_KEY"),
+    "MODEL": variables.text("STUDIO_TRANSCRIPTION_MODEL"),
 }
 
 API_RATE = variables.text("STUDIO_API_RATE", "6000/min")

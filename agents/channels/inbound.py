@@ -15,7 +15,7 @@ from django.utils import timezone
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from agents.channels import outbox
+from agents.channels import media, outbox
 from agents.channels.addresses import address_of, conversation_at, learn_profile, renumber
 from agents.channels.kinds import service_of
 from agents.channels.limits import MAX_EVENTS_AT_ONCE
@@ -84,6 +84,7 @@ def receive_message(channel: Channel, incoming: Incoming) -> Message:
     message, is_new = accept(conversation, said, actor, merge_seconds=channel.merge_seconds, answer=in_time)
     transaction.on_commit(partial(wakeups.announce, conversation.pk))
     if is_new and channel.kind != Kind.WEB:
+        media.attach(message, incoming.media)
         enqueue(acknowledge, channel.workspace_id, message.pk)
     return message
 

@@ -14,3 +14,11 @@ PROFILE_TIMEOUT = timedelta(seconds=2)
 SEND_TIMEOUT = timedelta(seconds=15)
 # Only for a service that said it took nothing: "too many requests", or no connection.
 RETRY_WAITS = tuple(timedelta(seconds=seconds) for seconds in (1, 4, 16, 60, 240, 900))
+
+MAX_MEDIA_BYTES = 16 * 1024 * 1024
+MAX_MEDIA_PER_MESSAGE = 10
+MAX_PHOTO_PIXELS = 50_000_000
+# A photo is shrunk to this many pixels on its longer side.
+PHOTO_SIDE = 1568
+TRANSCRIPTION_TIMEOUT = timedelta(minutes=2)
+MEDIA_RETRY_WAITS = tuple(timedelta(seconds=seconds) for seconds in (2, 8, 30, 300))

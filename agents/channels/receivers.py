@@ -6,10 +6,11 @@ from django.db import transaction
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from agents.channels import outbox
+from agents.channels import media, outbox
 from agents.channels.kinds import service_of
 from agents.channels.models import Address
 from agents.channels.protocol import window_closed
+from agents.channels.revisions import message_erased
 from agents.conversations.messages import customer_reachable, message_for_customer
 from agents.conversations.models import Author, Confirmation, Conversation, Decision, Message
 from workspaces.background import wakeups
@@ -41,6 +42,11 @@ def queue_for_its_channel(conversation: Conversation, message: Message, **kwargs
 def can_deliver(conversation: Conversation, **kwargs: Any) -> bool:
     address = Address.objects.filter(conversation=conversation).select_related("channel").first()
     return address is not None and outbox.window_is_open(address, Author.AGENT)
+
+
+@receiver(message_erased)
+def erase_its_media(message: Message, **kwargs: Any) -> None:
+    media.detach(message)
 
 
 @receiver(contact_changed)

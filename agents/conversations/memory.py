@@ -12,6 +12,7 @@ from typing import Any
 from django.utils import timezone
 
 from agents.conversations import confirmations
+from agents.conversations.attachments import media_shown
 from agents.conversations.models import CANCELLED, RESTORED, Author, Conversation, Decision, Message, Step, Turn
 from agents.conversations.rounds import logged_results, results_of
 from agents.conversations.transcripts import Place
@@ -91,11 +92,13 @@ def _what_fits(turn: Turn, earlier: list[Any], messages: Sequence[Any]) -> tuple
 def _said(
     turn: Turn, remembered: Sequence[Any], messages: Sequence[Any], steps: Sequence[Step]
 ) -> Iterator[tuple[Place, Entry]]:
+    with_media = media_shown(turn, remembered, since=messages[-1].sequence if messages else 0)
     turns, kept = {row.pk: row for row in remembered}, {step.turn_id: step.kept for step in steps if step.is_last}
     for turn_id, sequence, position, author, text, created_at in messages:
         if author == Author.CUSTOMER:
             sent_at = timezone.localtime(created_at, turn.workspace.zone)
-            yield (sequence, 0), CustomerText(text, sent_at=f"{sent_at:%a %Y-%m-%d %H:%M}")
+            remarks, photos = with_media.get(sequence, ([], []))
+            yield (sequence, 0), CustomerText("\n".join([text, *remarks]), f"{sent_at:%a %Y-%m-%d %H:%M}", (*photos,))
         elif not position:
             if author == Author.STAFF:
                 yield (sequence, 0), _BY_STAFF

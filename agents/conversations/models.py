@@ -227,6 +227,45 @@ class Message(WorkspaceOwned):
         return [call for step in self.turn.steps.all() for call in step.calls] if self.turn and self.position else []
 
 
+class MediaKind(models.TextChoices):
+    AUDIO = "audio", _("Audio")
+    IMAGE = "image", _("Foto")
+
+
+class Attachment(WorkspaceOwned):
+    """A voice note or a photo. It is in the database so that it is backed up and deleted with its message."""
+
+    message = models.ForeignKey(
+        Message, on_delete=models.CASCADE, related_name="attachments", verbose_name=_("mensaje")
+    )
+    position = models.PositiveSmallIntegerField(_("posición"), default=0)
+    kind = models.CharField(_("tipo"), max_length=10, choices=MediaKind)
+    # What its channel needs to fetch it, until it has. It may be a signed link.
+    reference = SecretField(null=True, blank=True)
+    # Up to 16 MB, so defer it unless it is needed.
+    content = models.BinaryField(_("contenido"), default=b"")
+    # As found in the content, whatever the channel said. Empty while there is none.
+    content_type = models.CharField(_("formato"), max_length=40, blank=True)
+    # Its words are in the message's text.
+    is_transcribed = models.BooleanField(_("transcrito"), default=False)
+    # Why it could not be fetched or transcribed, for staff.
+    error = models.TextField(_("error"), blank=True)
+    # When to try, or to give the worker that is trying up for lost. Empty once nothing remains to be done.
+    due_at = models.DateTimeField(_("próximo intento"), null=True, blank=True)
+    attempts = models.PositiveSmallIntegerField(_("intentos"), default=0)
+
+    class Meta:
+        verbose_name = _("adjunto")
+        ordering = ["position"]
+        indexes = [
+            models.Index(fields=["-created_at"], name="attachment_newest"),
+            models.Index(fields=["due_at"], condition=models.Q(due_at__isnull=False), name="attachment_due"),
+        ]
+
+    def __str__(self) -> str:
+        return self.get_kind_display()
+
+
 class Step(WorkspaceOwned):
     """One answer of the model within a turn: either calls, or the last one, whose words are the turn's reply."""
 

@@ -25,7 +25,7 @@ def run_turn(turn_id: UUID) -> None:
 
 
 def _come_back_later(turn_id: UUID) -> None:
-    """For a turn whose burst went on. One that waits behind another turn is queued when that one ends."""
+    """For a turn whose burst went on. One that waits for another turn, or for media, is queued when that ends."""
     waiting = turn_state.first_in_line(Turn.objects.filter(pk=turn_id, starts_at__isnull=False))
     for workspace_id, starts_at in waiting.values_list("workspace", "starts_at"):
         enqueue(run_turn, workspace_id, turn_id, at=starts_at)

@@ -14,8 +14,9 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from agents.conversations.messages import message_for_customer
-from agents.conversations.models import RESTORED, Author, Conversation, Message, Step, Turn, TurnStatus
+from agents.conversations.models import RESTORED, Attachment, Author, Conversation, Message, Step, Turn, TurnStatus
 from agents.conversations.rounds import end_open_calls
+from agents.limits import MAX_MEDIA_WAIT
 from tools.models import ToolCall
 from workspaces.background import wakeups
 from workspaces.background.database import retry_write
@@ -39,14 +40,18 @@ def time_to_claim() -> timedelta:
 
 
 def first_in_line(turns: QuerySet[Turn]) -> QuerySet[Turn]:
+    """Queued turns that wait neither for an earlier one nor for a voice note or photo."""
     earlier = Turn._base_manager.filter(
         conversation=OuterRef("conversation"), sequence__lt=OuterRef("sequence"), finished_at=None
     )
-    return turns.filter(~Exists(earlier), status=TurnStatus.QUEUED)
+    being_read = Attachment._base_manager.filter(
+        message__turn=OuterRef("pk"), due_at__isnull=False, created_at__gt=timezone.now() - MAX_MEDIA_WAIT
+    )
+    return turns.filter(~Exists(earlier), ~Exists(being_read), status=TurnStatus.QUEUED)
 
 
 def claim(turn_id: UUID) -> UUID | None:
-    """Start the turn, unless it is running, waits for more of a burst, or an earlier one of its conversation is open.
+    """Start the turn, unless it is running, waits for more of a burst, or is not first in line.
 
     Returns the claim's id. Every later write names it, so a worker that lost the turn can change nothing.
     """

@@ -12,7 +12,7 @@ class Payer(models.TextChoices):
 class ModelRequest(WorkspaceOwned):
     """One request to a model. It holds nothing that anyone said, so it outlives its turn and its agent."""
 
-    # Both are empty for a connection check.
+    # Both are empty for a connection check. A transcription has no turn.
     agent_id = models.UUIDField(_("id del agente"), null=True, blank=True)
     turn_id = models.UUIDField(_("id del turno"), null=True, blank=True, db_index=True)
     step = models.PositiveSmallIntegerField(_("paso"), null=True, blank=True)
@@ -27,6 +27,8 @@ class ModelRequest(WorkspaceOwned):
     cached_tokens = models.PositiveBigIntegerField(_("tokens leídos de la caché"), null=True, blank=True)
     cache_write_tokens = models.PositiveBigIntegerField(_("tokens escritos en la caché"), null=True, blank=True)
     output_tokens = models.PositiveBigIntegerField(_("tokens de salida"), null=True, blank=True)
+    # For a transcription that is billed by its length.
+    audio_seconds = models.FloatField(_("segundos de audio"), null=True, blank=True)
 
     class Meta:
         verbose_name = _("solicitud al modelo")

@@ -21,6 +21,7 @@ def request_record(*, workspace_id: UUID, report: RequestReport, **origin: Any) 
         paid_by=Payer.WORKSPACE if report.choice.own_key else Payer.OPERATOR,
         duration_ms=round(report.seconds * 1000),
         error_code=report.error_code,
+        audio_seconds=report.audio_seconds,
         **(asdict(report.usage) if report.usage else {}),
         **origin,
     )

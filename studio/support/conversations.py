@@ -3,9 +3,10 @@
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from agents.conversations.models import Confirmation, Conversation, Message, Step, Turn
+from agents.conversations.models import Attachment, Confirmation, Conversation, Message, Step, Turn
 from agents.conversations.transcripts import lines_of
 from agents.usage.models import ModelRequest
 from studio.support.reading import ReadOnlyAdmin
@@ -44,6 +45,22 @@ class MessageAdmin(ReadOnlyAdmin):
     list_filter = ("author",)
     sortable_by = ()
     ordering = ("-created_at", "-sequence")
+    related = (Attachment,)
+
+
+@admin.register(Attachment, site=site)
+class AttachmentAdmin(ReadOnlyAdmin):
+    """The file itself is only for its workspace's members."""
+
+    list_display = ("__str__", "content_type", "is_transcribed", "attempts")
+    list_filter = ("kind",)
+    sortable_by = ()
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Attachment]:
+        return super().get_queryset(request).defer("content")
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [name for name in super().get_fields(request, obj) if name != "content"]
 
 
 @admin.register(Step, site=site)

@@ -23,6 +23,7 @@ WORKSPACE_PAGES = [
     "settings.members",
     "settings.provider_keys",
     "settings.retention",
+    "shared.attachments",
     "shared.contact_picker",
     "tools.credentials",
     "tools.editor",

@@ -31,7 +31,8 @@ def pytest_collection_modifyitems(config, items):
 def _cannot_run(item):
     if item.get_closest_marker("needs_postgresql") and settings.TEST_DATABASE != "postgresql":
         return True
-    return bool(item.get_closest_marker("real_model")) and not os.environ.get("STUDIO_TEST_MODEL_URL")
+    marker = item.get_closest_marker("real_model")
+    return bool(marker) and not os.environ.get(marker.args[0] if marker.args else "STUDIO_TEST_MODEL_URL")
 
 
 def _commits(item):

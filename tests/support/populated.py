@@ -43,8 +43,8 @@ from workspaces.invitations import invitation_create
 from workspaces.models import Membership, Role, User
 from workspaces.scoping import in_workspace
 
-# They answer a GET with a piece of a page.
-FRAGMENTS = {"contact-options", "tool-function-name", "turn-progress"}
+# They answer a GET with a piece of a page, or with a file.
+FRAGMENTS = {"attachment", "contact-options", "tool-function-name", "turn-progress"}
 
 
 def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
@@ -87,6 +87,10 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         ).conversation
         rows |= _meta_channels(rows, marked)
         rows |= _alerts(workspace, endpoint, marked)
+        photo = {"kind": "image", "content": marked("foto").encode(), "content_type": "image/jpeg"}
+        rows["attachment"] = (
+            rows["channel_chat"].messages.earliest("sequence").attachments.create(workspace=workspace, **photo)
+        )
         ModelRequest.objects.create(workspace=workspace, model=marked("openai:gpt"), paid_by="workspace", duration_ms=1)
         worker.drain()
         rows["delivery"] = Delivery.objects.get()

@@ -22,7 +22,10 @@
     const wanted = [...fresh.children].map((child) => {
       const old = shown.get(child.id);
       if (old && drawn.get(old) === versionOf(child)) return old;
+      document.adoptNode(child);
       drawn.set(child, versionOf(child));
+      // A voice note goes on playing when its turn is redrawn.
+      for (const player of old?.querySelectorAll("audio") ?? []) child.querySelector(`#${player.id}`)?.replaceWith(player);
       return child;
     });
     for (const old of shown.values()) if (!wanted.includes(old)) old.remove();

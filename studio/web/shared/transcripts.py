@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from django.db.models import prefetch_related_objects
+from django.db.models import Prefetch, prefetch_related_objects
 
 from agents.channels.models import Progress, Send
-from agents.conversations.models import Message
+from agents.conversations.models import Attachment, Message
 from agents.conversations.transcripts import Line, TurnEntry, entries_at
 
 
@@ -24,7 +24,8 @@ class Delivery:
 def shown_entries(openings: Iterable[Message]) -> list[TurnEntry | Line]:
     entries = entries_at(openings)
     lines = [line for entry in entries for line in (entry.lines if isinstance(entry, TurnEntry) else [entry])]
-    prefetch_related_objects([line.message for line in lines if line.message], "sends")
+    attachments = Prefetch("attachments", Attachment.objects.defer("content"))
+    prefetch_related_objects([line.message for line in lines if line.message], "sends", attachments)
     return entries
 
 

@@ -126,6 +126,7 @@ PAGES = {
     "contact-merge": admin_form(query={"con": "{second_contact}"}),
     "contact-options": Sample(query={"contact_query": "ana"}),
     "conversation-delete": admin_form(),
+    "attachment": Sample(),
     "conversation-detail": Sample(),
     "conversation-list": Sample(query=LOG_FILTERS),
     "conversation-turn": Sample(),
@@ -188,7 +189,7 @@ PAGES = {
 }
 # All that an operator may read, and post to. Any other page, a new one included, refuses them.
 OPERATORS_POST = {"inbox-conversation", "inbox-mode", "inbox-read", "inbox-template", "member-leave"}
-OPERATORS_READ = {"contact-edit", "contact-list", "inbox", "workspace-home", *OPERATORS_POST}
+OPERATORS_READ = {"attachment", "contact-edit", "contact-list", "inbox", "workspace-home", *OPERATORS_POST}
 
 API = {
     "api-action-detail": Sample(ROW, NAME),
