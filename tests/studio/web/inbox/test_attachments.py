@@ -8,7 +8,7 @@ from agents.conversations.models import Attachment, Conversation
 from tests.agents.channels.media_helpers import hear, photo, read_all, voice_note
 from tests.agents.channels.meta_helpers import connect
 from tests.support.builders import make_agent
-from tests.support.media import VOICE
+from tests.support.media import VOICE, silence
 from tests.support.model_server import fail, say
 from workspaces.models import Membership, Role
 
@@ -76,3 +76,15 @@ def test_a_player_can_ask_for_any_part(studio, address):
     assert part("260-") == part("-2") == part("260-999") == (206, "bytes 260-261/262", VOICE[-2:])
     assert part("262-") == part("-0") == (416, "bytes */262", b"")
     assert part("0-1,5-6") == part("x") == (200, None, VOICE)
+
+
+def test_a_voice_note_goes_on_playing_when_the_inbox_is_redrawn(site, page, owner, workspace, whatsapp, model_server):
+    hear(connect(make_agent(workspace), whatsapp, merge_seconds=0), voice_note(whatsapp, silence(60)))
+    conversation = Conversation.objects.get()
+    site.sign_in(page, owner)
+    page.goto(site.url + reverse("inbox-conversation", args=[workspace.pk, conversation.pk]))
+    page.get_by_text("Transcripción automática").click()
+    page.locator("audio").evaluate("player => { player.currentTime = 20; return player.play() }")
+    conversation.messages.update(reaction="🎉")
+    page.get_by_text("🎉").first.wait_for()
+    assert page.locator("audio").evaluate("player => [player.paused, player.currentTime >= 20]") == [False, True]
