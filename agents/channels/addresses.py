@@ -71,14 +71,17 @@ def renumber(channel: Channel, change: Renumbering) -> None:
         # They have already written from the new one. Both conversations stay.
         address.delete()
     else:
-        address.key, address.phone = change.new.key, change.new.phone or address.phone
+        # A new key alone is a new number that they hide. Replies must not go to the old one.
+        address.key, address.phone = change.new.key, change.new.phone
         address.phone_identity = phone_identity(address.phone)
         address.save()
-    if change.new.phone and address.contact.whatsapp_identity == old_identity:
+    if old_identity and address.contact.whatsapp_identity == old_identity:
         # The new one may be another contact's.
         for number in (change.new.phone, ""):
             if _tell_contact(address, whatsapp_number=number):
                 break
+    elif change.new.phone and not address.contact.whatsapp_number:
+        _tell_contact(address, whatsapp_number=change.new.phone)
 
 
 def learn_profile(address: Address, sender: Sender) -> None:

@@ -250,19 +250,23 @@ def test_a_customer_keeps_their_conversation_on_a_new_number_and_the_old_one_is_
     hear(message())
     change = {"type": "user_changed_number", "wa_id": "5491155550100", "user_id": "AR.2", "previous_user_id": ANA_ID}
     hear(message(change, "system", user_id=""), contacts=None)
-    hear(
-        message(
-            {"type": "user_changed_user_id", "user_id": "AR.3", "previous_user_id": "AR.2"},
-            "system",
-            phone="",
-            user_id="",
-        )
-    )
-    hear(message("Soy yo", phone="", user_id="AR.3"))
+    hear(message("Soy yo", phone="", user_id="AR.2"))
     conversation = Conversation.objects.get()
     assert (conversation.contact.whatsapp_number, texts()) == ("+5491155550100", ["Hola", "Soy yo"])
     hear(message(user_id="AR.9"))
     assert Address.objects.get(key="AR.9").contact != conversation.contact
+
+
+def test_a_customer_who_hides_their_new_number_is_not_answered_at_the_old_one(hear, whatsapp):
+    hear(message())
+    change = {"type": "user_changed_user_id", "user_id": "AR.2", "previous_user_id": ANA_ID}
+    hear(message(change, "system", phone="", user_id=""), contacts=None)
+    hear(message("Soy yo", phone="", user_id="AR.2"))
+    answer_all()
+    assert {(sent.get("to"), sent.get("recipient")) for sent in whatsapp.sent} == {(None, "AR.2")}
+    contact = Conversation.objects.get().contact
+    hear(message(user_id="AR.9"))
+    assert (contact.whatsapp_number, Address.objects.get(key="AR.9").contact == contact) == ("", False)
 
 
 def test_staff_writing_from_the_phone_app_pause_the_agent_and_open_no_window(hear):
