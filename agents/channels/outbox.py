@@ -9,7 +9,7 @@ from uuid import UUID
 
 from celery import shared_task
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.channels.kinds import service_of
@@ -86,8 +86,25 @@ def give_up_restored_sends() -> int:
         return Send.objects.filter(due_at__isnull=False).update(progress=Progress.UNKNOWN, due_at=None)
 
 
-@transaction.atomic
 def _claim_next(address_id: UUID) -> Send | None:
+    claimed: Send | None = None
+
+    @transaction.atomic
+    def write() -> Send | None:
+        nonlocal claimed
+        # The attempt before may have been committed with its acknowledgement lost. Nobody else would ever send it.
+        if not (claimed and _as_claimed(claimed).update(due_at=timezone.now() + _LEASE)):
+            claimed = _claim_first(address_id)
+        return claimed
+
+    return retry_write(write)
+
+
+def _as_claimed(send: Send) -> QuerySet[Send]:
+    return Send.objects.filter(pk=send.pk, progress=Progress.SENDING, sent_at=send.sent_at)
+
+
+def _claim_first(address_id: UUID) -> Send | None:
     """The address's first send, if it is due. While one is out, or waits to be retried, the rest wait behind it."""
     addresses = Address.objects.filter(pk=address_id).select_related("channel")
     if (address := addresses.select_for_update(no_key=True, of=["self"]).first()) is None:

@@ -6,9 +6,11 @@ import uuid
 from collections import Counter
 from dataclasses import dataclass, field
 
+import pytest
 import requests
 
 from tests.support.endpoint import Reply
+from tests.support.meta_server import signed
 from tests.support.model_server import call, say
 from tests.support.processes import wait_until
 
@@ -17,6 +19,21 @@ PATIENCE_SECONDS = 120
 
 def new_reference():
     return uuid.uuid4().hex
+
+
+def post_as_meta(url, payload):
+    """Post a webhook again until the answer is a 200."""
+    deadline, (body, headers) = time.monotonic() + 2 * PATIENCE_SECONDS, signed(payload)
+    while time.monotonic() < deadline:
+        with requests.Session() as http:
+            http.trust_env = False
+            try:
+                if http.post(url, body, headers=headers, timeout=PATIENCE_SECONDS).status_code == 200:
+                    return
+            except requests.RequestException:
+                pass
+        time.sleep(0.5)
+    pytest.fail("A webhook was never accepted")
 
 
 @dataclass

@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.faults.clinic import new_reference
+from tests.faults.clinic import new_reference, post_as_meta
 from tests.faults.deployment import LEASE_SECONDS, frozen
+from tests.support.meta_server import whatsapp_message, whatsapp_webhook
+from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.stack
 
@@ -89,6 +91,20 @@ def test_a_message_whose_commit_was_cut_off_is_accepted_once(deployment, clinic,
     assert clinic.ending(booking) == "done"
     assert clinic.ok("GET", f"conversations/{booking.conversation_id}/")["turnCount"] == 1
     clinic.check_promises()
+
+
+@LOSSES
+def test_a_reply_whose_claim_was_cut_off_reaches_whatsapp_once(deployment, clinic, outside, action):
+    meta, reference = outside.whatsapp, new_reference()
+    channel = clinic.ok("POST", "channels/", meta.api_values(clinic.agent_id) | {"mergeSeconds": 0})
+    before = len(meta.sent)
+    trap = deployment.relay.trap(action, 'UPDATE "channels_send"', '"attempts" =', at_commit=True)
+    try:
+        post_as_meta(channel["webhookUrl"], whatsapp_webhook(whatsapp_message(reference)))
+        wait_until(lambda: deployment.sql("SELECT progress FROM channels_send") == [("sent",)], what="the reply")
+    finally:
+        clinic.request("DELETE", f"channels/{channel['id']}/")
+    assert (trap.sprung.is_set(), len(meta.sent) - before) == (True, 1)
 
 
 def test_a_write_that_the_database_did_not_take_is_a_503(deployment, clinic):

@@ -2,16 +2,14 @@
 
 import random
 import threading
-import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
-import requests
 
-from tests.faults.clinic import PATIENCE_SECONDS, new_reference
+from tests.faults.clinic import PATIENCE_SECONDS, new_reference, post_as_meta
 from tests.faults.test_soak import BURST, BURSTS, CONVERSATIONS, break_something, think
-from tests.support.meta_server import signed, whatsapp_message, whatsapp_status, whatsapp_webhook
+from tests.support.meta_server import whatsapp_message, whatsapp_status, whatsapp_webhook
 from tests.support.processes import wait_until
 
 pytestmark = [pytest.mark.stack, pytest.mark.slow]
@@ -25,21 +23,6 @@ OPEN = """
     SELECT 1 FROM conversations_turn JOIN channels_address USING (conversation_id) WHERE finished_at IS NULL
     UNION SELECT 1 FROM channels_send WHERE due_at IS NOT NULL
 """
-
-
-def insist(url, payload):
-    """As Meta does: post it again until the answer is a 200."""
-    deadline, (body, headers) = time.monotonic() + 2 * PATIENCE_SECONDS, signed(payload)
-    while time.monotonic() < deadline:
-        with requests.Session() as http:
-            http.trust_env = False
-            try:
-                if http.post(url, body, headers=headers, timeout=PATIENCE_SECONDS).status_code == 200:
-                    return
-            except requests.RequestException:
-                pass
-        time.sleep(0.5)
-    pytest.fail("A webhook was never accepted")
 
 
 def test_no_reply_is_doubled_out_of_order_or_lost_without_saying_so(deployment, clinic, outside, monkeypatch):
@@ -57,13 +40,13 @@ def test_no_reply_is_doubled_out_of_order_or_lost_without_saying_so(deployment, 
             for _message in range(BURST):
                 references.append(reference := new_reference())
                 answered = worded[reference]
-                insist(url, whatsapp_webhook(whatsapp_message(reference, phone=phone[1:], user_id="")))
+                post_as_meta(url, whatsapp_webhook(whatsapp_message(reference, phone=phone[1:], user_id="")))
             assert answered.wait(2 * PATIENCE_SECONDS)
         return references
 
     def report(sent):
         status = whatsapp_status(sent["id"], "delivered", biz_opaque_callback_data=sent["biz_opaque_callback_data"])
-        reports.append(reporters.submit(insist, url, whatsapp_webhook(statuses=[status])))
+        reports.append(reporters.submit(post_as_meta, url, whatsapp_webhook(statuses=[status])))
 
     monkeypatch.setattr(outside.model, "default", think_and_tell)
     monkeypatch.setattr(meta, "on_send", report)
