@@ -27,6 +27,7 @@ OPEN = """
 
 def test_no_reply_is_doubled_out_of_order_or_lost_without_saying_so(deployment, clinic, outside, monkeypatch):
     meta, worded, reports = outside.whatsapp, defaultdict(threading.Event), []
+    sent_before = len(meta.sent)
     url = clinic.ok("POST", "channels/", meta.api_values(clinic.agent_id) | {"mergeSeconds": 0})["webhookUrl"]
 
     def think_and_tell(request):
@@ -40,7 +41,10 @@ def test_no_reply_is_doubled_out_of_order_or_lost_without_saying_so(deployment, 
             for _message in range(BURST):
                 references.append(reference := new_reference())
                 answered = worded[reference]
-                post_as_meta(url, whatsapp_webhook(whatsapp_message(reference, phone=phone[1:], user_id="")))
+                webhook = whatsapp_webhook(whatsapp_message(reference, phone=phone[1:], user_id=""))
+                # Meta also repeats some that it was answered.
+                for _delivery in range(1 if len(references) % 10 else 2):
+                    post_as_meta(url, webhook)
             assert answered.wait(2 * PATIENCE_SECONDS)
         return references
 
@@ -70,6 +74,7 @@ def test_no_reply_is_doubled_out_of_order_or_lost_without_saying_so(deployment, 
     endings = Counter(progress for _to, _text, progress in stored)
     print("Faults:", dict(faults))
     print(f"Replies: {endings['delivered']} delivered once, {endings['unknown']} cut off before Meta and marked so")
+    assert len(meta.sent) - sent_before == endings["delivered"]
     assert set(endings) <= {"delivered", "unknown"}
     assert endings["unknown"] <= min(faults["worker"] + faults["postgresql"], len(stored) // 100)
     assert len(faults) >= 4
