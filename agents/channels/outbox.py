@@ -73,9 +73,13 @@ def note_report(channel: Channel, report: Report) -> None:
     earlier = Progress.values[: Progress.values.index(report.progress)]
     changes = {"progress": report.progress, "error_code": report.error_code, "error": report.error, "due_at": None}
     sends = Send.objects.filter(named, address__channel=channel, progress__in=earlier)
-    for conversation_id in sends.values_list("address__conversation", flat=True):
+    for send in sends.select_related("address"):
         sends.update(**changes, **({"remote_id": report.remote_id} if report.remote_id else {}))
-        transaction.on_commit(partial(wakeups.announce, conversation_id))
+        if report.progress == Progress.FAILED:
+            _rest_of(send).update(**changes)
+        if report.covers_earlier and send.sent_at:
+            send.address.sends.filter(progress=Progress.SENT, sent_at__lt=send.sent_at).update(**changes)
+        transaction.on_commit(partial(wakeups.announce, send.address.conversation_id))
         if report.needs_admin:
             Channel.objects.filter(pk=channel.pk).update(problem=report.error)
 
@@ -141,16 +145,19 @@ def _attempt(send: Send) -> dict[str, Any]:
         return {"progress": Progress.UNKNOWN}
 
 
+def _rest_of(send: Send) -> QuerySet[Send]:
+    """These fail with it: the end of a message misleads without its start, and a question's buttons are at its end."""
+    return Send.objects.filter(message=send.message_id, part__gt=send.part, progress=Progress.PENDING)
+
+
 def _settle(send: Send, changes: dict[str, Any]) -> None:
     # A report may have got here first, and it knows better.
     unsettled = Send.objects.filter(pk=send.pk, progress__in=[Progress.SENDING, Progress.UNKNOWN])
-    rest = Send.objects.filter(message=send.message_id, part__gt=send.part, progress=Progress.PENDING)
 
     @transaction.atomic
     def write() -> None:
         if unsettled.update(**{"due_at": None, **changes}) and changes["progress"] == Progress.FAILED:
-            # The end of a message misleads without its start, and a question's buttons are at its end.
-            rest.update(due_at=None, **changes)
+            _rest_of(send).update(due_at=None, **changes)
 
     retry_write(write)
     wakeups.announce(send.message.conversation_id)

@@ -78,6 +78,8 @@ class Report:
     error_code: str = ""
     error: str = ""
     needs_admin: bool = False
+    covers_earlier: bool = False
+    """The service reports only the latest of those that were read."""
 
 
 @dataclass(frozen=True)

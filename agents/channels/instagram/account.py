@@ -18,6 +18,8 @@ from workspaces.validation import Problems, refusal
 # An app has two secrets, and Meta does not say which one signs.
 FIELDS: tuple[str, ...] = ("access_token", "app_secret", "meta_app_secret", "human_agent")
 
+_SUBSCRIBED = ("messages", "messaging_postbacks", "messaging_seen", "message_reactions")
+
 
 def configure(channel: Channel, changes: Mapping[str, Any], problems: Problems) -> None:
     """Meta is asked whenever a secret is given, even as its mask."""
@@ -52,5 +54,5 @@ def _connect(channel: Channel) -> None:
         raise refusal("access_token", "rejected", not_an_account)
     set_account(channel, user_id, "access_token")
     with checking("access_token", _("Meta no dejó suscribir la app a los mensajes. Revisa los permisos del token.")):
-        graph.post(user_id, "subscribed_apps", subscribed_fields="messages,messaging_postbacks")
+        graph.post(user_id, "subscribed_apps", subscribed_fields=",".join(_SUBSCRIBED))
     channel.settings, channel.problem = channel.settings | {"username": account["username"].text}, ""

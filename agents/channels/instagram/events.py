@@ -49,7 +49,8 @@ def _event(channel: Channel, update: Node) -> Event | None:
     if reaction := update["reaction"]:
         emoji = "" if reaction["action"].text == "unreact" else reaction["emoji"].text or "❤"
         return Reaction(customer, reaction["mid"].id, emoji)
-    return Report(Progress.READ, update["read"]["mid"].id) if update["read"]["mid"].id else None
+    last_read = update["read"]["mid"].id
+    return Report(Progress.READ, last_read, covers_earlier=True) if last_read else None
 
 
 def _words(message: Node) -> Iterator[str]:

@@ -58,7 +58,8 @@ def renew(channel, **settings):
 
 
 def test_connecting_stores_the_id_that_webhooks_carry_and_subscribes(channel, instagram):
-    assert (channel.account_id, instagram.subscribed) == (ACCOUNT, ["messages", "messaging_postbacks"])
+    fields = ["messages", "messaging_postbacks", "messaging_seen", "message_reactions"]
+    assert (channel.account_id, instagram.subscribed) == (ACCOUNT, fields)
     instagram.account = "178414000"
     changes = {"access_token": instagram.TOKEN}
     assert codes(channel_update, channel=channel, changes=changes, actor=SYSTEM) == {"access_token": "immutable"}
@@ -159,6 +160,15 @@ def test_reads_edits_reactions_and_deletions_change_the_record_and_start_no_turn
     assert (progress(), texts()[0], Message.objects.last().reaction) == (["read"], "El jueves", "❤")
     hear(message("", mid=first, is_deleted=True), update(reaction={"mid": ours, "action": "unreact", "emoji": "❤"}))
     assert (texts()[0], Message.objects.last().reaction, Turn.objects.count()) == ("[Mensaje eliminado]", "", 1)
+
+
+def test_a_read_covers_the_replies_before_it(hear, instagram):
+    hear(message())
+    for text in ("uno", "dos", "tres"):
+        staff_says(text)
+    send_due()
+    hear(update(read={"mid": instagram.sent[1]["id"]}))
+    assert progress() == ["read", "read", "sent"]
 
 
 def test_staff_answering_from_the_app_pause_the_agent_and_our_own_echo_does_not(hear, instagram, model_server):

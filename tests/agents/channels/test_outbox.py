@@ -112,6 +112,17 @@ def test_the_rest_of_a_long_message_is_not_sent_without_its_start(waiting, whats
     assert (progress()[2:], whatsapp.texts()[2:]) == (["failed", "failed", "sent"], ["tres"])
 
 
+def test_a_status_that_fails_the_start_of_a_long_message_stops_the_rest(waiting, channel, whatsapp):
+    send_due()
+    staff_says("palabra " * 1000)
+    whatsapp.fail("send", hang_up, carried_out=True)
+    whatsapp.fail("send", error(130429))
+    send_due()
+    report(channel, whatsapp.sent[2], "failed", errors=[{"code": 131026}])
+    time_passes()
+    assert (progress()[2:], len(whatsapp.sent)) == (["failed", "failed"], 3)
+
+
 def test_a_reply_that_waited_past_the_window_is_not_sent(waiting, whatsapp):
     Address.objects.update(last_wrote_at=timezone.now() - timedelta(hours=24))
     send_due()
