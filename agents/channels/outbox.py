@@ -15,7 +15,7 @@ from django.utils import timezone
 from agents.channels.kinds import service_of
 from agents.channels.limits import RETRY_WAITS, SEND_TIMEOUT
 from agents.channels.models import Address, Channel, Progress, Send
-from agents.channels.protocol import Json, MaybeSent, NotSent, Report, window_closed
+from agents.channels.protocol import NOT_RENEWED, Json, MaybeSent, NotSent, Report, window_closed
 from agents.conversations.models import Author, Message
 from workspaces.background import wakeups
 from workspaces.background.database import release_connection, retry_write
@@ -163,5 +163,5 @@ def _settle(send: Send, changes: dict[str, Any]) -> None:
     wakeups.announce(send.message.conversation_id)
     if changes["progress"] == Progress.PENDING:
         enqueue(deliver, send.workspace_id, send.address_id, at=changes["due_at"])
-    elif changes["progress"] == Progress.SENT and send.address.channel.problem:
+    elif changes["progress"] == Progress.SENT and send.address.channel.problem not in ("", NOT_RENEWED):
         Channel.objects.filter(pk=send.address.channel_id).update(problem="")

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from uuid import UUID
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from agents.channels.models import Address, Channel, Progress, Send
 from agents.conversations.confirmations import Button
@@ -14,6 +15,8 @@ from workspaces.validation import Problems
 
 Json = dict[str, Any]
 WINDOW_CLOSED = "window_closed"
+# The one problem of a channel that a successful send does not disprove.
+NOT_RENEWED = gettext_lazy("El token no se ha podido renovar en un mes. Pega uno nuevo antes de que venza.")
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,11 @@ from uuid import UUID
 from celery import shared_task
 from django.db import transaction
 from django.utils import timezone
-from django.utils.translation import gettext as _
 
 from agents.channels.instagram.client import client
 from agents.channels.meta.credentials import secrets_of
 from agents.channels.models import Channel, Kind
-from agents.channels.protocol import Json, MaybeSent, NotSent
+from agents.channels.protocol import NOT_RENEWED, Json, MaybeSent, NotSent
 from workspaces.background.queueing import enqueue, workspace_task
 from workspaces.encryption import Secret
 from workspaces.scoping import across_workspaces
@@ -56,7 +55,7 @@ def renew_token(channel_id: UUID) -> None:
                 secrets = Secret.seal(secrets_of(current) | {"access_token": token})
                 unchanged.update(secrets=secrets, settings=current.settings | _schedule(_EVERY), problem="")
     elif datetime.fromisoformat(channel.settings["tokenSince"]) < timezone.now() - _WARN_AFTER:
-        unchanged.update(problem=_("El token no se ha podido renovar en un mes. Pega uno nuevo antes de que venza."))
+        unchanged.update(problem=NOT_RENEWED)
 
 
 @transaction.atomic

@@ -260,3 +260,12 @@ def test_a_renewal_that_fails_keeps_the_token_and_tells_the_admin_when_it_matter
     assert "antes de que venza" in renew(channel, tokenSince=(timezone.now() - timedelta(days=31)).isoformat()).problem
     instagram.access_token = "revoked"
     assert "ya no acepta" in renew(channel).problem
+
+
+def test_the_warning_about_the_token_outlasts_a_send_that_works(hear, channel, instagram):
+    instagram.fail("refresh", error(2, 500))
+    renew(channel, tokenSince=(timezone.now() - timedelta(days=31)).isoformat())
+    hear(message())
+    answer_all()
+    assert (progress(), "antes de que venza" in Channel.objects.get().problem) == (["sent"], True)
+    assert renew(channel).problem == ""
