@@ -3,12 +3,13 @@
 import io
 import re
 import threading
+from dataclasses import dataclass, field
 
 from django.utils.translation import gettext as _
 from PIL import Image, ImageOps
 
 from agents.channels.limits import MAX_PHOTO_PIXELS, PHOTO_SIDE
-from agents.channels.protocol import File, NoFile
+from agents.channels.protocol import NoFile
 
 # How each begins, and the ending of its name. OpenAI takes Opus only as `.ogg`.
 _AUDIO = {
@@ -24,6 +25,13 @@ _AUDIO = {
 _PHOTO_FORMATS = ("JPEG", "PNG", "WEBP", "GIF")
 # A small file can take hundreds of megabytes once decoded, and a worker has a thousand threads.
 _decoding = threading.Semaphore(2)
+
+
+@dataclass(frozen=True)
+class File:
+    content: bytes = field(repr=False)
+    content_type: str
+    """In lower case, with no parameters: `audio/ogg`."""
 
 
 def file_name(content_type: str) -> str:

@@ -13,11 +13,11 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agents.channels.file_formats import as_audio, as_photo, file_name
+from agents.channels.file_formats import File, as_audio, as_photo, file_name
 from agents.channels.kinds import service_of
 from agents.channels.limits import MAX_MEDIA_BYTES, MAX_MEDIA_PER_MESSAGE, MEDIA_RETRY_WAITS, TRANSCRIPTION_TIMEOUT
 from agents.channels.models import Channel
-from agents.channels.protocol import File, Media, NoFile
+from agents.channels.protocol import Media, NoFile
 from agents.channels.revisions import fitted
 from agents.conversations.models import Attachment, Conversation, MediaKind, Message, Turn
 from agents.conversations.tasks import run_turn
@@ -102,7 +102,7 @@ def _file_of(attachment: Attachment) -> File | None:
     if channel is None:
         raise NoFile("channel_gone", _("El canal se eliminó antes de descargar el archivo."))
     fetched = service_of(channel).fetch_media(channel, attachment.reference.reveal(), MAX_MEDIA_BYTES)
-    file = (as_audio if attachment.kind == MediaKind.AUDIO else as_photo)(fetched.content)
+    file = (as_audio if attachment.kind == MediaKind.AUDIO else as_photo)(fetched)
     stored = {"content": file.content, "content_type": file.content_type, "reference": None}
     return file if retry_write(partial(_as_claimed(attachment).update, **stored)) else None
 

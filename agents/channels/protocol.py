@@ -1,7 +1,7 @@
 """What each kind of channel adds to the shared inbound path and outbox, in no service's format."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Protocol
 from uuid import UUID
@@ -38,13 +38,6 @@ class Media:
     """`audio` or `image`."""
     reference: str
     """What `Service.fetch_media` needs."""
-
-
-@dataclass(frozen=True)
-class File:
-    content: bytes = field(repr=False)
-    content_type: str
-    """In lower case, with no parameters: `audio/ogg`."""
 
 
 @dataclass(frozen=True)
@@ -176,5 +169,5 @@ class Service(Protocol):
     def acknowledge(self, address: Address, remote_id: str) -> None:
         """Show the customer that their message was read and a reply is coming. It may raise as `send` does."""
 
-    def fetch_media(self, channel: Channel, reference: str, max_bytes: int) -> File:
+    def fetch_media(self, channel: Channel, reference: str, max_bytes: int) -> bytes:
         """Download it, or raise NoFile. No transaction may be open."""

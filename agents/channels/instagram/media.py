@@ -2,9 +2,8 @@
 
 from agents.channels.meta.downloads import download
 from agents.channels.models import Channel
-from agents.channels.protocol import File
 
 
-def fetch_media(channel: Channel, reference: str, max_bytes: int) -> File:
+def fetch_media(channel: Channel, reference: str, max_bytes: int) -> bytes:
     """The link is signed, and needs no token."""
     return download(reference, max_bytes)

@@ -8,30 +8,14 @@ from django.utils.translation import gettext as _
 
 from agents.channels.limits import DOWNLOAD_TIMEOUT
 from agents.channels.meta.graph import USER_AGENT
-from agents.channels.protocol import File, NoFile
+from agents.channels.protocol import NoFile
 from tools import http_client
 from tools.outbound import Failure, OutboundError, Request
 
 _MAX_REDIRECTS = 3
-# Where each format's mark is, and what it is. Instagram does not say what a voice note is.
-_FORMATS = (
-    (0, b"OggS", "audio/ogg"),
-    (4, b"ftypM4A", "audio/mp4"),
-    (4, b"ftypmp4", "audio/mp4"),
-    (4, b"ftypiso", "audio/mp4"),
-    (0, b"ID3", "audio/mpeg"),
-    (0, b"#!AMR", "audio/amr"),
-    (8, b"WAVE", "audio/wav"),
-    (0, b"\xff\xd8\xff", "image/jpeg"),
-    (0, b"\x89PNG", "image/png"),
-    (0, b"GIF8", "image/gif"),
-    (8, b"WEBP", "image/webp"),
-)
 
 
-def download(
-    url: str, max_bytes: int, *, declared_type: str = "", headers_for: Callable[[str], dict[str, str]] = lambda url: {}
-) -> File:
+def download(url: str, max_bytes: int, *, headers_for: Callable[[str], dict[str, str]] = lambda url: {}) -> bytes:
     """`headers_for` is asked again at each redirect."""
     deadline = time.monotonic() + DOWNLOAD_TIMEOUT.total_seconds()
     for _hop in range(_MAX_REDIRECTS + 1):
@@ -49,9 +33,7 @@ def download(
             raise unavailable(f"http_{response.status}", retry=response.status == 429 or response.status >= 500)
         if response.truncated:
             raise too_large()
-        found = (name for start, mark, name in _FORMATS if response.body.startswith(mark, start))
-        content_type = next(found, declared_type or response.headers.get("Content-Type", ""))
-        return File(response.body, content_type.partition(";")[0].strip().lower())
+        return response.body
     raise unavailable()
 
 

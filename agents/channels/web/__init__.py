@@ -6,7 +6,7 @@ from typing import Any
 from uuid import UUID
 
 from agents.channels.models import Address, Channel, Send
-from agents.channels.protocol import Event, File, Json, NoFile, Sender
+from agents.channels.protocol import Event, Json, NoFile, Sender
 from workspaces.validation import Problems
 
 FIELDS: tuple[str, ...] = ()
@@ -41,5 +41,5 @@ def acknowledge(address: Address, remote_id: str) -> None:
     """The browser sees the open turn."""
 
 
-def fetch_media(channel: Channel, reference: str, max_bytes: int) -> File:
+def fetch_media(channel: Channel, reference: str, max_bytes: int) -> bytes:
     raise NoFile("unavailable", "")

@@ -7,11 +7,11 @@ from django.utils.http import is_same_domain
 
 from agents.channels.meta.downloads import download, too_large, unavailable
 from agents.channels.models import Channel
-from agents.channels.protocol import File, MaybeSent, NoFile, NotSent
+from agents.channels.protocol import MaybeSent, NoFile, NotSent
 from agents.channels.whatsapp.client import client
 
 
-def fetch_media(channel: Channel, reference: str, max_bytes: int) -> File:
+def fetch_media(channel: Channel, reference: str, max_bytes: int) -> bytes:
     try:
         return _fetch(channel, reference, max_bytes)
     except NoFile as failure:
@@ -21,7 +21,7 @@ def fetch_media(channel: Channel, reference: str, max_bytes: int) -> File:
     return _fetch(channel, reference, max_bytes)
 
 
-def _fetch(channel: Channel, media_id: str, max_bytes: int) -> File:
+def _fetch(channel: Channel, media_id: str, max_bytes: int) -> bytes:
     try:
         graph = client(channel)
         found = graph.get(media_id)
@@ -34,7 +34,6 @@ def _fetch(channel: Channel, media_id: str, max_bytes: int) -> File:
     return download(
         found["url"].text,
         max_bytes,
-        declared_type=found["mime_type"].text,
         headers_for=lambda url: {"Authorization": f"Bearer {graph.token}"} if _is_metas(url) else {},
     )
 

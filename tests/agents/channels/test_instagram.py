@@ -9,7 +9,7 @@ from agents.channels import inbound
 from agents.channels import instagram as service
 from agents.channels.instagram import tokens
 from agents.channels.models import Address, Batch, Channel, Send
-from agents.channels.protocol import File, Media
+from agents.channels.protocol import Media
 from agents.channels.services import channel_update
 from agents.conversations.models import Conversation, Message, Turn
 from tests.agents.channels.helpers import run_turns, said
@@ -144,9 +144,9 @@ def test_each_type_becomes_words_for_the_model(event, text, media):
     assert incoming.at.timestamp() == pytest.approx(event["timestamp"] / 1000, abs=0.01)
 
 
-def test_a_file_is_fetched_without_the_token_and_known_by_its_first_bytes(channel, instagram):
+def test_a_file_is_fetched_without_the_token(channel, instagram):
     voice = b"\0\0\0\x18ftypisom" + bytes(20)
-    assert service.fetch_media(channel, instagram.add_file(voice), 100) == File(voice, "audio/mp4")
+    assert service.fetch_media(channel, instagram.add_file(voice), 100) == voice
 
 
 def test_reads_edits_reactions_and_deletions_change_the_record_and_start_no_turn(hear, instagram):

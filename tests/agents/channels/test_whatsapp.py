@@ -8,7 +8,7 @@ from django.utils import timezone
 from agents.channels import inbound
 from agents.channels import whatsapp as service
 from agents.channels.models import Address, Channel, Send
-from agents.channels.protocol import File, Media, NoFile
+from agents.channels.protocol import Media, NoFile
 from agents.channels.services import channel_update
 from agents.conversations.models import Conversation, Message, Turn
 from tests.agents.channels.helpers import said
@@ -326,7 +326,7 @@ def test_a_failure_that_comes_later_is_told_too(hear, whatsapp):
 def test_a_voice_note_is_fetched_with_a_new_address_when_the_first_has_expired(channel, whatsapp):
     media_id = whatsapp.add_file(VOICE, "audio/ogg; codecs=opus")["id"]
     whatsapp.fail("file", Reply(b"", 404))
-    assert service.fetch_media(channel, media_id, len(VOICE)) == File(VOICE, "audio/ogg")
+    assert service.fetch_media(channel, media_id, len(VOICE)) == VOICE
     assert len(whatsapp.received("media")) == 2
 
 
@@ -343,5 +343,5 @@ def test_the_token_follows_a_redirect_only_to_a_listed_host(channel, whatsapp, e
     settings.WHATSAPP = settings.WHATSAPP | {"MEDIA_HOSTS": [endpoint.host_port] if is_listed else []}
     endpoint.respond(VOICE)
     whatsapp.fail("file", Reply(b"", 302, {"Location": endpoint.url("/file")}))
-    assert service.fetch_media(channel, whatsapp.add_file(VOICE, "audio/ogg")["id"], 1000).content == VOICE
+    assert service.fetch_media(channel, whatsapp.add_file(VOICE, "audio/ogg")["id"], 1000) == VOICE
     assert ("Authorization" in endpoint.requests[0].headers) == is_listed
