@@ -7,7 +7,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 from django.db.models.functions import Left
 from django.utils.http import urlencode
 
-from agents.channels.models import Kind
+from agents.channels.models import Kind, Progress, Send
 from agents.conversations.inbox import Tray, conversations_in, count_in
 from agents.conversations.models import Conversation, Message
 from studio.web.calls.keyset import Cursor, CursorField, keyset_page
@@ -55,7 +55,12 @@ def list_query(request: WorkspaceRequest) -> str:
 
 def _with_previews(rows: QuerySet[Conversation]) -> QuerySet[Conversation]:
     latest = Message.objects.filter(conversation=OuterRef("pk")).order_by("-sequence")
+    undelivered = Send.objects.filter(
+        message__conversation=OuterRef("pk"), message__sequence=OuterRef("last_sequence"), progress=Progress.FAILED
+    )
     return rows.prefetch_related("contact", "assignee").annotate(
+        # Not Exists, for which PostgreSQL may read every failed send at once.
+        undelivered=Subquery(undelivered.values("pk")[:1]),
         preview=Subquery(latest.values(start=Left("text", _PREVIEW_CHARS))[:1]),
         last_author=Subquery(latest.values("author")[:1]),
     )

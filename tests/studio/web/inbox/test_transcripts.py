@@ -79,6 +79,14 @@ def test_a_reply_says_how_its_delivery_went(studio, workspace, channel, actor, s
         assert shown in words(studio.get(url(workspace, name, message.conversation_id)))
 
 
+def test_the_list_marks_a_conversation_whose_last_message_was_not_delivered(studio, workspace, channel, actor):
+    conversation, marked = write(channel).conversation, []
+    for progress in ("failed", "sent"):
+        add_sends(reply_post(conversation=conversation, text="Hola", actor=actor), {"progress": progress})
+        marked.append("No se entregó" in studio.get(url(workspace, "inbox"), {"ver": "todas"}).text)
+    assert marked == [True, False]
+
+
 @pytest.mark.parametrize("name", PAGES)
 def test_a_longer_transcript_takes_no_more_queries(name, studio, workspace, channel, actor):
     counts = []
