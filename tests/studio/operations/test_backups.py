@@ -21,6 +21,11 @@ for model in apps.get_models(include_auto_created=True):
     rows = [[getattr(value, "ciphertext", value) for value in row] for row in model._base_manager.values_list()]
     print(model._meta.label, *sorted(json.dumps(row, default=str) for row in rows))
 """
+ADD_PHOTO = """
+from agents.conversations.models import Attachment, Message
+message = Message._base_manager.first()
+Attachment._base_manager.create(workspace_id=message.workspace_id, message=message, content=bytes(range(256)))
+"""
 
 
 def serve(stack, **env):
@@ -88,7 +93,7 @@ def test_sqlite_moves_to_postgresql_value_for_value(endpoint):
         shop.say()
         shop.request("PATCH", f"tools/{shop.tool['id']}/", {"name": "Otro 🦤 \\N"})
         server.stop()
-        before, data = stack.python(EVERY_ROW), stack.folder / "data"
+        before, data = stack.python(ADD_PHOTO + EVERY_ROW), stack.folder / "data"
 
         keys = (data / "encryption.key").read_text()
         stack.env |= stores | {"STUDIO_DATA_DIR": "elsewhere", "STUDIO_ENCRYPTION_KEYS": keys}
