@@ -7,7 +7,7 @@ import pytest
 
 from tests.faults.clinic import new_reference, post_as_meta
 from tests.faults.deployment import LEASE_SECONDS, frozen
-from tests.support.meta_server import whatsapp_message, whatsapp_webhook
+from tests.support.meta_server import SECOND_NUMBER, whatsapp_message, whatsapp_webhook
 from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.stack
@@ -15,6 +15,7 @@ pytestmark = pytest.mark.stack
 # How long a request waits for a connection before it is refused.
 POOL_SECONDS = 30
 SWEEP_SECONDS = LEASE_SECONDS // 6
+OPEN_SENDS = "SELECT 1 FROM channels_send WHERE due_at IS NOT NULL"
 
 
 @pytest.mark.parametrize("mode", ["fast", "immediate"])
@@ -96,12 +97,13 @@ def test_a_message_whose_commit_was_cut_off_is_accepted_once(deployment, clinic,
 @LOSSES
 def test_a_reply_whose_claim_was_cut_off_reaches_whatsapp_once(deployment, clinic, outside, action):
     meta, reference = outside.whatsapp, new_reference()
-    channel = clinic.ok("POST", "channels/", meta.api_values(clinic.agent_id) | {"mergeSeconds": 0})
+    values = meta.api_values(clinic.agent_id) | {"phoneNumberId": SECOND_NUMBER, "mergeSeconds": 0}
+    channel = clinic.ok("POST", "channels/", values)
     before = len(meta.sent)
     trap = deployment.relay.trap(action, 'UPDATE "channels_send"', '"attempts" =', at_commit=True)
     try:
-        post_as_meta(channel["webhookUrl"], whatsapp_webhook(whatsapp_message(reference)))
-        wait_until(lambda: deployment.sql("SELECT progress FROM channels_send") == [("sent",)], what="the reply")
+        post_as_meta(channel["webhookUrl"], whatsapp_webhook(whatsapp_message(reference), number=SECOND_NUMBER))
+        wait_until(lambda: len(meta.sent) > before and not deployment.sql(OPEN_SENDS), what="the reply")
     finally:
         clinic.request("DELETE", f"channels/{channel['id']}/")
     assert (trap.sprung.is_set(), len(meta.sent) - before) == (True, 1)
