@@ -154,6 +154,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "conversations.return_due": {"task": "conversations.return_due", "schedule": 15},
     "inbox.email_due": {"task": "inbox.email_due", "schedule": 30},
     "stats.roll_up": {"task": "stats.roll_up", "schedule": 60},
+    "usage.fold_activity": {"task": "usage.fold_activity", "schedule": 60},
     "conversations.enforce_retention": {"task": "conversations.enforce_retention", "schedule": 60},
 }
 
@@ -196,6 +197,7 @@ OPERATOR_PROVIDER_KEYS = {
     "compatible": variables.text("STUDIO_COMPATIBLE_KEY"),
 }
 OPERATOR_ANTHROPIC_WORKSPACE_ID = variables.text("ANTHROPIC_WORKSPACE_ID")
+OPERATOR_CAP = variables.dollars("STUDIO_OPERATOR_CAP_USD")
 PROVIDER_URLS = {
     "openai": addresses.service_url("OPENAI_BASE_URL") or None,
     "anthropic": addresses.service_url("ANTHROPIC_BASE_URL") or None,

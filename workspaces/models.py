@@ -1,4 +1,5 @@
 import uuid
+from decimal import Decimal
 from functools import cache
 from typing import Any, ClassVar, Self
 from zoneinfo import ZoneInfo, available_timezones
@@ -14,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from django_scopes import ScopedManager
 
 MAX_RETENTION_DAYS = 3650
+MAX_BUDGET = 1_000_000
 
 
 class UserManager(BaseUserManager["User"]):
@@ -65,6 +67,11 @@ def validate_country(code: str) -> None:
         raise ValidationError(_("Usa el código de dos letras del país, como MX."), code="invalid")
 
 
+def _dollars(label: Any, *, lowest: str) -> Any:
+    limits = [MinValueValidator(Decimal(lowest)), MaxValueValidator(Decimal(MAX_BUDGET))]
+    return models.DecimalField(label, max_digits=9, decimal_places=2, null=True, blank=True, validators=limits)
+
+
 class Workspace(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     name = models.CharField(_("nombre"), max_length=100)
@@ -77,6 +84,10 @@ class Workspace(models.Model):
         blank=True,
         validators=[MinValueValidator(1), MaxValueValidator(MAX_RETENTION_DAYS)],
     )
+    # What its models may cost in a month. Empty means no limit.
+    monthly_budget = _dollars(_("presupuesto mensual (USD)"), lowest="0.01")
+    # What it may spend of the operator's keys in a month. Empty means the installation's default.
+    operator_cap = _dollars(_("tope mensual con la clave de la instalación (USD)"), lowest="0")
     created_at = models.DateTimeField(_("creación"), default=timezone.now, editable=False)
 
     class Meta:

@@ -9,8 +9,10 @@ from django.utils.translation import gettext as _
 
 from agents.conversations import turn_state
 from agents.conversations.messages import tell_customer, withdraw_question
-from agents.conversations.models import TAKEN_OVER, Author, Conversation, Mode, Turn
+from agents.conversations.models import TAKEN_OVER, Author, Conversation, Mode, Turn, count_activity
 from agents.models import STANDARD_FALLBACK, STANDARD_HANDOFF
+from agents.usage.budgets import LIMIT_CODES
+from agents.usage.models import Kind
 from workspaces.background import wakeups
 from workspaces.background.database import retry_write
 
@@ -24,6 +26,7 @@ def hand_to_people(conversation: Conversation, reason: str = "") -> None:
         return
     conversation.mode, conversation.handover_reason, conversation.waiting_since = Mode.HUMAN, reason, timezone.now()
     _save(conversation)
+    count_activity(conversation, Kind.HANDOVER, timezone.now())
     withdraw_question(conversation)
     for turn in Turn.objects.filter(conversation=conversation, finished_at=None).select_for_update(no_key=True):
         turn_state.fail(turn, TAKEN_OVER, _("La conversación pasó a una persona antes de que el agente respondiera."))
@@ -48,14 +51,15 @@ def fail_and_apologise(turn: Turn, code: str, error: str) -> None:
     def write() -> None:
         for conversation in Conversation.objects.filter(pk=turn.conversation_id).select_for_update(no_key=True):
             if turn_state.fail(turn, code, error) and conversation.channel_id:
-                _apologise(conversation, turn)
+                _apologise(conversation, turn, code)
 
     retry_write(write)
 
 
-def _apologise(conversation: Conversation, turn: Turn) -> None:
+def _apologise(conversation: Conversation, turn: Turn, code: str) -> None:
     agent = conversation.agent
-    calls_person = agent is None or agent.handoff_on_failure
+    # Past a spending limit, writing again would not help the customer.
+    calls_person = agent is None or agent.handoff_on_failure or code in LIMIT_CODES
     words = [agent.fallback_message] if agent and agent.fallback_message else []
     if calls_person:
         words.append((agent and agent.handoff_message) or str(STANDARD_HANDOFF))

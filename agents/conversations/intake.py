@@ -12,9 +12,10 @@ from django.utils.translation import gettext as _
 from agents.conversations import turn_state
 from agents.conversations.confirmations import Button, decide, reconsider
 from agents.conversations.messages import append
-from agents.conversations.models import Author, Conversation, Message, Mode, Step, Turn, TurnStatus
+from agents.conversations.models import Author, Conversation, Message, Mode, Step, Turn, TurnStatus, count_activity
 from agents.conversations.tasks import run_turn
 from agents.limits import MAX_BURST_CHARS, MAX_BURST_TIME
+from agents.usage.models import Kind
 from workspaces.actors import Actor
 from workspaces.background.queueing import enqueue
 from workspaces.validation import refusal
@@ -86,6 +87,7 @@ def _new_turn(
         starts_at=starts_at,
         recover_at=(starts_at or timezone.now()) + turn_state.time_to_claim(),
     )
+    count_activity(conversation, Kind.TURN, turn.created_at)
     enqueue(run_turn, turn.workspace_id, turn.pk, at=starts_at)
     return turn
 

@@ -34,6 +34,7 @@ from agents.models import STANDARD_HANDOFF, Agent, split_model
 from agents.providers import Answer, Entry, FunctionCall, Prompt, ProviderError, RequestReport, ask
 from agents.providers.repair import CallIds
 from agents.transfer import TRANSFER, reason_in
+from agents.usage.budgets import refuse_past_limit
 from agents.usage.services import request_record
 from tools.models import Outcome, ToolCall
 from workspaces.background.database import release_connection
@@ -97,6 +98,9 @@ class _LiveTurn:
         self._deadline = time.monotonic() + MAX_TURN_TIME.total_seconds()
         self.context = call_context(turn, deadline=timezone.now() + MAX_TURN_TIME * _SHARE_OF_TIME_FOR_CALLS)
         self._choice, self._fallback = choose_model(agent.model), choose_fallback(agent.fallback_model)
+        # A turn that has begun is finished, so that no customer is left halfway through a booking.
+        if not turn.resumes:
+            self._keep_to_limits()
         self._functions = load_functions(agent)
         if len(self._functions) > MAX_LOADED_TOOLS:
             message = _("El agente tiene más de %(limit)s herramientas activas. Desactiva algunas.")
@@ -106,6 +110,14 @@ class _LiveTurn:
         self._logged: dict[str, Logged] = {}
         self._agreement = Agreement.of(turn)
         self._held: dict[ToolCall, HeldCall] = {}
+
+    def _keep_to_limits(self) -> None:
+        refuse_past_limit(self._turn.workspace, self._choice)
+        if self._fallback and self._choice.own_key and not self._fallback.own_key:
+            try:
+                refuse_past_limit(self._turn.workspace, self._fallback)
+            except ProviderError:
+                self._fallback = None
 
     def first_steps(self) -> list[Entry]:
         """What comes before the model is asked: the steps that a lost worker took, or the calls just confirmed."""
@@ -143,7 +155,8 @@ class _LiveTurn:
     def requested(self, report: RequestReport) -> None:
         turn = self._turn
         origin = {"agent_id": self._agent.pk, "turn_id": turn.pk, "is_test": turn.conversation.is_test}
-        request_record(workspace_id=turn.workspace_id, report=report, step=len(self._steps) + 1, **origin)
+        origin["step"] = len(self._steps) + 1
+        request_record(workspace_id=turn.workspace_id, report=report, zone=turn.workspace.zone, **origin)
         if report.error_code:
             # Another request may follow at once.
             release_connection()

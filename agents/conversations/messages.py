@@ -5,7 +5,9 @@ from typing import Any
 from django.dispatch import Signal
 from django.utils import timezone
 
-from agents.conversations.models import Author, Confirmation, Conversation, Decision, Message, Mode
+from agents.conversations.models import Author, Confirmation, Conversation, Decision, Message, Mode, count_activity
+from agents.usage.models import Kind
+from agents.usage.months import Month
 
 # Sent with `conversation` and `message`, in the transaction that stores something for the customer to read. A channel
 # queues it there, so that no crash can come between the two. A receiver may refuse a person's with a ValidationError.
@@ -17,7 +19,10 @@ customer_reachable = Signal()
 def append(conversation: Conversation, author: Author, text: str, **values: Any) -> Message:
     conversation.last_sequence += 1
     if author == Author.CUSTOMER:
-        conversation.last_message_at, conversation.is_unread = timezone.now(), True
+        now, zone = timezone.now(), conversation.workspace.zone
+        if Month.of(conversation.last_message_at, zone) < Month.of(now, zone):
+            count_activity(conversation, Kind.RESUMED_CONVERSATION, now)
+        conversation.last_message_at, conversation.is_unread = now, True
         if conversation.mode == Mode.HUMAN:
             conversation.waiting_since = conversation.waiting_since or timezone.now()
     else:

@@ -1,4 +1,5 @@
 from collections.abc import Collection
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -9,6 +10,8 @@ from django.utils.translation import gettext_lazy as _
 
 from agents.models import Agent
 from agents.providers import Answer, FunctionCall, Usage
+from agents.usage import activity
+from agents.usage.models import Kind
 from agents.usage.services import usage_by_turn
 from workspaces.actors import Door
 from workspaces.background.tracing import request_id_column
@@ -92,6 +95,11 @@ class Conversation(WorkspaceOwned):
 
     def __str__(self) -> str:
         return f"{self.agent_name} · {self.created_at:%Y-%m-%d %H:%M}"
+
+
+def count_activity(conversation: Conversation, kind: Kind, at: datetime) -> None:
+    workspace_id, agent_id = conversation.workspace_id, conversation.agent_id
+    activity.count(kind, workspace_id=workspace_id, agent_id=agent_id, is_test=conversation.is_test, at=at)
 
 
 def note_failure(conversation_id: UUID) -> None:

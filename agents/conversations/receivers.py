@@ -1,13 +1,16 @@
-"""What conversations do when contacts are merged, calls end and members leave."""
+"""What conversations do when they begin, contacts are merged, calls end and members leave."""
 
 from functools import partial
 from typing import Any
 
 from django.core.exceptions import NON_FIELD_ERRORS
+from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from agents.conversations.models import Conversation, Turn, TurnStatus, note_failure
+from agents.conversations.models import Conversation, Turn, TurnStatus, count_activity, note_failure
+from agents.usage.activity import count_call
+from agents.usage.models import Kind
 from tools.calls.log import call_ended
 from tools.models import ToolCall
 from workspaces.background.database import retry_write
@@ -16,6 +19,12 @@ from workspaces.contacts.models import Contact
 from workspaces.members import member_stopped_attending
 from workspaces.models import Membership
 from workspaces.validation import refusal
+
+
+@receiver(post_save, sender=Conversation)
+def count_new_conversation(instance: Conversation, created: bool, raw: bool, **kwargs: Any) -> None:
+    if created and not raw:
+        count_activity(instance, Kind.CONVERSATION, instance.created_at)
 
 
 @receiver(contacts_merging)
@@ -30,6 +39,11 @@ def refuse_during_turn(duplicate: Contact, **kwargs: Any) -> None:
 def note_failed_call(record: ToolCall, **kwargs: Any) -> None:
     if record.failed and record.conversation_id:
         retry_write(partial(note_failure, record.conversation_id))
+
+
+@receiver(call_ended)
+def count_ended_call(record: ToolCall, **kwargs: Any) -> None:
+    count_call(record)
 
 
 @receiver(member_stopped_attending)

@@ -14,9 +14,22 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from agents.conversations.messages import message_for_customer
-from agents.conversations.models import RESTORED, Attachment, Author, Conversation, Message, Step, Turn, TurnStatus
+from agents.conversations.models import (
+    CANCELLED,
+    RESTORED,
+    TAKEN_OVER,
+    Attachment,
+    Author,
+    Conversation,
+    Message,
+    Step,
+    Turn,
+    TurnStatus,
+    count_activity,
+)
 from agents.conversations.rounds import end_open_calls
 from agents.limits import MAX_MEDIA_WAIT
+from agents.usage.models import Kind
 from tools.models import ToolCall
 from workspaces.background import wakeups
 from workspaces.background.database import retry_write
@@ -123,6 +136,8 @@ def fail(turn: Turn, code: str, error: str) -> bool:
         if has_failed := bool(_as_claimed(turn).update(**changes)):
             end_open_calls(turn, may_have_left=code == RESTORED)
             Turn.objects.filter(pk=turn.pk).update(size=stored_size(turn))
+            if code not in (CANCELLED, TAKEN_OVER):
+                count_activity(turn.conversation, Kind.FAILED_TURN, turn.created_at)
             transaction.on_commit(partial(_announce, turn, changes))
         return has_failed
 

@@ -1,7 +1,9 @@
 """Environment variables. Spaces around a value are dropped, and a blank one counts as unset."""
 
 import os
+import re
 from collections.abc import Sequence
+from decimal import Decimal
 from pathlib import Path
 
 import environ
@@ -54,3 +56,10 @@ def number(name: str, default: int, *, lowest: int, highest: int) -> int:
     if not (value.isdecimal() and lowest <= int(value) <= highest):
         raise mistake(name, f"must be a whole number from {lowest} to {highest}")
     return int(value)
+
+
+def dollars(name: str) -> Decimal | None:
+    value = text(name)
+    if value and not re.fullmatch(r"[0-9]{1,7}(\.[0-9]{1,2})?", value):
+        raise mistake(name, "must be an amount of US dollars, such as 20 or 7.50")
+    return Decimal(value) if value else None

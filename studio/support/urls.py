@@ -11,6 +11,7 @@ from studio.support import (  # noqa: F401
     conversations,
     integrations,
     tools,
+    usage,
     users,
     workspaces,
 )

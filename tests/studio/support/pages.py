@@ -70,4 +70,4 @@ def _any_value(field):
         return plant(field.related_model)
     if isinstance(field, models.UUIDField):
         return uuid.uuid4()
-    return timezone.now() if isinstance(field, models.DateTimeField) else 1
+    return timezone.now() if isinstance(field, models.DateField) else 1
