@@ -26,6 +26,8 @@ hypothesis.settings.load_profile("seeded")
 
 # A run that is told to end still stops its servers and removes its folders.
 signal.signal(signal.SIGTERM, signal.default_int_handler)
+# A shell ignores Ctrl-C in a background job, and the servers that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -64,5 +64,5 @@ def test_a_providers_model_books_after_a_confirmation_on_postgresql_and_redis(mo
         assert "shop: POST" not in demo.log
         assert chat(stack, "Que llegue el 2 de enero", "Sí") == "done"
         assert re.search(r'shop: POST /pedidos/reprogramar -> 200 .*"ana@example.com"', demo.log)
-        assert "2999-01-02" in model_server.requests[-1].results[0]
+        assert "2999-01-02" in model_server.requests[-1].results[-1]
         assert demo.stop() == 0

@@ -19,7 +19,7 @@ import json
 from django.apps import apps
 for model in apps.get_models(include_auto_created=True):
     rows = [[getattr(value, "ciphertext", value) for value in row] for row in model._base_manager.values_list()]
-    print(model._meta.label, *sorted(json.dumps(row, default=str) for row in rows))
+    print(model._meta.label, *sorted(json.dumps(row, default=str, sort_keys=True) for row in rows))
 """
 ADD_PHOTO = """
 from agents.conversations.models import Attachment, Message
@@ -75,7 +75,8 @@ def test_postgresql_is_restored_and_a_turn_that_waited_in_the_dump_does_not_post
         stack.env["DATABASE_URL"] = stack.postgresql.create_database()
         run_documented("pg_restore", stack)
         without_keys = stack.manage("after_restore", env={"STUDIO_DATA_DIR": "elsewhere"}, check=False)
-        assert (without_keys.returncode, without_keys.stdout) == (1, "Open turns failed: 1.\n")
+        assert without_keys.returncode == 1
+        assert without_keys.stdout == "Open turns failed: 1.\nReplies that will not be sent again: 0.\n"
         stack.manage("after_restore")
         serve(stack)
         stack.add_worker()
