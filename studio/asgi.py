@@ -11,6 +11,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studio.settings")
 _django: Any = get_asgi_application()
 
 # These import models, which needs Django to be set up.
+from studio.access.held_open import held_open  # noqa: E402
 from studio.access.incoming import watched  # noqa: E402
 from studio.mcp import transport as mcp  # noqa: E402
 
@@ -24,7 +25,7 @@ async def application(scope: Any, receive: Any, send: Any) -> None:
     elif scope["type"] == "http" and scope["path"] in mcp.PATHS:
         await trace_asgi(watched(mcp.application), scope, receive, send)
     else:
-        await trace_asgi(watched(_django), scope, receive, send)
+        await trace_asgi(watched(held_open(_django, "/chat/")), scope, receive, send)
 
 
 async def _lifespan(receive: Any, send: Any) -> None:

@@ -7,6 +7,7 @@ import uvicorn
 from django.conf import settings
 
 from studio.runtime.supervisor import allow_open_files
+from workspaces.background import wakeups
 
 BACKLOG = 2048
 OPEN_REQUESTS_GRACE_SECONDS = 30
@@ -52,4 +53,6 @@ class WebServer(threading.Thread):
     def stop(self) -> None:
         """Wait for open requests, then for the embedded worker's running tasks."""
         self._server.should_exit = True
-        self.join()
+        while self.is_alive():
+            wakeups.wake_listeners()
+            self.join(0.2)

@@ -1,5 +1,6 @@
-"""Waking whoever waits for a turn or a call to end: within the process, and over Redis when there is one."""
+"""Waking whoever waits for news of a row: within the process, and over Redis when there is one."""
 
+import asyncio
 import contextlib
 import threading
 import time
@@ -24,7 +25,8 @@ _RECHECK_SECONDS = (2, 2, 4, 8)
 _RECONNECT_SECONDS = 1.0
 
 _lock = threading.Lock()
-_waiters: dict[str, list[threading.Event]] = {}
+_waiters: dict[str, list[Callable[[], None]]] = {}
+_in_event_loops: set[Callable[[], None]] = set()
 _listening: set[str] = set()
 
 
@@ -70,22 +72,52 @@ def wait(row_id: UUID, *, load: Callable[[], Row], is_done: Callable[[Row], bool
     No database connection is held in between.
     """
     client = _client.get() or Client()
-    key, event, deadline = str(row_id), client.wakeup, time.monotonic() + seconds
-    with _lock:
-        _waiters.setdefault(key, []).append(event)
-        if settings.REDIS_URL and settings.REDIS_URL not in _listening:
-            _listening.add(settings.REDIS_URL)
-            threading.Thread(target=_listen, args=[settings.REDIS_URL], name="completion", daemon=True).start()
+    event, deadline = client.wakeup, time.monotonic() + seconds
     pauses = chain(_RECHECK_SECONDS, repeat(_RECHECK_SECONDS[-1]))
-    try:
+    with _calling(event.set, str(row_id)):
         while not (is_done(row := load()) or client.has_left) and (left := deadline - time.monotonic()) > 0:
             release_connection()
             event.wait(min(left, next(pauses)))
             event.clear()
         return row
+
+
+@contextlib.contextmanager
+def listening(row_id: UUID | str) -> Iterator[asyncio.Event]:
+    """For a coroutine: an event that is set when the row is announced. Wait with a timeout, since that can be lost."""
+    loop, event = asyncio.get_running_loop(), asyncio.Event()
+
+    def wake() -> None:
+        # The loop may have closed.
+        with contextlib.suppress(RuntimeError):
+            loop.call_soon_threadsafe(event.set)
+
+    _in_event_loops.add(wake)
+    try:
+        with _calling(wake, str(row_id)):
+            yield event
+    finally:
+        _in_event_loops.discard(wake)
+
+
+def wake_listeners() -> None:
+    """So that a server which is stopping need not wait for them."""
+    for wake in _in_event_loops.copy():
+        wake()
+
+
+@contextlib.contextmanager
+def _calling(wake: Callable[[], None], key: str) -> Iterator[None]:
+    with _lock:
+        _waiters.setdefault(key, []).append(wake)
+        if settings.REDIS_URL and settings.REDIS_URL not in _listening:
+            _listening.add(settings.REDIS_URL)
+            threading.Thread(target=_listen, args=[settings.REDIS_URL], name="completion", daemon=True).start()
+    try:
+        yield
     finally:
         with _lock:
-            _waiters[key].remove(event)
+            _waiters[key].remove(wake)
             if not _waiters[key]:
                 del _waiters[key]
 
@@ -93,8 +125,8 @@ def wait(row_id: UUID, *, load: Callable[[], Row], is_done: Callable[[Row], bool
 def _wake(*keys: str) -> None:
     with _lock:
         for key in keys:
-            for event in _waiters.get(key, []):
-                event.set()
+            for wake in _waiters.get(key, []):
+                wake()
 
 
 def _listen(url: str) -> None:
