@@ -8,7 +8,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
-from agents.models import KEYED_PROVIDERS, MAX_MODEL_CHARS, OWN_SERVER, SIMULATOR, ProviderKey, split_model
+from agents.models import KEYED_PROVIDERS, MAX_MODEL_CHARS, OWN_SERVER, SIMULATOR, Agent, ProviderKey, split_model
 from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS, ModelChoice, ProviderError
 from agents.providers.speech import OPENAI_TRANSCRIBER, USUAL_TRANSCRIBER
 from tools import http_client
@@ -48,6 +48,10 @@ def effective_model(named: str, keys: OwnKeys) -> tuple[str, str]:
     if provider == OWN_SERVER and provider in keys:
         return provider, model or keys[provider].model
     return provider, model or next(iter(SUGGESTED_MODELS.get(provider, ())), "")
+
+
+def is_simulated(agent: Agent) -> bool:
+    return effective_model(agent.model, own_keys())[0] == SIMULATOR
 
 
 def model_label(provider: str, model: str) -> str:

@@ -13,3 +13,11 @@ def public_url(request: HttpRequest, path: str) -> str:
 def webhook_url(request: HttpRequest, kind: str, workspace_id: UUID) -> str:
     """Where Meta is to post a workspace's messages of one kind of channel."""
     return public_url(request, reverse(f"{kind}-webhook", args=[workspace_id]))
+
+
+def chat_url(request: HttpRequest, channel_id: UUID) -> str:
+    return public_url(request, reverse("web-chat", args=[channel_id]))
+
+
+def chat_snippet(request: HttpRequest, channel_id: UUID) -> str:
+    return f'<script src="{public_url(request, reverse("web-chat-widget", args=[channel_id]))}" async></script>'

@@ -200,6 +200,9 @@ def _quotation(conversation: Conversation, incoming: Incoming) -> str:
 
 def _saw_question(address: Address, incoming: Incoming) -> bool:
     """A channel's times are in whole seconds."""
+    if incoming.seen is not None:
+        unseen = Message.objects.filter(conversation=address.conversation, sequence__gt=incoming.seen)
+        return not unseen.filter(author=Author.AGENT, turn__asks__decision=Decision.PENDING).exists()
     question = address.sends.filter(message__turn__asks__decision=Decision.PENDING)
     later = Q(sent_at__gte=incoming.at + timedelta(seconds=1))
     return not question.filter(Q(progress__in=_NOT_RECEIVED) | later).exists()

@@ -22,3 +22,15 @@ MAX_PHOTO_PIXELS = 50_000_000
 PHOTO_SIDE = 1568
 TRANSCRIPTION_TIMEOUT = timedelta(minutes=2)
 MEDIA_RETRY_WAITS = tuple(timedelta(seconds=seconds) for seconds in (2, 8, 30, 300))
+
+# The web chat.
+MAX_VISITOR_MESSAGE_CHARS = 4000
+VISITOR_MESSAGES_A_MINUTE = 20
+ADDRESS_MESSAGES_A_MINUTE = 60
+# So that one network address cannot use up the channel's day.
+ADDRESS_SHARE_OF_A_DAY = 0.25
+DEFAULT_DAILY_MESSAGES = 2000
+MIN_DAILY_MESSAGES = 100
+MAX_DAILY_MESSAGES = 1_000_000
+MAX_ORIGINS = 20
+MAX_TOKEN_LIFE = timedelta(hours=24)

@@ -52,6 +52,8 @@ class Incoming:
     media: tuple[Media, ...] = ()
     quotes: str = ""
     """The service's id for the message that it replies to."""
+    seen: int | None = None
+    """The sequence of the last message on their screen, where the channel knows it."""
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ from workspaces.models import Membership, Role, User
 from workspaces.scoping import in_workspace
 
 # They answer a GET with a piece of a page, or with a file.
-FRAGMENTS = {"attachment", "contact-options", "tool-function-name", "turn-progress"}
+FRAGMENTS = {"attachment", "contact-options", "tool-function-name", "turn-progress", "web-chat-widget"}
 
 
 def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
@@ -80,7 +80,7 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         rows |= _agent_and_tools(workspace, rows["credential"], endpoint, actor, marked)
         rows |= _activity(rows, ghl.at(2 + len(ghl.booked), "10:00"), actor, marked)
         web = {"kind": "web", "agent_id": rows["agent"].pk, "name": marked("Sitio"), "merge_seconds": 0}
-        rows["channel"] = channel_create(values=web, **by)
+        rows["channel"] = channel_create(values=web | {"title": "Tienda"}, **by)
         visitor = Sender(key="visitante", contact_id=rows["second_contact"].pk)
         rows["channel_chat"] = receive_message(
             rows["channel"], Incoming(visitor, "1", marked("Hola"), timezone.now())

@@ -7,14 +7,15 @@ from uuid import UUID
 
 from agents.channels.models import Address, Channel, Send
 from agents.channels.protocol import Event, Json, NoFile, Sender
+from agents.channels.web import options
 from workspaces.validation import Problems
 
-FIELDS: tuple[str, ...] = ()
+FIELDS: tuple[str, ...] = options.NAMES
 WINDOW: timedelta | None = None
 
 
 def configure(channel: Channel, changes: Mapping[str, Any], problems: Problems) -> None:
-    """It has no settings of its own."""
+    options.change_options(channel, changes, problems)
 
 
 def parse(channel: Channel, payload: Any) -> list[Event]:

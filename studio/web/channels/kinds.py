@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from django.utils.translation import gettext_lazy as _
 
 from agents.channels.models import Channel, Kind
+from agents.channels.web.allowance import is_used_up
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -55,4 +56,7 @@ def state_of(channel: Channel) -> State:
         return State("danger", str(_("Avisos rechazados")), str(_("Llegan avisos con una firma que no coincide.")))
     if channel.kind != Kind.WEB and channel.last_webhook_at is None:
         return State("warning", str(_("Falta un paso")), str(_("Todavía no ha llegado ningún aviso de Meta.")))
+    if channel.kind == Kind.WEB and is_used_up(channel):
+        advice = _("Llegó a su máximo de mensajes por día, y no acepta más hasta que pasen las 24 horas o lo subas.")
+        return State("danger", str(_("Límite alcanzado")), str(advice))
     return State("ok", str(_("Activo")))

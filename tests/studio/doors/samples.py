@@ -82,6 +82,9 @@ OUTSIDE = {
     "invitation",
     "tiendanube-webhook",
     "whatsapp-webhook",
+    "web-chat",
+    "web-chat-messages",
+    "web-chat-widget",
     "workspace-create",
 }
 
@@ -119,6 +122,7 @@ PAGES = {
     "channel-list": Sample(),
     "channel-web-create": admin_form({**NAME, "agent_id": "{agent}"}),
     "channel-web-edit": form({**NAME, "agent_id": "{agent}"}),
+    "channel-web-secret": admin_form(),
     "contact-create": admin_form({"first_name": "Eva"}),
     "contact-delete": admin_form(),
     "contact-edit": form({"first_name": "Eva"}),
@@ -206,6 +210,7 @@ API = {
     "api-channel-list": Sample("GET POST", {"kind": "web", "agentId": "{agent}"}, {"agentId": "{agent}"}),
     "api-channel-send": Sample("POST", {"contactId": "{contact}", "template": {"name": "saludo", "language": "es_AR"}}),
     "api-channel-templates": Sample(),
+    "api-channel-signing-secret": Sample("POST"),
     "api-connection-detail": Sample(ROW, {"allowChatBooking": False}),
     "api-connection-test": Sample("POST"),
     "api-connection-list": Sample(

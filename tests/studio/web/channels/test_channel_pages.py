@@ -5,7 +5,7 @@ from agents.channels.models import Channel
 from agents.conversations.models import Conversation
 from agents.services import agent_create, agent_delete
 from tests.agents.channels.helpers import make_channel, write
-from tests.support.pages import form_data
+from tests.support.pages import form_data, resubmit
 from workspaces.actors import SYSTEM
 
 
@@ -60,3 +60,16 @@ def test_the_list_says_which_channel_has_no_agent(studio, workspace, agent):
     agent_delete(agent=agent, actor=SYSTEM)
 
     assert "Sin agente" in studio.get(reverse("channel-list", args=[workspace.pk])).text
+
+
+def test_a_web_chats_page_gives_its_link_and_keeps_a_mistyped_site(studio, agent):
+    channel = make_channel(agent)
+    address = url("channel-web-edit", channel)
+
+    refused = resubmit(studio, address, allowed_origins="tienda.com\r\ntienda")
+    resubmit(studio, address, allowed_origins="tienda.com, https://blog.tienda.com/inicio\r\n")
+
+    assert f"http://testserver/chat/{channel.pk}/widget.js" in refused.text
+    assert "«tienda» no es la dirección de un sitio" in refused.text
+    assert form_data(refused)["allowed_origins"] == "tienda.com\r\ntienda"
+    assert Channel.objects.get().settings == {"allowed_origins": ["https://tienda.com", "https://blog.tienda.com"]}
