@@ -4,9 +4,15 @@ import secrets
 from typing import Any
 from uuid import UUID
 
+import jwt
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 
+from agents.channels.limits import MAX_TOKEN_LIFE
+from agents.channels.models import Channel, Kind
+from agents.channels.services import channel_create
+from agents.channels.web.visitors import signing_secret, web_chat_rotate_secret
 from agents.links import tool_create_linked
 from agents.services import agent_create
 from studio.demo.memory import Memory
@@ -30,8 +36,10 @@ Atiendes a los clientes de Café Aurora, una tienda de café en línea. Responde
 
 - Si preguntan por un pedido, pide su número y usa consultar_pedido.
 - Si quieren recibirlo otro día, usa reprogramar_entrega con esa fecha.
+- Si piden hablar con una persona, usa transfer_to_human.
 
 Di solo lo que respondan las herramientas. Si una falla, explícalo y no inventes datos."""
+GREETING = "¡Hola! Puedo decirte dónde está tu pedido o cambiar el día de entrega."
 
 
 def sample_user() -> User | None:
@@ -46,12 +54,26 @@ def create_once(memory: Memory) -> None:
     email = USER_EMAIL.replace("@", f"-{secrets.token_hex(2)}@") if is_taken else USER_EMAIL
     admin = User.objects.create_user(email, memory.password, id=USER_ID)
     workspace = workspace_create(values={"name": "Café Aurora", "country": "MX"}, admin=admin, actor=SYSTEM)
-    agent = agent_create(workspace=workspace, values={"name": "Asistente de pedidos", "prompt": PROMPT}, actor=SYSTEM)
+    assistant = {"name": "Asistente de pedidos", "prompt": PROMPT, "handoff": True}
+    agent = agent_create(workspace=workspace, values=assistant, actor=SYSTEM)
+    chat = {"kind": Kind.WEB, "agent_id": agent.pk, "greeting": GREETING, "merge_seconds": 1}
+    web_chat_rotate_secret(channel=channel_create(workspace=workspace, values=chat, actor=SYSTEM), actor=SYSTEM)
     for values in _tools(origin(memory.shop_ports[-1]), memory.token):
         tool_create_linked(workspace=workspace, values=values, agent_ids=[agent.pk], actor=SYSTEM)
     contact = {"first_name": "Ana", "last_name": "Muñoz", "email": CUSTOMER_EMAIL}
     contact_create(workspace=workspace, values=contact, actor=SYSTEM)
     memory.remember_workspace(str(workspace.pk))
+
+
+def sample_chat(memory: Memory) -> Channel | None:
+    with across_workspaces():
+        return Channel.objects.filter(workspace__in=memory.workspace_ids, kind=Kind.WEB).order_by("created_at").first()
+
+
+def customers_token(chat: Channel) -> str | None:
+    """What the shop's own site would sign for Ana once she had signed in."""
+    claims = {"sub": "ana", "email": CUSTOMER_EMAIL, "exp": timezone.now() + MAX_TOKEN_LIFE}
+    return (secret := signing_secret(chat)) and jwt.encode(claims, secret, "HS256")
 
 
 def follow_shop(memory: Memory) -> list[str]:

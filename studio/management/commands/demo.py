@@ -4,6 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.files import locks
 from django.core.management import CommandError
+from django.urls import reverse
 
 from studio.demo import samples
 from studio.demo.memory import Memory
@@ -40,6 +41,7 @@ class Command(serve.Command):
         samples.create_once(memory)
         for name in samples.follow_shop(memory):
             self.stderr.write(f"The tool {name} could not be pointed at the shop's new port. Edit its URL in Studio.")
+        self._chat = samples.sample_chat(memory)
         self._sign_in = self._describe_sign_in()
         # Only this process may call the shop, so it runs a worker even with Redis.
         return [Scheduler(), Worker(), shop] if settings.REDIS_URL else [shop]
@@ -49,7 +51,8 @@ class Command(serve.Command):
         self._say(
             *self._sign_in,
             "",
-            "Open the agent's test chat, choose the contact Ana, and ask about order 1042.",
+            *self._describe_chat(server),
+            "Ask about order 1042, or for a person: that conversation then waits in Studio's Bandeja.",
             'With no model key, a simulator stands in: send /consultar_pedido {"numero": "1042"}',
             "",
             f"The sample shop is at {origin(self._shop.port)}, and its Bearer token is in {self._memory.token_path}",
@@ -74,6 +77,15 @@ class Command(serve.Command):
         else:
             password = f"you changed it; `changepassword {user.email}` sets another"
         return [f"  E-mail:   {user.email}", f"  Password: {password}"]
+
+    def _describe_chat(self, server: WebServer) -> list[str]:
+        if self._chat is None:
+            return ["Add a web chat under Canales, or open the agent's test chat and choose the contact Ana."]
+        address = (settings.SITE_URL or server.url) + reverse("web-chat", args=[self._chat.pk])
+        lines = [f"The customers' chat is at {address}"]
+        if token := samples.customers_token(self._chat):
+            lines.append(f"As Ana, who can also change her delivery date: {address}#token={token}")
+        return [*lines, ""]
 
     def _say(self, *lines: str) -> None:
         self.stdout.write("\n".join(lines))

@@ -38,6 +38,9 @@ def test_the_simulator_reaches_the_shop_even_after_its_port_was_taken():
         assert stack.url in demo.log
         assert "demo@example.com" in demo.log
         password, port = re.search(r"Password: (\S+)", demo.log)[1], shop_port(demo)
+        assert "Café Aurora" in get(re.search(r"chat is at (\S+)", demo.log)[1]).text
+        address, token = re.search(r"(\S+)#token=(\S+)", demo.log).groups()
+        assert get(f"{address}mensajes/", headers={"X-Visitor-Token": token}).status_code == 200
         assert "already running" in stack.manage("demo", "--port", 0, check=False).stderr
         assert demo.stop() == 0
 
