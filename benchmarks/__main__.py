@@ -7,7 +7,7 @@ import time
 
 from benchmarks import figures, machine
 from benchmarks.bench import new_bench
-from benchmarks.rows import cache, crowd, flood, history, inbox, memory, pages, peers, webhooks
+from benchmarks.rows import cache, chats, crowd, flood, history, inbox, memory, pages, peers, webhooks
 
 ROWS = {
     "request": peers.request,
@@ -19,6 +19,7 @@ ROWS = {
     "inbox": inbox.inbox,
     "webhooks": webhooks.webhooks,
     "batch": webhooks.batch,
+    "chats": chats.chats,
     "history": history.history,
     "memory": memory.memory,
     "cache": cache.cache,
