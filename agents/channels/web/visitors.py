@@ -14,7 +14,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from agents.channels.limits import MAX_TOKEN_LIFE
-from agents.channels.models import Channel
+from agents.channels.models import Address, Channel
 from tools.rules.basics import clean_text
 from workspaces.actors import SYSTEM, Actor
 from workspaces.contacts.identities import normalize_identity
@@ -25,6 +25,7 @@ from workspaces.encryption import Secret, UnreadableSecret, token_digest
 from workspaces.scoping import locked, writing_in
 
 _KEY = re.compile(r"[0-9a-f]{64}")
+_ANONYMOUS = "browser:"
 _CLAIMS = {"firstName": "first_name", "lastName": "last_name", "email": "email", "whatsappNumber": "whatsapp_number"}
 _LEEWAY_SECONDS = 60
 
@@ -45,7 +46,7 @@ class Visitor:
 def anonymous(browser_key: str) -> Visitor:
     if not _KEY.fullmatch(browser_key):
         raise NotRecognised("X-Visitor must be 64 random hexadecimal digits.")
-    return Visitor(f"browser:{token_digest(browser_key)}")
+    return Visitor(_ANONYMOUS + token_digest(browser_key))
 
 
 def vouched(channel: Channel, token: str) -> Visitor:
@@ -70,7 +71,7 @@ def contact_id_for(channel: Channel, visitor: Visitor) -> UUID | None:
     if visitor.contact_id or not visitor.values:
         return visitor.contact_id
     values = dict(visitor.values)
-    origin: dict[str, Any] = {"actor": SYSTEM, "source": Source(SourceKind.API, str(channel))}
+    origin: dict[str, Any] = {"actor": SYSTEM, "source": Source(SourceKind.CHANNEL, str(channel))}
     if claimant := _claimant(values):
         if claimant.whatsapp_number or claimant.instagram_username:
             del values["email"]
@@ -116,9 +117,12 @@ def _verified(channel: Channel, token: str) -> dict[str, Any]:
 
 
 def _claimant(values: Mapping[str, str]) -> Contact | None:
-    """Whoever has this e-mail only because they typed it in a chat. They must not become the site's customer."""
+    """Whoever has this e-mail only from what they typed in a chat. They must not become the site's customer."""
     holder = Contact.objects.filter(email=values["email"]).first() if values.get("email") else None
     if holder is None or holder.whatsapp_number == values.get("whatsapp_number"):
         return None
     source = sources_of(holder).get("email")
+    if source and source.kind == SourceKind.TOOL:
+        # A tool may have looked it up by an order number, say, that a stranger gave.
+        return holder if Address.objects.filter(contact=holder, key__startswith=_ANONYMOUS).exists() else None
     return holder if source and source.kind == SourceKind.CUSTOMER else None

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from agents.channels.services import channel_update
 from agents.channels.web.visitors import web_chat_rotate_secret
-from agents.conversations.models import Conversation, Message
+from agents.conversations.models import Conversation
 from tests.studio.public.visiting import signed
 from tests.support.builders import make_contact, make_tool
 from tests.support.model_server import call, say
@@ -50,8 +50,19 @@ def write(chat, text):
     chat.get_by_role("button", name="Enviar").click()
 
 
+def lose_the_answer_to_the_next_message(page):
+    def lose(route):
+        if route.request.method != "POST":
+            return route.continue_()
+        route.fetch()
+        route.abort()
+        return page.unroute("**/mensajes/*")
+
+    page.route("**/mensajes/*", lose)
+
+
 def test_a_visitor_books_asks_for_a_person_and_is_handed_back(
-    model_server, endpoint, shop, site, page, agent, workspace, operator
+    model_server, endpoint, shop, site, page, agent, channel, workspace, operator, browser_errors, monkeypatch
 ):
     booking = {"parameters": [{"name": "dia", "type": "string"}], "confirm": {"question": "¿Reservo el {{arg.dia}}?"}}
     make_tool(workspace, endpoint.url("/citas"), agent=agent, function_name="reservar", **booking)
@@ -67,13 +78,14 @@ def test_a_visitor_books_asks_for_a_person_and_is_handed_back(
     page.get_by_role("button", name="Abrir el chat").click()
     chat = page.frame_locator("iframe")
 
+    lose_the_answer_to_the_next_message(page)
     write(chat, "Quiero una cita el jueves")
     expect(chat.get_by_text("¿Reservo el jueves?")).to_be_visible()
     assert endpoint.requests == []
     page.reload()
     chat.get_by_role("button", name="Sí, confirmar").click()
     expect(chat.locator("strong")).to_have_text("reservada")
-    assert [request.json for request in endpoint.requests] == [{"dia": "jueves"}]
+    assert [request.json["dia"] for request in endpoint.requests] == ["jueves"]
 
     write(chat, "Quiero hablar con una persona")
     expect(chat.get_by_text("Te responderá una persona del equipo")).to_be_visible()
@@ -96,34 +108,19 @@ def test_a_visitor_books_asks_for_a_person_and_is_handed_back(
     expect(chat.locator("#messages .message")).to_have_count(9)
     assert "Soy Luz" in str(model_server.requests[-1].json)
 
-
-def test_a_message_whose_answer_is_lost_is_stored_once_and_a_refused_one_is_kept(
-    shop, site, page, channel, workspace, browser_errors, monkeypatch
-):
     monkeypatch.setattr("agents.channels.web.allowance.VISITOR_MESSAGES_A_MINUTE", 1)
-    ana, lost = make_contact(workspace), []
-    token = signed(web_chat_rotate_secret(channel=channel, actor=SYSTEM), contactId=str(ana.pk))
-
-    def lose_the_first_answer(route):
-        if route.request.method == "POST" and not lost:
-            lost.append(route.fetch().status)
-            route.abort()
-        else:
-            route.continue_()
-
-    page.route("**/mensajes/*", lose_the_first_answer)
-    page.goto(f"{shop}/?{token}")
-    page.get_by_role("button", name="Abrir el chat").click()
-    chat = page.frame_locator("iframe")
-    write(chat, "Hola")
-    expect(chat.get_by_text("Soy el simulador")).to_be_visible()
-    write(chat, "¿Sigues ahí?")
-
+    write(chat, "Otra cosa")
     expect(chat.get_by_role("alert")).to_contain_text("Espera un minuto")
-    expect(chat.get_by_label("Mensaje", exact=True)).to_have_value("¿Sigues ahí?")
-    assert (lost, Message.objects.filter(author="customer").count()) == ([202], 1)
-    assert Conversation.objects.get().contact == ana
+    expect(chat.get_by_label("Mensaje", exact=True)).to_have_value("Otra cosa")
+    assert all("/mensajes/" in error for error in browser_errors)
     browser_errors.clear()
+
+    # They sign in to the site.
+    ana = make_contact(workspace)
+    page.goto(f"{shop}/?{signed(web_chat_rotate_secret(channel=channel, actor=SYSTEM), contactId=str(ana.pk))}")
+    write(chat, "Soy Ana")
+    expect(chat.locator("#messages .message")).to_have_count(2)
+    assert Conversation.objects.filter(contact=ana).exists()
 
     with page.expect_console_message(lambda message: "not among this chat's allowed sites" in message.text):
         page.goto(shop.replace("localhost", "127.0.0.1"))

@@ -69,10 +69,15 @@ def test_when_the_site_names_another_contact_the_earlier_conversation_is_out_of_
         assert contact_of(visitor) == contact
 
 
-@pytest.mark.parametrize(("number", "keeps_it"), [("", False), ("+525512345678", True)])
-def test_typing_a_customers_e_mail_first_does_not_make_a_stranger_their_contact(channel, secret, number, keeps_it):
+@pytest.mark.parametrize(
+    ("source", "number", "keeps_it"),
+    [("customer", "", False), ("tool", "", False), ("customer", "+525512345678", True)],
+)
+def test_typing_a_customers_e_mail_first_does_not_make_a_stranger_their_contact(
+    channel, secret, source, number, keeps_it
+):
     stranger, typed = contact_of(Visitor(channel)), {"email": EMAIL, "whatsapp_number": number}
-    contact_update(contact=stranger, changes=typed, actor=SYSTEM, source=Source(SourceKind.CUSTOMER))
+    contact_update(contact=stranger, changes=typed, actor=SYSTEM, source=Source(SourceKind(source)))
 
     ana = contact_of(Visitor(channel, token=signed(secret, email=EMAIL)))
 

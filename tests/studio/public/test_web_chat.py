@@ -3,6 +3,7 @@ from unittest.mock import patch
 import pytest
 from django.core.exceptions import ValidationError
 from django.urls import reverse
+from kombu.exceptions import OperationalError
 
 from agents.channels.models import Address
 from agents.channels.services import channel_delete, channel_update
@@ -10,11 +11,14 @@ from agents.channels.web.allowance import TooMany, count_message
 from agents.channels.web.markup import to_html
 from agents.conversations.models import Conversation, Message
 from agents.conversations.services import conversation_delete, reply_post
+from agents.services import agent_update
 from tests.agents.channels.helpers import make_channel
 from tests.studio.doors.looking import database_rows
 from tests.studio.public.visiting import Visitor
 from tests.support.builders import make_contact, make_tool
 from tests.support.model_server import call, fail, say
+from tests.support.processes import wait_until
+from tools.models import ToolCall
 from workspaces.actors import SYSTEM, Actor, Door
 
 
@@ -71,6 +75,26 @@ def test_a_visitor_is_anonymous_and_reads_only_their_own_conversation(channel, v
     assert Visitor(channel).read(**visitor.watching())["messages"] == []
     assert other_chat.read()["messages"] == []
     assert visitor.headers["X-Visitor"] not in Address.objects.get().key
+
+
+def test_an_agent_that_saves_a_typed_e_mail_does_not_reach_its_owner(visitor, agent, workspace, worker):
+    ana = make_contact(workspace, email="ana@example.com")
+    agent_update(agent=agent, changes={"writes_contact": ["email"]}, actor=SYSTEM)
+
+    visitor.post('/save_contact_data {"email": "ana@example.com"}')
+    worker.drain()
+
+    conversation = Conversation.objects.get()
+    assert ToolCall.objects.get().function_name == "save_contact_data"
+    assert (conversation.contact == ana, conversation.contact.email) == (False, "")
+
+
+def test_with_the_broker_down_a_message_is_stored_and_later_answered(visitor, worker):
+    with patch("celery.Task.apply_async", side_effect=OperationalError):
+        assert visitor.post().status_code == 202
+        assert visitor.said() == [("customer", "<p>Hola</p>")]
+
+    wait_until(lambda: [author for author, _ in visitor.said()] == ["customer", "agent"], what="the reply")
 
 
 def test_a_page_gets_only_what_is_new_and_starts_over_when_its_conversation_was_erased(visitor):
