@@ -7,7 +7,7 @@ import time
 
 from benchmarks import figures, machine
 from benchmarks.bench import new_bench
-from benchmarks.rows import cache, chats, crowd, flood, history, inbox, memory, pages, peers, webhooks
+from benchmarks.rows import cache, chats, crowd, flood, history, inbox, memory, pages, peers, sheets, webhooks
 
 ROWS = {
     "request": peers.request,
@@ -23,6 +23,7 @@ ROWS = {
     "history": history.history,
     "memory": memory.memory,
     "cache": cache.cache,
+    "sheets": sheets.sheets,
 }
 
 

@@ -9,6 +9,7 @@ from django.urls import Resolver404, resolve
 from agents.channels.limits import MAX_WEBHOOK_BYTES
 from studio.errors import Refusal
 from tools.importers.limits import MAX_DOCUMENT_BYTES, MEGABYTE
+from workspaces.sheets.limits import MAX_FILE_BYTES
 
 MAX_API_BODY_BYTES = MEGABYTE
 MAX_PAGE_BODY_BYTES = 2 * MEGABYTE
@@ -17,6 +18,9 @@ _DOCUMENT = 3 * MAX_DOCUMENT_BYTES + MEGABYTE
 
 # By the route's name. deploy/nginx.conf must allow the largest.
 ROUTE_LIMITS = {
+    "api-contact-import-file": MAX_FILE_BYTES,
+    # With room for the rest of the form.
+    "contact-import-create": MAX_FILE_BYTES + MEGABYTE // 2,
     "api-tool-import-drafts": _DOCUMENT,
     "instagram-webhook": MAX_WEBHOOK_BYTES,
     "whatsapp-webhook": MAX_WEBHOOK_BYTES,

@@ -37,6 +37,9 @@ class Operation:
     responses: Mapping[int, type[Serializer] | None]
     query: type[Serializer] | None = None
     body: type[Serializer] | None = None
+    # The media types of a file that it takes or gives in place of JSON. The handler reads such a body itself.
+    takes_file: tuple[str, ...] = ()
+    gives_file: str = ""
 
     def __call__(self, handler: Callable[..., Response]) -> Any:
         handler.operation = self  # type: ignore[attr-defined]
@@ -96,7 +99,7 @@ class Resource(GenericViewSet):
             caller.require_write()
         operation = self.get_operation()
         self.query = (operation.query or Serializer).read(read_query(request))
-        if writes:
+        if writes and not operation.takes_file:
             self.body_text = read_text(request)
             self.values = (operation.body or Serializer).read(parse_object(self.body_text))
 

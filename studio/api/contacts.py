@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from studio.api.base import ModelResource, Operation, Services
+from studio.api.sheets import SheetsMixin
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, Serializer, referenced
 from studio.serializers.contacts import ContactFilters, ContactSerializer
@@ -25,7 +26,7 @@ class MergeContactSerializer(Serializer):
     contact_id = strict.UUIDField(help_text="The same person's other contact, which is deleted.")
 
 
-class ContactViewSet(ModelResource):
+class ContactViewSet(SheetsMixin, ModelResource):
     model = Contact
     services = Services("contact", services.contact_create, services.contact_update, services.contact_delete)
     serializer_class = ContactSerializer

@@ -9,6 +9,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiExample, OpenApiParameter, OpenApiResponse
 
 from studio.errors import Json
@@ -20,7 +21,7 @@ _ERRORS = {
     403: "The key is read-only.",
     404: "The workspace has no such object.",
     413: "The body is too large.",
-    415: "The body is not JSON.",
+    415: "The body is not of a type that the route takes.",
     429: "The key is over its rate limit, or too many requests are waiting.",
 }
 _RETRY_AFTER = OpenApiParameter("Retry-After", int, "header", True, "Seconds to wait.", response=[429])
@@ -60,17 +61,19 @@ class ResourceSchema(AutoSchema):
         return list(filter(None, [self.view.get_operation().query, _RETRY_AFTER]))
 
     def get_request_serializer(self) -> Any:
-        return self.view.get_operation().body
+        operation = self.view.get_operation()
+        return dict.fromkeys(operation.takes_file, OpenApiTypes.BINARY) or operation.body
 
     def get_examples(self) -> list[OpenApiExample]:
         example = self.view.examples.get(self.view.action)
         return [OpenApiExample("Example", example, request_only=True)] if example else []
 
     def get_response_serializers(self) -> Any:
-        answers = self.view.get_operation().responses
+        answers, file_type = self.view.get_operation().responses, self.view.get_operation().gives_file
         errors = [400, 401, 429, *[404] * ("{" in self.path), *[403, 413, 415] * (self.method != "GET")]
         return {
             **{status: OpenApiResponse(shown, HTTPStatus(status).phrase) for status, shown in answers.items()},
+            **({(200, file_type): OpenApiResponse(OpenApiTypes.BINARY, "OK")} if file_type else {}),
             **{status: OpenApiResponse(ErrorSerializer, _ERRORS[status]) for status in sorted(errors)},
         }
 

@@ -23,6 +23,7 @@ from workspaces.contacts.services import (
     property_definition_delete,
     property_definition_update,
 )
+from workspaces.sheets.models import ContactImport, RowBatch, Upload
 
 
 @admin.register(Contact, site=site)
@@ -73,3 +74,24 @@ class PropertyDefinitionAdmin(ServiceAdmin):
 class DeletedPropertyAdmin(ReadOnlyAdmin):
     list_display = ("codename", "cleared_until")
     search_fields = ("codename",)
+
+
+@admin.register(ContactImport, site=site)
+class ContactImportAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "status", "total", "created", "updated", "rejected")
+    list_filter = ("status",)
+    search_fields = ("name",)
+    related = (RowBatch,)
+
+
+@admin.register(RowBatch, Upload, site=site)
+class ImportedFileAdmin(ReadOnlyAdmin):
+    """Without the file's contents, which can run to megabytes."""
+
+    list_display = ("contact_import",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return super().get_queryset(request).only(*self.get_fields(request))
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [name for name in super().get_fields(request) if name not in ("content", "rows", "rejections", "people")]

@@ -16,6 +16,7 @@ WORKSPACE_PAGES = [
     "contacts.merge",
     "contacts.pages",
     "contacts.properties",
+    "contacts.sheets",
     "inbox.pages",
     "inbox.reminders",
     "settings.api_keys",

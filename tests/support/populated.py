@@ -42,9 +42,12 @@ from workspaces.encryption import Secret
 from workspaces.invitations import invitation_create
 from workspaces.models import Membership, Role, User
 from workspaces.scoping import in_workspace
+from workspaces.sheets.models import ContactImport, Upload
+from workspaces.sheets.services import contact_import_create
 
 # They answer a GET with a piece of a page, or with a file.
 FRAGMENTS = {"attachment", "contact-options", "tool-function-name", "turn-progress", "web-chat-widget"}
+FRAGMENTS |= {"contact-export", "contact-import-rejected"}
 
 
 def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
@@ -94,6 +97,7 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         ModelRequest.objects.create(workspace=workspace, model=marked("openai:gpt"), paid_by="workspace", duration_ms=1)
         worker.drain()
         rows["delivery"] = Delivery.objects.get()
+        rows |= _imports(worker, marked, by)
     others = {"provider": "tiendanube", "link_token": link.url.split("/")[-2], "reset_user": "1", "reset_token": "x"}
     others["model_provider"] = "openai"
     others["recipe"] = "mercado-pago"
@@ -134,6 +138,17 @@ def _alerts(workspace, endpoint, marked):
     sent = {"event": "started", "status": "delivered", "attempts": 1, "tried_at": timezone.now()}
     AlertNotice.objects.create(alert=alert, destination=destination, **sent, **ours)
     return {"alert": alert, "destination": destination}
+
+
+def _imports(worker, marked, by):
+    file = {"content": f"Nombre,Correo\n{marked('Eva')},sin-arroba".encode(), "name": marked("clientes.csv")}
+    ended = contact_import_create(**file, **by, unattended=True)
+    waiting = contact_import_create(**file, **by)
+    worker.drain()
+    # As if its worker had not come yet.
+    unread = ContactImport.objects.create(workspace=by["workspace"], due_at=timezone.now() + timedelta(days=1))
+    Upload.objects.create(workspace=by["workspace"], contact_import=unread, content=b"")
+    return {"import": waiting, "ended_import": ended}
 
 
 def _team(workspace, actor, marked):

@@ -32,6 +32,8 @@ _ROWS = {
     ("test-hand-back", "conversation_id"): "test_chat",
     ("turn-answer", "turn_id"): "test_turn",
     ("turn-cancel", "turn_id"): "test_turn",
+    ("contact-import-rejected", "import_id"): "ended_import",
+    ("contact-import-stop", "import_id"): "ended_import",
     ("invitation", "token"): "invitation_token",
     ("connect-link", "token"): "link_token",
     ("account_reset_password_from_key", "uidb36"): "reset_user",

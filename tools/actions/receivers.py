@@ -27,8 +27,10 @@ EVENT_TYPE = "contact.property_changed"
 
 @receiver(contact_changed)
 def record_deliveries(
-    contact: Contact, changes: Mapping[str, tuple[Value | None, Value | None]], **kwargs: Any
+    contact: Contact, changes: Mapping[str, tuple[Value | None, Value | None]], fire_actions: bool = True, **kwargs: Any
 ) -> None:
+    if not fire_actions:
+        return
     now = timezone.now()
     for action in kept_from_deletion(PropertyAction.objects.filter(enabled=True, codename__in=changes).order_by("pk")):
         old, new = changes[action.codename]

@@ -26,8 +26,10 @@ def contacts_matching(wanted: Iterable[Contact]) -> QuerySet[Contact]:
     by_column: dict[str, set[str]] = {}
     for contact in wanted:
         for column, value in match_keys(contact).items():
-            by_column.setdefault(f"{column}__in", set()).add(value)
-    return Contact.objects.filter(Q(**by_column, _connector=Q.OR)) if by_column else Contact.objects.none()
+            by_column.setdefault(column, set()).add(value)
+    # The indexes leave out empty values, and PostgreSQL does not look through a long list to see that it has none.
+    any_of = (Q((f"{column}__in", values)) & ~Q((column, "")) for column, values in by_column.items())
+    return Contact.objects.filter(Q(*any_of, _connector=Q.OR)) if by_column else Contact.objects.none()
 
 
 def choose_match(wanted: Contact, matches: Iterable[Contact]) -> Contact | None:

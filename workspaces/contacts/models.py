@@ -96,6 +96,9 @@ class Contact(WorkspaceOwned):
         indexes = [
             models.Index(fields=["workspace", "-created_at"], name="contact_recent"),
             models.Index(fields=["workspace", "whatsapp_identity"], name="contact_by_whatsapp"),
+            models.Index(
+                fields=["workspace", "phone_number"], condition=~models.Q(phone_number=""), name="contact_by_phone"
+            ),
             models.Index(fields=["workspace"], condition=models.Q(is_duplicate=True), name="contact_duplicates"),
         ]
         constraints = [

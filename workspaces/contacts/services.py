@@ -26,6 +26,7 @@ MAX_PROPERTIES = 100
 
 # Sent inside the write's transaction with `contact`, `actor` and `changes`, a dict of codename to (old, new).
 # An empty value is None, and a new contact's values count as changes from None.
+# A bulk write adds `fire_actions`.
 contact_changed = Signal()
 # Sent inside the deletion's transaction with `codename` and `actor`.
 property_deleted = Signal()
@@ -47,7 +48,7 @@ def contact_update(
     """
     with writing_in(contact.workspace_id):
         # Properties before contacts, the order in which deleting a property locks them.
-        _lock_types(changes.get("properties"))
+        lock_types(changes.get("properties"))
         return _save_contact(locked(contact), changes, actor, source)
 
 
@@ -58,7 +59,7 @@ def contact_find_or_create(
     wanted = Contact(workspace=workspace)
     with writing_in(workspace.pk):
         problems = Problems()
-        _apply(wanted, values, problems)
+        apply_changes(wanted, values, problems)
         problems.raise_if_any()
         if not match_keys(wanted):
             raise refusal(NON_FIELD_ERRORS, "required", _("Indica un WhatsApp, un correo o un usuario de Instagram."))
@@ -78,12 +79,12 @@ def contact_merge(*, contact: Contact, duplicate: Contact, actor: Actor) -> Cont
     if contact.pk == duplicate.pk:
         raise refusal("contact_id", "invalid", _("Elige otro contacto: no se puede unir uno consigo mismo."))
     with writing_in(contact.workspace_id):
-        types = _lock_types(Contact.objects.get(pk=duplicate.pk).properties)
+        types = lock_types(Contact.objects.get(pk=duplicate.pk).properties)
         # In the order of their ids, or two merges of one pair in opposite directions would deadlock.
         rows = {row.pk: locked(row) for row in sorted([contact, duplicate], key=lambda row: row.pk)}
         contact, duplicate = rows[contact.pk], rows[duplicate.pk]
         lock_for_deletion(duplicate)
-        types |= _lock_types({name: value for name, value in duplicate.properties.items() if name not in types})
+        types |= lock_types({name: value for name, value in duplicate.properties.items() if name not in types})
         Contact.objects.filter(pk=duplicate.pk).update(**dict.fromkeys([*IDENTITY_FIELDS, "whatsapp_identity"], ""))
         gained = gained_values(contact, duplicate, types)
         _save_contact(contact, gained, actor, inherited=gained_sources(duplicate, gained))
@@ -157,13 +158,8 @@ def _save_contact(
     hide_deleted_values(contact)
     before = contact.values_by_codename()
     problems = Problems()
-    _apply(contact, changes, problems)
-    contact.search_text = search_text_of(contact)
-    after = contact.values_by_codename()
-    changed = {
-        name: (before.get(name), after.get(name)) for name in before | after if before.get(name) != after.get(name)
-    }
-    record_source(contact, changed, source or source_of_actor(actor))
+    apply_changes(contact, changes, problems)
+    changed = note_changes(contact, before, source or source_of_actor(actor))
     for codename, original in (inherited or {}).items():
         record_source(contact, [codename], original)
     save_valid(contact, problems)
@@ -172,7 +168,21 @@ def _save_contact(
     return contact
 
 
-def _apply(contact: Contact, changes: Mapping[str, Any], problems: Problems) -> None:
+def note_changes(contact: Contact, before: Mapping[str, Any], source: Source | None) -> dict[str, tuple[Any, Any]]:
+    """Bring what follows from the values up to date, without saving. Returns the changes, for `contact_changed`."""
+    contact.search_text = search_text_of(contact)
+    after = contact.values_by_codename()
+    changed = {
+        name: (before.get(name), after.get(name)) for name in {**before, **after} if before.get(name) != after.get(name)
+    }
+    record_source(contact, changed, source)
+    return changed
+
+
+def apply_changes(
+    contact: Contact, changes: Mapping[str, Any], problems: Problems, types: Mapping[str, str] | None = None
+) -> None:
+    """Set the values in their stored form. A caller that passes the properties' `types` locks them itself."""
     fields = {name: value for name, value in changes.items() if name != "properties"}
     assign(contact, fields, BUILT_IN_FIELDS.values(), problems)
     for name in fields:
@@ -183,11 +193,12 @@ def _apply(contact: Contact, changes: Mapping[str, Any], problems: Problems) -> 
     if not isinstance(properties, Mapping | None):
         problems.add("properties", "invalid", _("Debe ser un objeto con un valor por código."))
     elif properties:
-        _apply_properties(contact, properties, problems)
+        _apply_properties(contact, properties, problems, lock_types(properties) if types is None else types)
 
 
-def _apply_properties(contact: Contact, properties: Mapping[str, Any], problems: Problems) -> None:
-    types = _lock_types(properties)
+def _apply_properties(
+    contact: Contact, properties: Mapping[str, Any], problems: Problems, types: Mapping[str, str]
+) -> None:
     merged = dict(contact.properties)
     for codename, raw in properties.items():
         with problems.at(f"properties.{codename}"):
@@ -197,7 +208,7 @@ def _apply_properties(contact: Contact, properties: Mapping[str, Any], problems:
     contact.properties = {codename: value for codename, value in merged.items() if value is not None}
 
 
-def _lock_types(properties: object) -> dict[str, str]:
+def lock_types(properties: object) -> dict[str, str]:
     """The type of each property named. None of them is deleted or retyped until the transaction ends."""
     if not isinstance(properties, Mapping) or not properties:
         return {}

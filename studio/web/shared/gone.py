@@ -17,6 +17,7 @@ _HEADINGS = {
     "channel": _("Este canal ya no existe"),
     "connection": _("Este servicio ya no está conectado"),
     "contact": _("Este contacto ya no existe"),
+    "contactimport": _("Esta importación ya no existe"),
     "conversation": _("Esta conversación ya no existe"),
     "credential": _("Esta credencial ya no existe"),
     "delivery": _("Este envío ya no existe"),

@@ -18,6 +18,7 @@ from tests.agents.conversations.helpers import ORDER, answer, deliver, post
 from tests.support.builders import make_agent, make_contact, make_tool, start_chat
 from tests.support.model_server import call, calls, fail, say
 from tests.tools.helpers import at_once, codes
+from tests.workspaces.sheets.helpers import imported
 from workspaces.actors import SYSTEM
 from workspaces.contacts.models import Contact
 from workspaces.contacts.services import contact_update
@@ -81,10 +82,14 @@ def test_a_sender_is_known_by_key_and_then_by_any_spelling_of_their_phone(channe
     assert Conversation.objects.count() == 1
 
 
-def test_a_number_that_was_taken_off_a_contact_no_longer_speaks_for_them(channel):
+@pytest.mark.parametrize("by_import", [False, True])
+def test_a_number_that_was_taken_off_a_contact_no_longer_speaks_for_them(channel, by_import):
     sender = Sender("AR.1", "+5491123456789")
     contact = write(channel, sender=sender).conversation.contact
-    contact_update(contact=contact, changes={"whatsapp_number": "+5491155550100"}, actor=SYSTEM)
+    if by_import:
+        imported(channel.workspace, f"WhatsApp,ID Puente\n+5491155550100,{contact.pk}")
+    else:
+        contact_update(contact=contact, changes={"whatsapp_number": "+5491155550100"}, actor=SYSTEM)
     assert write(channel, sender=sender).conversation.contact != contact
 
 

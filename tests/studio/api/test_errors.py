@@ -53,7 +53,7 @@ def test_a_revoked_key_and_a_session_are_refused(api, studio):
 def test_every_route_refuses_unknown_keys_and_filters(api):
     for method, path in routes():
         assert refusals(api.request(method, path + "?colour=1")) == {("colour", "unknown")}
-        if method != "GET":
+        if method != "GET" and not path.endswith("/contacts/import/"):
             assert ("colour", "unknown") in refusals(api.request(method, path, {"colour": 1}))
 
 

@@ -17,6 +17,8 @@ class Sample:
     # It waits for the worker, which sees nothing of an open transaction.
     waits: bool = False
     admins_only: bool = False
+    # A CSV file to send as the body.
+    file: str = ""
 
 
 def form(body=None, query=None, *, methods="GET POST", **options):
@@ -126,6 +128,12 @@ PAGES = {
     "contact-create": admin_form({"first_name": "Eva"}),
     "contact-delete": admin_form(),
     "contact-edit": form({"first_name": "Eva"}),
+    "contact-export": admin_form(methods="GET"),
+    "contact-import-create": admin_form(inert=True),  # No file is sent.
+    "contact-import-delete": admin_form(),
+    "contact-import-detail": admin_form({"column-0": "firstName", "column-1": "email"}),
+    "contact-import-rejected": admin_form(methods="GET"),
+    "contact-import-stop": admin_form(inert=True),  # It has ended.
     "contact-list": Sample(),
     "contact-merge": admin_form(query={"con": "{second_contact}"}),
     "contact-options": Sample(query={"contact_query": "ana"}),
@@ -218,6 +226,8 @@ API = {
     ),
     "api-contact-detail": Sample(ROW, {"firstName": "Eva"}),
     "api-contact-find-or-create": Sample("POST", {"whatsappNumber": "+573001112233"}, inert=True),
+    "api-contact-export-file": Sample(),
+    "api-contact-import-file": Sample("POST", file="Correo\neva@example.com", waits=True),
     "api-contact-list": Sample("GET POST", {"firstName": "Eva"}),
     "api-contact-merge": Sample("POST", {"contactId": "{second_contact}"}),
     "api-conversation-detail": Sample(ROW, {"mode": "human"}),

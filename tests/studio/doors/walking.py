@@ -41,6 +41,8 @@ class Request:
     @classmethod
     def of(cls, route, sample, ids):
         address, query, body = route.address(ids), urlencode(filled(sample.query, ids)), filled(sample.body, ids)
+        if sample.file:
+            return cls(address, query, sample.file, "text/csv")
         if route.door == "api":
             return cls(address, query, json.dumps(body), "application/json")
         return cls(address, query, urlencode(body))

@@ -1,0 +1,1 @@
+from tests.workspaces.contacts.conftest import add, definitions  # noqa: F401

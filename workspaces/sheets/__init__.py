@@ -1,0 +1,1 @@
+"""Contacts from a spreadsheet, and back to one."""
