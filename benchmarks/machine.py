@@ -20,6 +20,10 @@ def megabytes(pid: int, field: str) -> float:
     return int(_field(f"/proc/{pid}/status", field).split()[0]) * 1024 / 1e6
 
 
+def threads(pid: int) -> int:
+    return int(_field(f"/proc/{pid}/status", "Threads"))
+
+
 def cpu_seconds(pid: int) -> float:
     user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
