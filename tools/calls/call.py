@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any, Protocol
 from uuid import UUID
 
-from tools.calls.arguments import Arguments, parse_arguments
+from tools import bounded_json
+from tools.calls.arguments import Arguments
 from tools.calls.confirming import NeedsConfirmation
 from tools.calls.context import CallContext, Proposal
 from tools.calls.log import AlreadyHandled, record_result
@@ -70,7 +71,8 @@ def call(function: Function, arguments: str, record: ToolCall, context: CallCont
     started = time.monotonic()
     try:
         agreed = context.agreed
-        prepared = parse_arguments(agreed.arguments) if agreed else function.prepare(arguments, context)
+        # Frozen arguments include the bound ones, so they may be past the limit on what a model writes.
+        prepared = bounded_json.parse(agreed.arguments) if agreed else function.prepare(arguments, context)
         result = function.execute(prepared, record, context)
     except AlreadyHandled:
         return None

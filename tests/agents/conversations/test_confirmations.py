@@ -17,6 +17,7 @@ from tests.support.endpoint import Reply
 from tests.support.model_server import call, calls, say
 from tests.tools.helpers import arguments_in, at_once, change, codes, rows
 from tools.calls import custom_http
+from tools.limits import MAX_JSON_BYTES
 from tools.models import ToolCall
 from tools.services import tool_delete, tool_rotate_signing_secret, tool_update
 from tools.stats.health import health_by_tool
@@ -171,6 +172,15 @@ def test_contact_data_leaves_as_it_was_shown(chat, tool, endpoint, model_server)
     contact_update(contact=chat.contact, changes={"first_name": "Eva"}, actor=SYSTEM)
     answer(chat, "dale")
     assert [request.json for request in endpoint.requests] == [{"dia": THURSDAY["fecha"], "de": "Ana", "clave": "k-99"}]
+
+
+def test_arguments_that_a_fixed_parameter_takes_past_the_limit_still_leave(chat, tool, endpoint, model_server):
+    fixed, written = {"name": "clave", "value": "k" * 100}, {"nota": "a" * (MAX_JSON_BYTES - 50)}
+    change(tool, parameters=rows(nota="string"), boundParameters=[fixed], confirm={"question": "¿Lo envío?"})
+    model_server.script(call("reservar", written), say("Hecho"))
+    answer(chat)
+    answer(chat, "sí")
+    assert [arguments_in(request) for request in endpoint.requests] == [written | {"clave": fixed["value"]}]
 
 
 def test_a_fixed_parameter_is_not_listed(chat, tool, model_server):
