@@ -17,6 +17,8 @@ _COURTESY = (
 _MAX_CHARS = 100
 # Closing marks, and what only colours an emoji. A question mark is not among them.
 _IGNORED = re.compile("[.,;!¡\ufe0f\u200b-\u200f\U0001f3fb-\U0001f3ff]")
+# Not a consonant inside a word: Valle is a place and a surname, and no yes.
+_DRAWN_OUT = re.compile(r"([aeiou])\1+|(\w)\2+\b")
 _WORD = re.compile(r"\w+|\S")
 
 
@@ -36,8 +38,8 @@ def is_courtesy(text: str) -> bool:
 
 
 def _words(text: str) -> str:
-    """Each followed by a space, and with no letter doubled, so that `Siii` reads as `sí`."""
-    plain = re.sub(r"(\w)\1+", r"\1", fold(_IGNORED.sub(" ", text.replace("…", " "))))
+    """Each followed by a space, and with no letter drawn out, so that `Siii` reads as `sí`."""
+    plain = _DRAWN_OUT.sub(r"\1\2", fold(_IGNORED.sub(" ", text.replace("…", " "))))
     return "".join(f"{word} " for word in _WORD.findall(plain))
 
 
