@@ -19,6 +19,7 @@ from agents.limits import MAX_CALLS_PER_ROUND
 from agents.providers import Entry, FunctionCall, FunctionResult, Note
 from tools.calls.call import Function, call
 from tools.calls.context import CallContext, Proposal
+from tools.calls.custom_http import CustomFunction
 from tools.calls.log import call_joining_turn, end_abandoned, new_record, record_result
 from tools.calls.results import ASKED, MAY_HAVE_ARRIVED, CallRefused, result_of_interruption
 from tools.models import Outcome, Source, ToolCall
@@ -220,10 +221,15 @@ def _run_in_groups(jobs: Sequence[_Job]) -> dict[ToolCall, Proposal | None]:
     return ended
 
 
-def _refuse_writes_after(saving: _Job, later: Sequence[_Job], ended: Collection[ToolCall]) -> list[ToolCall]:
+def _refuse_writes_after(
+    saving: _Job, later: Sequence[_Job], ended: Mapping[ToolCall, Proposal | None]
+) -> list[ToolCall]:
     """If `saving` failed to save, they could book for the patient who was looked up before. Returns those refused."""
     record, name = saving.record, saving.function.function_name
-    if saving.context.agreed or not (record.failed or _unsaved(record.saved_to_contact)):
+    if ended[record]:
+        # It waits for the customer's yes. Calls that need nothing from it go on, and may join its question.
+        later = [job for job in later if _builds_on(job, saving)]
+    elif saving.context.agreed or not (record.failed or _unsaved(record.saved_to_contact)):
         return []
     writes = [job.record for job in later if job.function.writes and job.function.function_name != name]
     refused = [each for each in writes if each not in ended]
@@ -231,6 +237,13 @@ def _refuse_writes_after(saving: _Job, later: Sequence[_Job], ended: Collection[
         sentence = f"Nothing was sent: {name} came first and did not update the contact record. Read its result first"
         _refuse(each, Outcome.MISSING_CONTACT_DATA, sentence)
     return refused
+
+
+def _builds_on(job: _Job, saving: _Job) -> bool:
+    later, first = job.function, saving.function
+    if isinstance(later, CustomFunction) and isinstance(first, CustomFunction):
+        return later.builds_on(first, job.arguments)
+    return False
 
 
 def _run_all(jobs: Sequence[_Job]) -> list[Proposal | None]:

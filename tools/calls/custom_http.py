@@ -80,6 +80,10 @@ class CustomFunction:
     def version(self) -> str:
         return f"{self.tool.pk}:{self.tool.version}"
 
+    def builds_on(self, other: "CustomFunction", arguments: str) -> bool:
+        """Whether a call with these arguments would use a value that `other` saves to the contact."""
+        return not _contact_names(self.tool.settings, arguments).isdisjoint(other.tool.settings["saveToContact"])
+
     def schema(self) -> dict[str, Any]:
         return model_schema(self.tool.settings)
 
@@ -135,8 +139,7 @@ def preview_request(tool: Tool, arguments: str, contact: Contact | None = None) 
     """
     settings = tool.settings
     context = CallContext(tool.workspace, Source.TEST, timezone.now(), contact)
-    names = [*PLACEHOLDER.findall(json.dumps(settings) + arguments), *names_in(templates_of(settings), "contact")]
-    as_written = {name: placeholder(name) for name in names}
+    as_written = {name: placeholder(name) for name in _contact_names(settings, arguments)}
     checked = tool_arguments(arguments, settings, placeholder_values(contact) if contact else as_written)
     checked = _without_credential_key(checked, settings, tool.credential)
     values = _values(context, key_for(tool, checked, tool.pk))
@@ -235,6 +238,10 @@ def _values(context: CallContext, idempotency_key: str) -> Values:
         "now": f"{timezone.now():%Y-%m-%dT%H:%M:%SZ}",
     }
     return Values(contact=context.agreed.contact if context.agreed else _contact_values(context.contact), call=call)
+
+
+def _contact_names(settings: Mapping[str, Any], arguments: str) -> set[str]:
+    return {*PLACEHOLDER.findall(json.dumps(settings) + arguments), *names_in(templates_of(settings), "contact")}
 
 
 def _contact_values(contact: Contact | None) -> dict[str, Any]:

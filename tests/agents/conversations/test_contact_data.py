@@ -277,6 +277,17 @@ def test_a_confirmed_booking_uses_the_saved_id_and_saves_its_own_answer(booking,
     assert learned(patient) == {"id_paciente": PATIENT_ID, "socio": True}
 
 
+def test_a_booking_does_not_go_ahead_of_the_unconfirmed_call_that_saves_its_id(
+    booking, agent, chat, patient, model_server, endpoint
+):
+    update(patient, properties={"id_paciente": "otro-paciente"})
+    for name, rules in {"registrar": {"saveToContact": {"id_paciente": "id"}}, "avisar": {}}.items():
+        make_tool(agent.workspace, endpoint.url(f"/{name}"), agent=agent, function_name=name, confirm={}, **rules)
+    model_server.script(calls(("registrar", {"numero": "1"}), BOOK, ("avisar", {"numero": "2"})))
+
+    assert (answer(chat).reply.count("¿Confirmas"), endpoint.requests) == (2, [])
+
+
 def test_the_model_is_told_when_the_earlier_id_stays(booking, chat, model_server, endpoint):
     endpoint.respond('{"paciente": {"nombre": "Ana"}}')
     model_server.script(call(*IDENTIFY), say("Hola, Ana"))
