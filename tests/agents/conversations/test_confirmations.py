@@ -224,8 +224,10 @@ def test_if_one_of_a_questions_tools_changed_none_is_sent(worker, chat, agent, e
     assert endpoint.requests == []
 
 
-def test_two_yeses_at_once_send_it_once(worker, asked, chat, endpoint):
-    turns = at_once(4, lambda: post(chat, button=Button(asked.asks.pk, True)))
+def test_two_yeses_at_once_send_it_once(worker, chat, tool, endpoint, model_server):
+    model_server.script(BOOK)
+    yes = Button(send_message(chat).asks.pk, True)
+    turns = at_once(4, lambda: post(chat, button=yes))
     assert [turn_wait(turn, 30).status for turn in turns] == ["done"] * 4
     assert len(endpoint.requests) == 1
 
