@@ -17,7 +17,7 @@ from tools.actions.limits import ATTEMPT_LEASE, MAX_ATTEMPTS, MAX_SENDING_PER_AC
 from tools.actions.models import Attempt, AttemptOutcome, Delivery, DeliveryStatus, PropertyAction
 from tools.rules.urls import origin_of
 
-_NOT_WORTH_RETRYING = (AttemptOutcome.BLOCKED, AttemptOutcome.GONE)
+NOT_WORTH_RETRYING = (AttemptOutcome.BLOCKED, AttemptOutcome.GONE)
 # Deliveries that failed together should not all come back together.
 _JITTER = 0.1
 _BATCH = 500
@@ -92,6 +92,10 @@ def delete_deliveries_before(cutoff: datetime) -> int:
     return count
 
 
+def retry_time(tries: int, asked_wait: timedelta) -> datetime:
+    return timezone.now() + max(RETRY_WAITS[tries - 1], asked_wait) * random.uniform(1, 1 + _JITTER)
+
+
 def _lock_action(action_id: UUID) -> PropertyAction | None:
     return PropertyAction.objects.select_for_update(no_key=True).filter(pk=action_id).first()
 
@@ -127,9 +131,8 @@ def _what_follows(
     tries = attempt.number - attempt.delivery.attempts_before_resend
     if attempt.outcome == AttemptOutcome.SUCCESS:
         return DeliveryStatus.DELIVERED, None
-    if attempt.outcome in _NOT_WORTH_RETRYING or tries >= MAX_ATTEMPTS:
+    if attempt.outcome in NOT_WORTH_RETRYING or tries >= MAX_ATTEMPTS:
         return DeliveryStatus.FAILED, None
     if not action.enabled:
         return DeliveryStatus.CANCELLED, None
-    wait = max(RETRY_WAITS[tries - 1], asked_wait)
-    return DeliveryStatus.PENDING, timezone.now() + wait * random.uniform(1, 1 + _JITTER)
+    return DeliveryStatus.PENDING, retry_time(tries, asked_wait)

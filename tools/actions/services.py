@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from tools.actions.limits import MAX_ACTIONS
 from tools.actions.models import Delivery, DeliveryStatus, PropertyAction
 from tools.actions.outbox import cancel_pending, finish_cancelling
-from tools.actions.signing import HEADER_PREFIX, new_signing_secret
+from tools.actions.signing import HEADER_PREFIX, new_signing_secret, replace_signing_secret
 from tools.actions.tasks import cancel_rest, deliver
 from tools.actions.triggers import clean_when_value, property_types
 from tools.rules.headers import clean_headers
@@ -67,11 +67,9 @@ def action_delete(*, action: PropertyAction, actor: Actor) -> None:
 
 def action_rotate_secret(*, action: PropertyAction, actor: Actor) -> str:
     """Return the new secret, which cannot be read again. One shown earlier keeps signing beside it for a while."""
-    secret = new_signing_secret()
     with writing_in(action.workspace_id):
         action = locked(action)
-        action.previous_signing_secret = action.signing_secret if action.signing_secret_shown_at else None
-        action.signing_secret, action.signing_secret_shown_at = Secret.seal(secret), timezone.now()
+        secret = replace_signing_secret(action)
         action.save()
     return secret
 
