@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.parallel",
     "tests.support.migrated",
     "tests.support.database",
+    "tests.support.mail_server",
     "tests.support.meta",
     "tests.support.names",
     "tests.support.people",

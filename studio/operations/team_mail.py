@@ -1,14 +1,11 @@
 """E-mailing the team when a customer waits for a person. `Conversation.email_due_at` records that it is owed."""
 
-import logging
 from datetime import timedelta
-from smtplib import SMTPRecipientsRefused, SMTPResponseException
 from typing import Any
 from uuid import UUID
 
 from celery import shared_task
-from django.conf import settings
-from django.core.mail import EmailMessage, get_connection
+from django.core.mail import EmailMessage
 from django.dispatch import receiver
 from django.template.loader import render_to_string
 from django.urls import reverse
@@ -17,22 +14,13 @@ from django.utils.translation import gettext as _
 
 from agents.conversations.handover import person_wanted
 from agents.conversations.models import Conversation
-from workspaces.background.database import release_connection
+from studio.operations.mail import Mailed, has_mail_server, mail_once, site_link, subject_line
 from workspaces.background.queueing import enqueue, workspace_task
 from workspaces.models import ATTENDING_ROLES, Membership
 from workspaces.scoping import across_workspaces
 
-logger = logging.getLogger(__name__)
-
 _SHORTEST_WAIT = timedelta(minutes=1)
 _GIVE_UP_AFTER = timedelta(days=1)
-# Where `serve` listens by default. Production always has a site URL.
-_LOCAL_SITE = "http://127.0.0.1:8000"
-_NO_SERVER = ("django.core.mail.backends.console.EmailBackend", "studio.configuration.stores.NoMailServer")
-
-
-def has_mail_server() -> bool:
-    return settings.EMAIL_BACKEND not in _NO_SERVER
 
 
 @receiver(person_wanted)
@@ -66,21 +54,13 @@ def email_team(conversation_id: UUID) -> None:
     next_try = now + max(_SHORTEST_WAIT, (now - since) / 4)
     if not as_read.update(email_due_at=next_try):
         return
-    message = _message(conversation)
-    release_connection()
-    try:
-        with get_connection() as connection:
-            # Settled once the server has answered and before it gets the message, so that nothing sends it twice.
-            if row.filter(email_due_at=next_try).update(email_due_at=None):
-                release_connection()
-                try:
-                    connection.send_messages([message])
-                except (SMTPRecipientsRefused, SMTPResponseException):
-                    row.update(email_due_at=next_try)
-                    raise
-    except (OSError, ValueError) as error:
-        cause = f"{type(error).__name__} {getattr(error, 'smtp_code', '')}".strip()
-        logger.error("The team was not e-mailed about conversation %s: %s. Check EMAIL_URL.", conversation_id, cause)
+    mailed = mail_once(
+        _message(conversation),
+        settle=lambda: row.filter(email_due_at=next_try).update(email_due_at=None),
+        what=f"The notice to the team about conversation {conversation_id}",
+    )
+    if mailed is Mailed.REFUSED:
+        row.update(email_due_at=next_try)
 
 
 def _message(conversation: Conversation) -> EmailMessage:
@@ -89,7 +69,7 @@ def _message(conversation: Conversation) -> EmailMessage:
     name = " ".join(conversation.workspace.name.split())
     path = reverse("inbox-conversation", args=[conversation.workspace_id, conversation.pk])
     return EmailMessage(
-        settings.ACCOUNT_EMAIL_SUBJECT_PREFIX + _("Un cliente espera a una persona en %(name)s") % {"name": name},
-        render_to_string("inbox/email.txt", {"name": name, "link": (settings.SITE_URL or _LOCAL_SITE) + path}),
+        subject_line(_("Un cliente espera a una persona en %(name)s") % {"name": name}),
+        render_to_string("inbox/email.txt", {"name": name, "link": site_link(path)}),
         to=sorted(team.values_list("user__email", flat=True)),
     )

@@ -7,10 +7,12 @@ import socket
 import threading
 from urllib.parse import quote
 
+import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.smtp import AuthResult
 
-from tests.support.endpoint import authority, server_context
+from studio.configuration import stores
+from tests.support.endpoint import authority, ca_file, server_context
 
 USER, PASSWORD = "avisos@example.com", "cl@ve:/#1 +%"
 
@@ -69,3 +71,15 @@ class MailServer:
             (envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default))
         )
         return "250 OK"
+
+
+@pytest.fixture
+def mail_server(settings, monkeypatch):
+    """The installation's, under a site URL."""
+    monkeypatch.setenv("SSL_CERT_FILE", ca_file())
+    settings.SITE_URL = "https://studio.example.com"
+    with MailServer() as server:
+        monkeypatch.setenv("EMAIL_URL", server.url())
+        for name, value in stores.mail(production=True).items():
+            setattr(settings, name, value)
+        yield server

@@ -13,8 +13,6 @@ from studio.operations.team_mail import email_due, email_team
 from tests.agents.channels.helpers import make_channel, run_turns, write
 from tests.agents.conversations.helpers import answer
 from tests.support.builders import make_agent
-from tests.support.endpoint import ca_file
-from tests.support.mail_server import MailServer
 from tests.support.model_server import call
 from tests.support.pages import url
 from workspaces.actors import SYSTEM
@@ -23,14 +21,8 @@ TRANSFER = call("transfer_to_human", {"reason": "Pregunta por su biopsia"})
 
 
 @pytest.fixture
-def server(settings, monkeypatch):
-    monkeypatch.setenv("SSL_CERT_FILE", ca_file())
-    settings.SITE_URL = "https://studio.example.com"
-    with MailServer() as server:
-        monkeypatch.setenv("EMAIL_URL", server.url())
-        for name, value in stores.mail(production=True).items():
-            setattr(settings, name, value)
-        yield server
+def server(mail_server):
+    return mail_server
 
 
 @pytest.fixture
