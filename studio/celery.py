@@ -38,6 +38,7 @@ def _configuration() -> dict[str, Any]:
         "imports": [
             "agents.channels.inbound",
             "agents.conversations.unattended",
+            "studio.operations.alerts.watching",
             "studio.operations.retention",
             "tools.importers.fetching",
         ],

@@ -147,6 +147,8 @@ TURN_LEASE_SECONDS = variables.number("STUDIO_TURN_LEASE_SECONDS", 30, lowest=2,
 # Every worker may run a scheduler, so each job must be safe to run twice.
 CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "actions.deliver_due": {"task": "actions.deliver_due", "schedule": 5},
+    "alerts.deliver_due": {"task": "alerts.deliver_due", "schedule": 5},
+    "alerts.watch": {"task": "alerts.watch", "schedule": 60},
     "channels.deliver_due": {"task": "channels.deliver_due", "schedule": 5},
     "channels.read_due": {"task": "channels.read_due", "schedule": 5},
     "channels.take_in_due": {"task": "channels.take_in_due", "schedule": 15},

@@ -49,6 +49,11 @@ class Channel(WorkspaceOwned):
     def __str__(self) -> str:
         return self.name or self.get_kind_display()
 
+    @property
+    def refuses_webhooks(self) -> bool:
+        """The last one that came had the wrong signature."""
+        return bool(self.last_refusal_at and self.last_refusal_at >= (self.last_webhook_at or self.last_refusal_at))
+
 
 class Address(WorkspaceOwned):
     """A contact as one channel knows them, and their conversation there. It has a key, a phone or both."""

@@ -3,11 +3,24 @@ from django.urls import path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.routers import SimpleRouter
 
-from studio.api import actions, agents, channels, connections, contacts, conversations, credentials, reference, tools
+from studio.api import (
+    actions,
+    agents,
+    alerts,
+    channels,
+    connections,
+    contacts,
+    conversations,
+    credentials,
+    reference,
+    tools,
+)
 from studio.errors import not_found
 
 router = SimpleRouter(use_regex_path=False)
 router.register("agents", agents.AgentViewSet, "api-agent")
+router.register("alert-destinations", alerts.AlertDestinationViewSet, "api-destination")
+router.register("alerts", alerts.AlertViewSet, "api-alert")
 router.register("channels", channels.ChannelViewSet, "api-channel")
 router.register("connections", connections.ConnectionViewSet, "api-connection")
 router.register("contacts", contacts.ContactViewSet, "api-contact")

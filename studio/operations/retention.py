@@ -14,8 +14,9 @@ from agents.conversations.models import Conversation, Message, Turn
 from tools.actions.outbox import delete_deliveries_before
 from tools.integrations.retention import expired_bookings_and_customers
 from tools.models import ToolCall
+from workspaces.alerts.services import KEPT_FOR, expired_alerts
 from workspaces.models import Workspace
-from workspaces.scoping import in_workspace
+from workspaces.scoping import across_workspaces, in_workspace
 
 BATCH_ROWS = 500
 _SECONDS_PER_RUN = 45
@@ -25,6 +26,9 @@ _SECONDS_PER_RUN = 45
 def enforce_retention() -> None:
     """Workspaces take turns, a batch each, so that one's backlog does not keep another's data alive."""
     stop_at = time.monotonic() + _SECONDS_PER_RUN
+    with across_workspaces():
+        for rows in expired_alerts(timezone.now() - KEPT_FOR):
+            _delete_batch(rows)
     unfinished = list(Workspace.objects.exclude(retention_days=None).values_list("pk", flat=True))
     while unfinished and time.monotonic() < stop_at:
         unfinished = [workspace_id for workspace_id in unfinished if _delete_some(workspace_id)]
@@ -54,6 +58,7 @@ def _expired(cutoff: datetime) -> list[QuerySet[Any]]:
         ToolCall.objects.filter(~in_a_turn, created_at__lt=cutoff).exclude(duration_ms=None),
         Conversation.objects.filter(~has_turns, ~has_messages, last_message_at__lt=cutoff),
         *expired_bookings_and_customers(cutoff),
+        *expired_alerts(cutoff),
     ]
 
 

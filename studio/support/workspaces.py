@@ -19,6 +19,7 @@ from tools.actions.models import PropertyAction
 from tools.integrations.models import Connection
 from tools.models import Tool, ToolCall
 from workspaces.actors import Actor
+from workspaces.alerts.models import Alert
 from workspaces.api_keys import api_key_revoke
 from workspaces.contacts.models import Contact
 from workspaces.invitations import invitation_revoke
@@ -44,7 +45,7 @@ class WorkspaceAdmin(ServiceAdmin):
     search_fields = ("name", "membership__user__email__iexact")
     # Not `retention_days`: shortening it would erase logs and transcripts.
     editable = ("name", "time_zone", "country")
-    related = (Agent, Tool, ToolCall, Conversation, Contact, Connection, PropertyAction, Membership, ApiKey)
+    related = (Agent, Tool, ToolCall, Conversation, Contact, Connection, PropertyAction, Alert, Membership, ApiKey)
     change_form_template = "admin/support/workspace.html"
 
     @admin.display(description=_("id"))

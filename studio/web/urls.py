@@ -19,6 +19,7 @@ WORKSPACE_PAGES = [
     "contacts.sheets",
     "inbox.pages",
     "inbox.reminders",
+    "settings.alerts",
     "settings.api_keys",
     "settings.general",
     "settings.members",

@@ -7,6 +7,8 @@ from django.urls import URLResolver, get_resolver, reverse
 # The row that an API route's `pk` names, by the route's first segment.
 API_ROWS = {
     "agents": "agent",
+    "alert-destinations": "destination",
+    "alerts": "alert",
     "channels": "channel",
     "connections": "connection",
     "contacts": "contact",

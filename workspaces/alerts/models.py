@@ -1,6 +1,8 @@
+from functools import cached_property
 from urllib.parse import urlsplit
 
 from django.db import models
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from workspaces.encryption import SecretField
@@ -54,10 +56,19 @@ class Alert(WorkspaceOwned):
     def __str__(self) -> str:
         return self.title
 
+    @property
+    def status(self) -> str:
+        return "ended" if self.ended_at else "open"
+
+    @property
+    def link_path(self) -> str:
+        """Its cause's page, or the list of alerts once the cause is gone."""
+        return reverse("alert-list", args=[self.workspace_id]) if self.ending == Ending.REMOVED else self.path
+
 
 def open_alerts() -> "models.QuerySet[Alert]":
-    """Those of the workspace whose scope is open, newest first."""
-    return Alert.objects.filter(ended_at=None).order_by("-created_at", "-pk")
+    """Those of the workspace whose scope is open, newest first, and last those that seem to be over."""
+    return Alert.objects.filter(ended_at=None).order_by(models.F("calm_since").desc(nulls_first=True), "-created_at")
 
 
 class AlertDestination(WorkspaceOwned):
@@ -82,6 +93,12 @@ class AlertDestination(WorkspaceOwned):
     def __str__(self) -> str:
         # The rest of a URL may be a secret.
         return self.email or urlsplit(self.url).netloc
+
+    @cached_property
+    def last_notice(self) -> "AlertNotice | None":
+        """A trial on its way, or else the one that was last tried."""
+        trial = self.notices.filter(event=Event.TRIAL, due_at__isnull=False).first()
+        return trial or self.notices.order_by(models.F("tried_at").desc(nulls_last=True)).first()
 
 
 class Event(models.TextChoices):
@@ -129,6 +146,13 @@ class AlertNotice(WorkspaceOwned):
 
     def __str__(self) -> str:
         return self.get_event_display()
+
+    @property
+    def shown_status(self) -> NoticeStatus:
+        """An e-mail is stored as unknown while the server is being given it."""
+        return (
+            NoticeStatus.SENDING if self.status == NoticeStatus.UNKNOWN and self.due_at else NoticeStatus(self.status)
+        )
 
     @property
     def webhook_id(self) -> str:

@@ -28,12 +28,13 @@ from agents.models import (
 )
 from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS
 from agents.services import HANDOFF_FIELDS, agent_create, agent_delete, agent_update
-from studio.operations.team_mail import has_mail_server
+from studio.operations.mail import has_mail_server
 from studio.web.agents.move import channel_warnings
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.changes import adopt_current_version, is_stale
 from studio.web.shared.forms import Form, add_service_errors, make_read_only, page_of, submitted
 from studio.web.shared.rows import CODE_INPUT
+from workspaces.alerts.models import open_alerts
 from workspaces.contacts.fields import CHANNEL_FIELDS, contact_fields
 from workspaces.members import workspaces_administered_by
 
@@ -168,7 +169,7 @@ def agent_list(request: WorkspaceRequest) -> HttpResponse:
     agents = Agent.objects.annotate(tool_count=Count("links", filter=Q(links__tool__enabled=True)))
     page, keys = page_of(request, agents.order_by("name", "created_at")), own_keys()
     items = [(agent, model_label(*effective_model(agent.model, keys))) for agent in page]
-    return render(request, "agents/list.html", {"page": page, "items": items})
+    return render(request, "agents/list.html", {"page": page, "items": items, "alerts": open_alerts()})
 
 
 @admin_view

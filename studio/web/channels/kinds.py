@@ -52,7 +52,7 @@ def state_of(channel: Channel) -> State:
     if channel.agent_id is None:
         advice = _("Sus clientes esperan a una persona hasta que elijas un agente.")
         return State("warning", str(_("Sin agente")), str(advice))
-    if channel.last_refusal_at and channel.last_refusal_at >= (channel.last_webhook_at or channel.last_refusal_at):
+    if channel.refuses_webhooks:
         return State("danger", str(_("Avisos rechazados")), str(_("Llegan avisos con una firma que no coincide.")))
     if channel.kind != Kind.WEB and channel.last_webhook_at is None:
         return State("warning", str(_("Falta un paso")), str(_("Todavía no ha llegado ningún aviso de Meta.")))

@@ -14,6 +14,7 @@ from studio.web.shared.unsaved import keep, show_again
 
 _HEADINGS = {
     "agent": _("Este agente ya no está en este espacio de trabajo"),
+    "alertdestination": _("Este destino ya no existe"),
     "channel": _("Este canal ya no existe"),
     "connection": _("Este servicio ya no está conectado"),
     "contact": _("Este contacto ya no existe"),

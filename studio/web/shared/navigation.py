@@ -47,6 +47,7 @@ SETTINGS_TABS = (
     Tab(_("General"), "workspace-settings"),
     Tab(_("Modelos"), "model-settings"),
     Tab(_("Equipo"), "member-list"),
+    Tab(_("Alertas"), "alert-list"),
     Tab(_("Claves de API"), "api-key-list", admins_only=True),
     Tab(_("Conservación"), "retention-settings"),
 )

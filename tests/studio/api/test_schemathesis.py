@@ -7,6 +7,7 @@ from schemathesis import checks
 
 from agents.conversations.services import message_post, turn_wait
 from studio.api.reference import openapi_document
+from studio.operations.alerts.destinations import destination_create
 from tests.support.api_client import make_key
 from tests.support.builders import make_agent, make_contact, make_tool, run, start_chat
 from tools.actions.services import action_create
@@ -15,6 +16,7 @@ from tools.integrations.services import connection_create
 from tools.outbound.client import Client
 from tools.outbound.messages import Failure, OutboundError
 from workspaces.actors import SYSTEM
+from workspaces.alerts.models import Alert
 from workspaces.contacts.services import property_definition_create
 
 EXAMPLES = 10
@@ -43,8 +45,11 @@ def ids(workspace, endpoint, ghl, model_server, worker):
     chat = start_chat(agent, contact)
     credential = {"name": "Tienda", "kind": "bearer", "hosts": [endpoint.host_port], "secret": "secreto"}
     definition = {"codename": "dni", "label": "DNI"}
+    hook = {"url": endpoint.url("/alertas")}
     rows = {
         "agents": agent,
+        "alert-destinations": destination_create(workspace=workspace, values=hook, actor=SYSTEM)[0],
+        "alerts": Alert.objects.create(workspace=workspace, kind="customer_waiting", title="Esperan", path="/"),
         "connections": connection_create(workspace=workspace, values=ghl.connection_values(), actor=SYSTEM),
         "contacts": contact,
         "conversations": chat,

@@ -9,6 +9,7 @@ import pytest
 from celery import signals
 
 from studio.mcp.server import OPERATIONS
+from studio.operations.alerts.watching import check as check_for_alerts
 from tests.studio.doors.looking import addresses, admin_addresses, database_rows, whole
 from tests.studio.doors.samples import MCP, MCP_WRITES, filled
 from tests.support.endpoint import Reply
@@ -109,6 +110,8 @@ def test_no_planted_secret_is_found_anywhere(
     answers.append(str(mcp.ok("update_tool", toolId=ids["tool"], settings={"headers": {"X-Key": PLANTED["tool"]}})))
     send("PATCH", f"property-actions/{ids['action']}/", {"headers": {"X-Key": PLANTED["action"]}})
     secrets["action signing"] = api.post(f"property-actions/{ids['action']}/signing-secret/").json()["secret"]
+    secrets["alert signing"] = api.post(f"alert-destinations/{ids['destination']}/signing-secret/").json()["secret"]
+    send("POST", f"alert-destinations/{ids['destination']}/test/")
     studio.post(url(workspace, "model-settings"), {"provider": "openai", "key": PLANTED["provider"]})
     server = {"provider": "own", "url": endpoint.url("/v1"), "key": PLANTED["server"], "model": "llama"}
     assert studio.post(url(workspace, "model-settings"), server).status_code == 302
@@ -133,6 +136,7 @@ def test_no_planted_secret_is_found_anywhere(
     secrets |= {"ghl access": connection.access_token.reveal(), "ghl refresh": connection.refresh_token.reveal()}
     chat(calls((CHECK, {"calendarId": GENERAL})))
     assert chat(fail(400, {"error": {"message": f"Bad key {PLANTED['provider']}"}}))["status"] == "failed"
+    check_for_alerts(workspace)
     worker.drain()
 
     sent = str([(each.query, dict(each.headers)) for each in endpoint.requests])

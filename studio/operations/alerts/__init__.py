@@ -1,0 +1,1 @@
+"""Noticing problems and telling of them. The rows are in `workspaces/alerts`."""
