@@ -66,10 +66,12 @@ class Agent(WorkspaceOwned):
     writes_contact = models.JSONField(_("datos del contacto que guarda"), default=list, db_default=[], blank=True)
     # Functions that stayed in the workspace it was moved from; diagnosis reports them.
     left_behind = models.JSONField(_("herramientas perdidas al moverlo"), default=list, blank=True, editable=False)
+    # What a copy's checklist goes by: `actions` (ids), `integrations`, `modelKey` and `notes`. Empty once it is closed.
+    checklist = models.JSONField(_("lista de la copia"), default=dict, db_default={}, blank=True, editable=False)
     version = models.PositiveIntegerField(_("versión"), default=1, editable=False)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 
-    history = attributed_history(_("historial de agentes"), exclude=["left_behind"])
+    history = attributed_history(_("historial de agentes"), exclude=["left_behind", "checklist"])
 
     class Meta:
         verbose_name = _("agente")

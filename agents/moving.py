@@ -71,6 +71,7 @@ def agent_move(
             for field, names in existing_contact_access(agent).items():
                 setattr(agent, field, names)
         agent.left_behind = [tool.function_name for tool in lost]
+        agent.checklist = {}
         agent.version += 1
         attribute(agent, actor)
         agent.save()

@@ -13,14 +13,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from tools.hooks import run_save_hook
-from tools.masking import is_plain_header
 from tools.models import Credential, CredentialKind, Tool
-from tools.rules.headers import header_value
+from tools.rules.headers import copied_headers, header_value, split_masked
 from tools.rules.saving import check_saved_names
 from tools.rules.settings import clean_settings
 from tools.rules.templates import check_contact_names, check_slips, contact_names_by_setting
 from tools.rules.urls import origin_of, own_query_keys
-from tools.rules.written_secrets import masked, masks_in
+from tools.rules.written_secrets import masked, masked_url, masks_in
 from tools.templating.placeholders import uses_secret
 from workspaces.actors import Actor, Door
 from workspaces.contacts.placeholders import placeholder_labels
@@ -31,6 +30,7 @@ from workspaces.models import Workspace
 from workspaces.scoping import in_workspace, locked, writing_in
 from workspaces.validation import Problems, assign, refuse_stale, save_valid, validate
 
+CREDENTIAL_OUTLINE = ("name", "kind", "key_name", "token_url", "scope", "token_header")
 _PLAIN_FIELDS = ("name", "function_name", "description", "enabled")
 
 
@@ -45,22 +45,54 @@ def tool_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor
 
 def tool_copy(*, tool: Tool, workspace: Workspace, actor: Actor) -> Tool:
     """A disabled copy with no secret in it, which remembers what must be typed again."""
-    headers = _readable_headers(tool)
-    plain = {name: value for name, value in headers.items() if is_plain_header(name, value)}
     with in_workspace(tool.workspace_id):
-        left_out = {
-            "headers": [name for name in tool.settings["headers"] if name not in plain],
-            "credential": tool.credential and tool.credential.name,
-        }
+        credential = credential_outline(tool)
     values = {name: getattr(tool, name) for name in _PLAIN_FIELDS}
-    values |= {"enabled": False, "settings": masked(tool.settings) | {"headers": plain, "credentialId": None}}
-    new = Tool(workspace=workspace)
+    values |= {"enabled": False, "settings": copied_settings(tool)}
+    return tool_create_copy(workspace=workspace, values=values, credential=credential, actor=actor)
+
+
+def tool_create_copy(
+    *, workspace: Workspace, values: Mapping[str, Any], credential: Mapping[str, str] | None, actor: Actor
+) -> Tool:
+    """From values that have masks for their secrets. If it should be on, it switches on once it lacks nothing."""
+    tool, settings = Tool(workspace=workspace), values["settings"]
     with writing_in(workspace.pk):
-        problems = _apply(new, values, actor)
-        new.left_out = {kind: names for kind, names in left_out.items() if names}
-        attribute(new, actor)
-        save_valid(new, problems)
-    return new
+        problems = Problems()
+        headers, to_type = split_masked(settings.get("headers", {}), "settings.headers", problems)
+        problems.raise_if_any()
+        tool.left_out = {
+            "headers": to_type,
+            "credential": credential and credential["name"],
+            "credentialOutline": credential,
+            "signingSecret": True,
+            "switchOn": values["enabled"],
+        }
+        problems = _apply(tool, {**values, "enabled": False, "settings": settings | {"headers": headers}}, actor)
+        _switch_on_if_complete(tool)
+        attribute(tool, actor)
+        save_valid(tool, problems)
+    return tool
+
+
+def copied_settings(tool: Tool) -> dict[str, Any]:
+    """With a mask for each secret, also for a header that the tool itself still lacks, and with no credential."""
+    headers = copied_headers([*tool.settings["headers"], *tool.left_out.get("headers", [])], tool.header_values)
+    return {name: value for name, value in masked(tool.settings).items() if name != "credentialId"} | {
+        "headers": headers
+    }
+
+
+def credential_outline(tool: Tool) -> dict[str, str] | None:
+    """What a person needs to know in order to make a credential like the one that the tool has, or lacks."""
+    if credential := tool.credential:
+        # Not its user, which some APIs take as the key.
+        outline = {name: getattr(credential, name) for name in CREDENTIAL_OUTLINE}
+        return {
+            name: value for name, value in (outline | {"token_url": masked_url(credential.token_url)}).items() if value
+        }
+    name = tool.left_out.get("credential")
+    return tool.left_out.get("credentialOutline", {"name": name}) if name else None
 
 
 def tool_update(*, tool: Tool, changes: Mapping[str, Any], actor: Actor, expected_version: int | None = None) -> Tool:
@@ -70,6 +102,9 @@ def tool_update(*, tool: Tool, changes: Mapping[str, Any], actor: Actor, expecte
         refuse_stale(tool.version, expected_version)
         definition, state = _definition(tool), (tool.enabled, tool.dropped_settings, tool.left_out)
         problems = _apply(tool, changes, actor)
+        if "enabled" in changes:
+            _forget(tool, "switchOn")
+        _switch_on_if_complete(tool)
         # The form has no `enabled`, so switching it does not make an open form stale.
         if _definition(tool) != definition:
             tool.version += 1
@@ -106,6 +141,7 @@ def tool_rotate_signing_secret(*, tool: Tool, actor: Actor) -> str:
     with writing_in(tool.workspace_id):
         tool = locked(tool)
         secret = _new_signing_secret(tool)
+        _forget(tool, "signingSecret")
         attribute(tool, actor)
         tool.save()
     return secret
@@ -186,17 +222,30 @@ def _set_header_values(tool: Tool, values: dict[str, str]) -> None:
 def _forget_what_was_supplied(tool: Tool, actor: Actor) -> None:
     """The form asks for each thing that was left out, so what its save still lacks is not wanted."""
     if actor.door is Door.STUDIO_TOOL_FORM:
-        tool.left_out = {}
+        _forget(tool, "headers", "credential")
     sent = {
         name.lower()
         for name in [*tool.settings.get("headers", {}), tool.credential and tool.credential.header_name]
         if name
     }
-    left_out = {
+    credential = not tool.credential and tool.left_out.get("credential")
+    left_out = tool.left_out | {
         "headers": [name for name in tool.left_out.get("headers", []) if name.lower() not in sent],
-        "credential": not tool.credential and tool.left_out.get("credential"),
+        "credential": credential,
+        "credentialOutline": credential and tool.left_out.get("credentialOutline"),
+        "signingSecret": tool.settings.get("sign") and tool.left_out.get("signingSecret"),
     }
     tool.left_out = {kind: names for kind, names in left_out.items() if names}
+
+
+def _switch_on_if_complete(tool: Tool) -> None:
+    if tool.left_out.get("switchOn") and not tool.missing_secrets:
+        tool.enabled = True
+        _forget(tool, "switchOn")
+
+
+def _forget(tool: Tool, *kinds: str) -> None:
+    tool.left_out = {kind: value for kind, value in tool.left_out.items() if kind not in kinds}
 
 
 def _usable_credential(settings: Mapping[str, Any], problems: Problems) -> Credential | None:

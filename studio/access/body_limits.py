@@ -21,6 +21,8 @@ ROUTE_LIMITS = {
     "api-contact-import-file": MAX_FILE_BYTES,
     # With room for the rest of the form.
     "contact-import-create": MAX_FILE_BYTES + MEGABYTE // 2,
+    "agent-import": MAX_DOCUMENT_BYTES + MEGABYTE,
+    "api-agent-import-document": MAX_DOCUMENT_BYTES,
     "api-tool-import-drafts": _DOCUMENT,
     "instagram-webhook": MAX_WEBHOOK_BYTES,
     "whatsapp-webhook": MAX_WEBHOOK_BYTES,

@@ -8,6 +8,8 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from agents.conversations.inbox import Tray, count_in
+from agents.copies.checklist import missing_from
+from agents.models import Agent
 from studio.web.settings.general import can_create_workspaces
 from studio.web.shared.access import workspace_url
 from studio.web.shared.navigation import section_tabs, sidebar_links
@@ -57,6 +59,12 @@ def sidebar(context: Context) -> dict[str, Any]:
 def tabs(context: Context) -> dict[str, Any]:
     """The tabs of the sidebar section that the page is in."""
     return {"links": section_tabs(context["request"])}
+
+
+@register.filter
+def missing_count(agent: Agent) -> int:
+    """How many things an open checklist still asks for."""
+    return len(missing_from(agent)) if agent.checklist else 0
 
 
 @register.inclusion_tag("partials/code.html")

@@ -3,6 +3,8 @@ from django.urls import include, path
 # Each module's `urlpatterns` are served under a workspace's address.
 WORKSPACE_PAGES = [
     "agents.chat",
+    "agents.checklist",
+    "agents.copies",
     "agents.move",
     "agents.pages",
     "agents.tool_links",

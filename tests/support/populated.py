@@ -47,7 +47,7 @@ from workspaces.sheets.services import contact_import_create
 
 # They answer a GET with a piece of a page, or with a file.
 FRAGMENTS = {"attachment", "contact-options", "tool-function-name", "turn-progress", "web-chat-widget"}
-FRAGMENTS |= {"contact-export", "contact-import-rejected"}
+FRAGMENTS |= {"agent-export", "contact-export", "contact-import-rejected"}
 
 
 def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):

@@ -1,7 +1,9 @@
 from django.db import models
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from tools.causes import certificate_cause, redirect_note
+from tools.rules.written_secrets import masks_in
 from workspaces.contacts.models import Contact
 from workspaces.encryption import SecretField
 from workspaces.fields import VerbatimJSONField
@@ -27,6 +29,9 @@ class PropertyAction(WorkspaceOwned):
     signing_secret_shown_at = models.DateTimeField(
         _("secreto de firma mostrado"), null=True, blank=True, editable=False
     )
+    # What a copy still waits for: `headers`, a list of names; `signingSecret`, if its receiver checks the signature;
+    # and `switchOn`, if the original was on.
+    left_out = models.JSONField(_("secretos sin copiar"), default=dict, db_default={}, blank=True, editable=False)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 
     class Meta:
@@ -35,6 +40,12 @@ class PropertyAction(WorkspaceOwned):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def missing_secrets(self) -> list[str]:
+        """What has to be typed before the action can be switched on, in words for an admin."""
+        headers = [gettext("el header %(name)s") % {"name": name} for name in self.left_out.get("headers", [])]
+        return list(dict.fromkeys([*headers, *(mask.label for mask in masks_in({"endpointUrl": self.url}))]))
 
 
 class DeliveryStatus(models.TextChoices):

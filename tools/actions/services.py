@@ -18,7 +18,7 @@ from tools.actions.outbox import cancel_pending, finish_cancelling
 from tools.actions.signing import HEADER_PREFIX, new_signing_secret, replace_signing_secret
 from tools.actions.tasks import cancel_rest, deliver
 from tools.actions.triggers import clean_when_value, property_types
-from tools.rules.headers import clean_headers
+from tools.rules.headers import clean_headers, split_masked
 from tools.rules.urls import clean_url, origin_of
 from tools.rules.written_secrets import with_kept_secrets
 from workspaces.actors import Actor
@@ -38,6 +38,36 @@ def action_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Act
             message = _("Un espacio de trabajo admite hasta %(limit)s acciones.") % {"limit": MAX_ACTIONS}
             raise refusal(NON_FIELD_ERRORS, "too_many", message)
         return _save(action, {"codename": "", "url": "", **values})
+
+
+def action_create_copy(
+    *, workspace: Workspace, values: Mapping[str, Any], signature_checked: bool, actor: Actor
+) -> PropertyAction:
+    """From values that have masks for their secrets.
+
+    It is always off, since its URL may be another business's and would be sent this workspace's contacts.
+    """
+    problems = Problems()
+    headers, to_type = split_masked(values.get("headers", {}), "headers", problems)
+    problems.raise_if_any()
+    with writing_in(workspace.pk):
+        action = action_create(
+            workspace=workspace, values={**values, "headers": headers, "enabled": False}, actor=actor
+        )
+        _wait_for(action, headers=to_type, signingSecret=signature_checked, switchOn=values["enabled"])
+        action.save()
+    return action
+
+
+def action_supply(*, action: PropertyAction, url: str, headers: Mapping[str, str], actor: Actor) -> PropertyAction:
+    """Give a copy some of the secrets that it lacks. It goes on waiting for the others."""
+    with writing_in(action.workspace_id):
+        action = locked(action)
+        remaining = [name for name in action.left_out.get("headers", []) if name not in headers]
+        action = action_update(action=action, changes={"url": url, "headers": action.headers | headers}, actor=actor)
+        _wait_for(action, headers=remaining)
+        action.save()
+    return action
 
 
 def action_update(*, action: PropertyAction, changes: Mapping[str, Any], actor: Actor) -> PropertyAction:
@@ -99,7 +129,7 @@ def _save(action: PropertyAction, changes: Mapping[str, Any]) -> PropertyAction:
 
 
 def _apply(action: PropertyAction, changes: Mapping[str, Any]) -> Problems:
-    problems = Problems()
+    problems, was_sending = Problems(), (action.enabled, action.url)
     plain = {name: value for name, value in changes.items() if name not in ("url", "headers")}
     assign(action, plain, ("name", "codename", "when_value", "ignore_case", "enabled"), problems)
     # What is untouched is not judged again, so an action can always be switched off.
@@ -109,7 +139,19 @@ def _apply(action: PropertyAction, changes: Mapping[str, Any]) -> Problems:
             action.when_value = clean_when_value(action, property_types())
     if "url" in changes or "headers" in changes:
         _apply_destination(action, changes, problems)
+    # They are replaced whole, so one that a copy still lacks after that is not wanted.
+    if "headers" in changes:
+        _wait_for(action, headers=None)
+    if action.enabled and (action.enabled, action.url) != was_sending:
+        _wait_for(action, switchOn=None)
+        if missing := action.missing_secrets:
+            message = _("Antes de activarla, completa lo que le falta: %(missing)s.") % {"missing": ", ".join(missing)}
+            problems.add("url" if was_sending[0] else "enabled", "missing_secret", message)
     return problems
+
+
+def _wait_for(action: PropertyAction, **things: Any) -> None:
+    action.left_out = {kind: value for kind, value in (action.left_out | things).items() if value}
 
 
 def _apply_destination(action: PropertyAction, changes: Mapping[str, Any], problems: Problems) -> None:

@@ -55,7 +55,8 @@ class Tool(WorkspaceOwned):
     )
     # By lower-case name, so that a restore can tell which of today's values an old version had too.
     header_changes = VerbatimJSONField(_("último cambio de cada header"), default=dict, blank=True, editable=False)
-    # What a copy was made without: `headers`, a list of names, and `credential`, the name of one.
+    # What a copy still waits for: `headers`, a list of names; `credential`, the name of one, with `credentialOutline`;
+    # `signingSecret`, until somebody has been shown one; and `switchOn`, if it is off only for lack of a secret.
     left_out = VerbatimJSONField(_("secretos sin copiar"), default=dict, blank=True, editable=False)
     dropped_settings = VerbatimJSONField(_("opciones descartadas"), default=dict, blank=True, editable=False)
     version = models.PositiveIntegerField(_("versión"), default=1, editable=False)

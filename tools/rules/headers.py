@@ -1,13 +1,14 @@
 """Custom headers. Their values are write-only: a read shows the mask, and writing the mask keeps the value."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from tools.limits import MAX_HEADER_VALUE_CHARS, MAX_HEADERS
+from tools.masking import is_plain_header
 from tools.rules.basics import clean_object, clean_text, shorten
 from workspaces.encryption import MASK, Secret, UnreadableSecret
 from workspaces.text import tidy
@@ -87,6 +88,23 @@ def clean_headers(
                     raise ValidationError(_("Este header está repetido."), code="duplicate")
                 headers[name] = _kept_value(name, stored, host_changed) if value == MASK else value
     return headers
+
+
+def copied_headers(names: Iterable[str], stored: Secret | None) -> dict[str, str]:
+    """The mask, in place of every value that could be a secret."""
+    try:
+        values = stored.reveal() if stored else {}
+    except UnreadableSecret:
+        values = {}
+    return {name: values[name] if name in values and is_plain_header(name, values[name]) else MASK for name in names}
+
+
+def split_masked(typed: Any, path: str, problems: Problems) -> tuple[dict[str, str], list[str]]:
+    """A copy's headers: those that came with a value, and the names of those that came with the mask."""
+    stand_in = Secret.seal({tidy_header_name(name): MASK for name in typed} if isinstance(typed, Mapping) else {})
+    headers = clean_headers(typed, stored=stand_in, host_changed=False, path=path, problems=problems)
+    to_type = [name for name, value in headers.items() if value == MASK]
+    return {name: value for name, value in headers.items() if value != MASK}, to_type
 
 
 def header_value(headers: Mapping[str, str], name: str) -> str | None:

@@ -73,7 +73,8 @@ class ActionForm(EditForm):
 
     def __init__(self, data: QueryDict | None, action: PropertyAction | None) -> None:
         super().__init__(data, row=action)
-        self.headers = HeaderRows(data, action.headers if action else {})
+        to_type = dict.fromkeys(action.left_out.get("headers", []), "") if action else {}
+        self.headers = HeaderRows(data, action.headers | to_type if action else {})
         self.fields["codename"].widget.choices = _property_choices()
         if action:
             [trigger] = triggers_of([action])

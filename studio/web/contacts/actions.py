@@ -95,8 +95,9 @@ def action_switch(request: WorkspaceRequest, action_id: UUID) -> HttpResponse:
     enabled = request.POST.get("enabled") == "true"
     try:
         action_update(action=action, changes={"enabled": enabled}, actor=request.actor)
-    except ValidationError:
-        messages.error(request, _("Para activar esta acción, primero corrige su propiedad o su valor."))
+    except ValidationError as error:
+        reason = _("Para activar esta acción, primero corrige su propiedad o su valor.")
+        messages.error(request, " ".join(error.message_dict.get("enabled", [reason])))
         return redirect_to(request, "action-edit", action.pk)
     if enabled:
         messages.success(

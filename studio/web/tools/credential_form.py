@@ -92,7 +92,7 @@ class CredentialForm(EditForm):
     )
 
     def __init__(self, data: QueryDict | None, credential: Credential | None) -> None:
-        super().__init__(data, initial=_initial(credential) if credential else None, row=credential)
+        super().__init__(data, initial=initial_of(credential) if credential else None, row=credential)
         secret = self.fields["secret"]
         secret.help_text = _("Se guarda cifrado y no se vuelve a mostrar.")
         if credential:
@@ -125,7 +125,7 @@ def _secret_fields(kind: str) -> dict[str, str]:
     return {"secret": "key_file" if kind == CredentialKind.GOOGLE_SERVICE_ACCOUNT else "secret"}
 
 
-def _initial(credential: Credential) -> dict[str, str]:
+def initial_of(credential: Credential) -> dict[str, str]:
     own = {field: getattr(credential, name) for name, field in _KIND_FIELDS.get(credential.kind, {}).items()}
     return {"name": credential.name, "kind": credential.kind, "hosts": "\n".join(credential.hosts), **own}
 

@@ -61,6 +61,8 @@ LOG_FILTERS = {"agente": "{agent}", "herramienta": "{tool}", "contacto": "{conta
 INSTAGRAM = {**NAME, "agent_id": "{agent}", "access_token": InstagramServer.TOKEN, "app_secret": APP_SECRET}
 WHATSAPP = INSTAGRAM | {"access_token": WhatsAppServer.TOKEN}
 WHATSAPP |= {"phone_number_id": SECOND_NUMBER, "business_account_id": BUSINESS}
+AGENT_FILE = {"format": "puente-studio-agent", "version": 1, "agent": {**NAME, "prompt": ""}, "needs": {}}
+AGENT_FILE |= {"tools": [], "properties": [], "actions": []}
 ROW = "GET PATCH DELETE"
 
 # They belong to no workspace: to an account, to whoever holds a link, or to nobody.
@@ -99,11 +101,18 @@ PAGES = {
     "action-secret": admin_form({"stamp": ""}),
     "action-switch": button(),
     "agent-chat": form({"text": "Hola", "contact": "{contact}"}, {"conversacion": "{test_chat}"}),
+    # The agent is no copy, so it lacks nothing.
+    "agent-checklist": admin_form(inert=True),
+    "agent-checklist-close": button(inert=True),
+    "agent-credential": admin_form(inert=True),
+    "agent-copy": admin_form({"target": "{workspace}"}),
     "agent-create": admin_form(NAME),
     "agent-delete": admin_form(),
     "agent-diagnosis": button(NAME, inert=True),
     "agent-edit": form(NAME),
+    "agent-export": admin_form(methods="GET"),
     "agent-history": Sample(),
+    "agent-import": admin_form(inert=True),  # It takes a file.
     "agent-list": Sample(),
     "agent-move": admin_form({"target": "{spare_workspace}", "recreate_tools": "on"}),
     "agent-restore": button(),
@@ -213,6 +222,10 @@ API = {
     "api-action-list": Sample("GET POST", ACTION),
     "api-agent-detail": Sample(ROW, NAME),
     "api-agent-diagnostics": Sample(),
+    "api-agent-checklist": Sample(),
+    "api-agent-duplicate": Sample("POST"),
+    "api-agent-export": Sample(),
+    "api-agent-import-document": Sample("POST", AGENT_FILE),
     "api-agent-move": Sample("GET POST", {"targetKey": "{spare_key}", "recreateTools": True}),
     "api-agent-tools": Sample(),
     "api-agent-list": Sample("GET POST", NAME, {"toolId": "{tool}"}),
