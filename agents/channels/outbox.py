@@ -73,13 +73,13 @@ def note_report(channel: Channel, report: Report) -> None:
     earlier = Progress.values[: Progress.values.index(report.progress)]
     changes = {"progress": report.progress, "error_code": report.error_code, "error": report.error, "due_at": None}
     sends = Send.objects.filter(named, address__channel=channel, progress__in=earlier)
-    for send in sends.select_related("address"):
+    for send in sends.select_related("address", "message"):
         sends.update(**changes, **({"remote_id": report.remote_id} if report.remote_id else {}))
         if report.progress == Progress.FAILED:
             _rest_of(send).update(**changes)
         if report.covers_earlier and send.sent_at:
             send.address.sends.filter(progress=Progress.SENT, sent_at__lt=send.sent_at).update(**changes)
-        transaction.on_commit(partial(wakeups.announce, send.address.conversation_id))
+        transaction.on_commit(partial(wakeups.announce, send.message.conversation_id))
         if report.needs_admin:
             Channel.objects.filter(pk=channel.pk).update(problem=report.error)
 

@@ -19,10 +19,10 @@ from studio.web.shared.access import WorkspaceRequest, team_view
 _RANGE = re.compile(r"bytes=(?:(\d{1,18})-(\d{0,18})|-(\d{1,18}))")
 
 
-@team_view
+@team_view  # type: ignore[arg-type]
 @require_safe
 @never_cache
-@csp({"default-src": [NONE], "media-src": [SELF], "frame-ancestors": [NONE]})
+@csp({"default-src": [NONE], "media-src": [SELF], "frame-ancestors": [NONE]})  # type: ignore[arg-type]
 def attachment_file(request: WorkspaceRequest, attachment_id: UUID) -> HttpResponse:
     attachment = get_object_or_404(Attachment.objects.exclude(content_type=""), pk=attachment_id)
     response = _asked_part(bytes(attachment.content), request.headers.get("Range", ""))
