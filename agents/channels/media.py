@@ -22,8 +22,9 @@ from agents.channels.revisions import fitted
 from agents.conversations.models import Attachment, Conversation, MediaKind, Message, Turn
 from agents.conversations.tasks import run_turn
 from agents.model_access import choose_transcriber
-from agents.providers import RequestReport
+from agents.providers import ProviderError, RequestReport
 from agents.providers.speech import transcribe
+from agents.usage.budgets import refuse_past_limit
 from agents.usage.services import request_record
 from workspaces.background import wakeups
 from workspaces.background.database import release_connection, retry_write
@@ -110,6 +111,10 @@ def _file_of(attachment: Attachment) -> File | None:
 def _words_in(audio: File, attachment: Attachment) -> str:
     if (choice := choose_transcriber()) is None:
         raise NoFile("no_model", _("Para transcribir audios hace falta una clave de OpenAI en Ajustes → Modelos."))
+    try:
+        refuse_past_limit(attachment.workspace, choice)
+    except ProviderError as error:
+        raise NoFile(error.code, _("No se transcribió porque se alcanzó el límite de gasto de este mes.")) from None
 
     def record(report: RequestReport) -> None:
         agent_id = attachment.message.conversation.agent_id

@@ -59,7 +59,7 @@ def spending(workspace: Workspace) -> Spending:
     month = Month.current(workspace.zone)
     with in_workspace(workspace.pk):
         rows = DailySpend.objects.filter(day__gte=month.first_day, day__lt=month.plus(1).first_day)
-        grouped = rows.values_list("model", "paid_by", "basis").annotate(*map(Sum, AMOUNTS))
+        grouped = rows.values_list("model", "paid_by", "basis").annotate(*(Sum(name) for name in AMOUNTS))
         sums = [Spent(*row) for row in grouped]
         prices = EnteredPrices(sums)
     every = [each.cost(prices.for_workspace(each)) for each in sums]

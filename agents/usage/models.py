@@ -5,9 +5,13 @@ from uuid import uuid4
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from agents.models import split_model
+from agents.providers import PROVIDER_LABELS
 from workspaces.models import WorkspaceOwned
+from workspaces.validation import refusal
 
 MAX_RATE = 10_000
 
@@ -18,7 +22,7 @@ class Payer(models.TextChoices):
 
 
 class ModelRequest(WorkspaceOwned):
-    """One request to a model. It holds nothing that anyone said, so it outlives its turn and its agent."""
+    """One request to a model. It holds nothing that anyone said, so only retention deletes it."""
 
     # Both are empty for a connection check. A transcription has no turn.
     agent_id = models.UUIDField(_("id del agente"), null=True, blank=True)
@@ -150,6 +154,19 @@ class Rates(models.Model):
 
     def __str__(self) -> str:
         return self.model
+
+    def clean(self) -> None:
+        if not self.model:
+            return
+        provider, name = split_model(self.model)
+        if provider not in PROVIDER_LABELS or not name:
+            raise refusal(
+                "model", "invalid", gettext("Escribe el modelo como proveedor:modelo, igual que en Resultados.")
+            )
+        self.model = f"{provider}:{name}"
+        # A workspace's price is saved in its scope, so this sees no other's.
+        if type(self)._default_manager.filter(model=self.model).exclude(pk=self.pk).exists():
+            raise refusal("model", "unique", gettext("Ese modelo ya tiene un precio. Edita el que ya existe."))
 
     @property
     def is_free(self) -> bool:

@@ -4,18 +4,17 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
-from django.core.exceptions import ValidationError
 from django.db import IntegrityError, transaction
-from django.db.models import Sum
+from django.db.models import Model, Sum
+from django.utils.formats import number_format
 from django.utils.translation import gettext as _
 
-from agents.models import split_model, validate_model
 from agents.providers import RequestReport, Usage
-from agents.usage.models import RATE_FIELDS, Basis, DailySpend, ModelRequest, OperatorPrice, Payer, Price, Rates
+from agents.usage.models import RATE_FIELDS, Basis, DailySpend, ModelRequest, OperatorPrice, Payer, Price
 from agents.usage.prices import NANOS, listed_cost
 from agents.usage.sums import add_to
 from workspaces.actors import Actor
@@ -23,6 +22,8 @@ from workspaces.background.database import release_connection, retry_write
 from workspaces.models import Workspace
 from workspaces.scoping import in_workspace, locked, writing_in
 from workspaces.validation import Problems, assign, save_valid
+
+AnyPrice = TypeVar("AnyPrice", Price, OperatorPrice)
 
 
 def request_record(*, workspace_id: UUID, report: RequestReport, zone: ZoneInfo | None = None, **origin: Any) -> None:
@@ -85,58 +86,65 @@ def usage_by_turn(turn_ids: Iterable[UUID]) -> dict[UUID, Usage]:
     return {turn_id: Usage(*map(int, tokens)) for turn_id, *tokens in sums}
 
 
-def budget_set(*, workspace: Workspace, monthly_budget: Decimal | None, actor: Actor) -> Workspace:
+def budget_set(*, workspace: Workspace, monthly_budget: Any, actor: Actor) -> Workspace:
     return _set_limit(workspace, "monthly_budget", monthly_budget)
 
 
-def cap_set(*, workspace: Workspace, operator_cap: Decimal | None, actor: Actor) -> Workspace:
+def cap_set(*, workspace: Workspace, operator_cap: Any, actor: Actor) -> Workspace:
     """For the operator alone. None means the installation's default."""
     return _set_limit(workspace, "operator_cap", operator_cap)
 
 
 @transaction.atomic
-def _set_limit(workspace: Workspace, name: str, dollars: Decimal | None) -> Workspace:
-    workspace = locked(workspace)
-    setattr(workspace, name, dollars)
-    save_valid(workspace)
+def _set_limit(workspace: Workspace, name: str, dollars: Any) -> Workspace:
+    workspace, problems = locked(workspace), Problems()
+    _assign_dollars(workspace, name, dollars, problems)
+    save_valid(workspace, problems)
     return workspace
 
 
-def price_set(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> Price:
-    """`values` holds `model` and its rates, which replace any that it had."""
+def price_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> Price:
     with writing_in(workspace.pk):
-        # Two first prices of one model wait for each other here.
-        locked(workspace)
-        price = Price(workspace=workspace)
-        problems = _assign_rates(price, values)
-        if not problems and (earlier := Price.objects.filter(model=price.model).first()):
-            price = earlier
-            _assign_rates(price, dict.fromkeys(RATE_FIELDS) | dict(values))
-        save_valid(price, problems)
-        return price
+        return _save_rates(Price(workspace=workspace), values)
+
+
+def price_update(*, price: Price, changes: Mapping[str, Any], actor: Actor) -> Price:
+    with writing_in(price.workspace_id):
+        return _save_rates(locked(price), changes)
 
 
 def price_delete(*, price: Price | OperatorPrice, actor: Actor) -> None:
     price.delete()
 
 
+@transaction.atomic
 def operator_price_save(*, price: OperatorPrice, changes: Mapping[str, Any], actor: Actor) -> OperatorPrice:
     """`price` is a stored one, or a blank one."""
-    problems = _assign_rates(price, changes)
-    if not problems and OperatorPrice.objects.filter(model=price.model).exclude(pk=price.pk).exists():
-        problems.add("model", "unique", _("Ese modelo ya tiene un precio. Cámbialo en su página."))
+    return _save_rates(price if price._state.adding else locked(price), changes)
+
+
+def _save_rates(price: AnyPrice, changes: Mapping[str, Any]) -> AnyPrice:
+    problems = Problems()
+    assign(price, {name: value for name, value in changes.items() if name not in RATE_FIELDS}, ["model"], problems)
+    for name in RATE_FIELDS:
+        _assign_dollars(price, name, changes.get(name, getattr(price, name)), problems)
     save_valid(price, problems)
     return price
 
 
-def _assign_rates(price: Rates, values: Mapping[str, Any]) -> Problems:
-    problems = Problems()
-    assign(price, values, ("model", *RATE_FIELDS), problems)
-    if price.model:
-        with problems.at("model"):
-            validate_model(price.model)
-            provider, name = split_model(price.model)
-            if not name:
-                raise ValidationError(_("Falta el nombre del modelo."), code="required")
-            price.model = f"{provider}:{name}"
-    return problems
+def _assign_dollars(row: Model, name: str, value: Any, problems: Problems) -> None:
+    field: Any = row._meta.get_field(name)
+    if value is None and not field.null:
+        problems.add(name, "required", _("Este campo es obligatorio."))
+    elif value is None:
+        setattr(row, name, None)
+    elif type(value) not in (int, float, Decimal) or not (amount := Decimal(str(value))).is_finite():
+        problems.add(name, "invalid", _("Debe ser un número."))
+    else:
+        lowest, highest = (rule.limit_value for rule in field.validators[:2])
+        if lowest <= amount <= highest and amount == (rounded := round(amount, field.decimal_places)):
+            setattr(row, name, abs(rounded))
+        else:
+            message = _("Debe ser un monto entre %(lowest)s y %(highest)s, con %(places)s decimales como mucho.")
+            limits = {"lowest": number_format(lowest), "highest": highest, "places": field.decimal_places}
+            problems.add(name, "out_of_range", message % limits)

@@ -14,6 +14,7 @@ from studio.api import (
     credentials,
     reference,
     tools,
+    usage,
 )
 from studio.errors import not_found
 
@@ -29,6 +30,7 @@ router.register("conversations/<uuid:pk>/messages", conversations.MessageViewSet
 router.register("conversations/<uuid:pk>/turns", conversations.ConversationTurnViewSet, "api-conversation-turn")
 router.register("credentials", credentials.CredentialViewSet, "api-credential")
 router.register("deliveries", actions.DeliveryViewSet, "api-delivery")
+router.register("prices", usage.PriceViewSet, "api-price")
 router.register("property-actions", actions.PropertyActionViewSet, "api-action")
 router.register("property-actions/<uuid:pk>/deliveries", actions.ActionDeliveryViewSet, "api-action-delivery")
 router.register("property-definitions", contacts.PropertyDefinitionViewSet, "api-property")
@@ -47,6 +49,8 @@ def unknown_route(request: HttpRequest) -> JsonResponse:
 
 urlpatterns = [
     *router.urls,
+    path("budget/", usage.BudgetViewSet.as_view({"get": "read", "patch": "change"}), name="api-budget"),
+    path("usage/", usage.UsageViewSet.as_view({"get": "report"}), name="api-usage"),
     path("openapi.json", reference.document, name="api-openapi"),
     path("docs/", reference.reference, name="api-reference"),
     re_path("", unknown_route, name="api-unknown"),

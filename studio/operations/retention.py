@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from agents.conversations.models import Conversation, Message, Turn
+from agents.usage.models import ModelRequest
 from tools.actions.outbox import delete_deliveries_before
 from tools.integrations.retention import expired_bookings_and_customers
 from tools.models import ToolCall
@@ -56,6 +57,7 @@ def _expired(cutoff: datetime) -> list[QuerySet[Any]]:
         Turn.objects.filter(finished_at__lt=cutoff),
         Message.objects.filter(turn=None, created_at__lt=cutoff),
         ToolCall.objects.filter(~in_a_turn, created_at__lt=cutoff).exclude(duration_ms=None),
+        ModelRequest.objects.filter(~in_a_turn, created_at__lt=cutoff),
         Conversation.objects.filter(~has_turns, ~has_messages, last_message_at__lt=cutoff),
         *expired_bookings_and_customers(cutoff),
         *expired_alerts(cutoff),

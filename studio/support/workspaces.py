@@ -3,12 +3,16 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin
 from django.http import HttpRequest
+from django.utils.formats import number_format
 from django.utils.translation import gettext_lazy as _
 
 from agents.conversations.models import Conversation
 from agents.models import Agent
+from agents.usage.budgets import spending
+from agents.usage.services import cap_set
 from studio.places import country_choices, country_name, time_zone_choices, time_zone_label
 from studio.support.calls import latest_failures
 from studio.support.forms import ServiceForm
@@ -36,6 +40,9 @@ class WorkspaceForm(ServiceForm):
         if "country" in self.fields:
             self.fields["country"].widget = forms.Select(choices=country_choices())
             self.fields["time_zone"].widget = forms.Select(choices=time_zone_choices(self.instance.time_zone))
+        if "operator_cap" in self.fields:
+            default = _("ninguno") if settings.OPERATOR_CAP is None else f"{settings.OPERATOR_CAP} USD"
+            self.fields["operator_cap"].help_text = _("Vacío: el tope general (%(cap)s).") % {"cap": default}
 
 
 @admin.register(Workspace, site=site)
@@ -44,7 +51,8 @@ class WorkspaceAdmin(ServiceAdmin):
     list_display = ("name", "short_id", "country_name", "zone_name")
     search_fields = ("name", "membership__user__email__iexact")
     # Not `retention_days`: shortening it would erase logs and transcripts.
-    editable = ("name", "time_zone", "country")
+    editable = ("name", "time_zone", "country", "operator_cap")
+    readonly_fields = ("spent_of_cap",)
     related = (Agent, Tool, ToolCall, Conversation, Contact, Connection, PropertyAction, Alert, Membership, ApiKey)
     change_form_template = "admin/support/workspace.html"
 
@@ -60,7 +68,23 @@ class WorkspaceAdmin(ServiceAdmin):
     def zone_name(self, row: Workspace) -> str:
         return time_zone_label(row.time_zone)
 
+    @admin.display(description=_("gasto del mes con la clave de la instalación"))
+    def spent_of_cap(self, row: Workspace) -> str:
+        cap = spending(row).cap
+        unpriced = _(", sin contar las solicitudes de costo desconocido") if cap.is_partial else ""
+        return f"{number_format(round(cap.spent, 2))} USD{unpriced}"
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return list(dict.fromkeys(super().get_fields(request, obj)))
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        """The cap is the operator's money, so support staff only read it."""
+        is_operator = getattr(request.user, "is_superuser", False)
+        return [*super().get_readonly_fields(request, obj), *([] if is_operator else ["operator_cap"])]
+
     def write(self, row: Workspace, changes: dict[str, Any], actor: Actor) -> Workspace:
+        if "operator_cap" in changes:
+            cap_set(workspace=row, operator_cap=changes.pop("operator_cap"), actor=actor)
         return workspace_update(workspace=row, changes=changes, actor=actor)
 
     def links(self, row: Workspace) -> list[tuple[str, str]]:

@@ -21,6 +21,7 @@ from tools.integrations.models import Connection
 from tools.models import Tool, ToolCall
 from tools.stats.figures import calls_by_period
 from tools.stats.tasks import roll_up
+from workspaces.models import Workspace
 from workspaces.scoping import across_workspaces
 
 
@@ -240,3 +241,17 @@ def test_statistics_count_each_ended_call_once(upgraded):
     roll_up()
 
     assert before == counted() == (len(ended), len(ended) - ended.count("success"))
+
+
+def test_the_months_count_what_was_stored_and_do_not_call_it_free(upgraded, api):
+    workspace = Workspace.objects.get(pk=upgraded.ids["workspace"])
+    months = {f"{each.created_at.astimezone(workspace.zone):%Y-%m}" for each in Turn.objects.all()}
+    shown = [api.get(f"usage/?month={month}").json() for month in months]
+
+    def total(name):
+        return sum(month[name] + month["tests"][name] for month in shown)
+
+    assert (total("conversations"), total("turns")) == (Conversation.objects.count(), Turn.objects.count())
+    assert total("failedCalls") == sum(record.failed for record in ToolCall.objects.all()) > 0
+    assert total("calls") > total("writes") > 0
+    assert None in [month["estimatedCost"] for month in shown]

@@ -18,8 +18,9 @@ from agents.channels.protocol import Incoming, Sender
 from agents.channels.services import channel_create
 from agents.conversations.services import conversation_start
 from agents.model_access import provider_key_set
+from agents.providers import ModelChoice, RequestReport, Usage
 from agents.services import agent_update
-from agents.usage.models import ModelRequest
+from agents.usage.services import price_create, request_record
 from tests.support.builders import make_agent, make_contact, make_tool, run, send_message, start_chat
 from tests.support.endpoint import Reply
 from tests.support.meta_server import APP_SECRET, BUSINESS, NUMBER, WhatsAppServer
@@ -94,7 +95,9 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         rows["attachment"] = (
             rows["channel_chat"].messages.earliest("sequence").attachments.create(workspace=workspace, **photo)
         )
-        ModelRequest.objects.create(workspace=workspace, model=marked("openai:gpt"), paid_by="workspace", duration_ms=1)
+        report = RequestReport(ModelChoice("own", marked("gpt"), own_key=True), Usage(9000, 4000, 0, 500), 1, "")
+        request_record(workspace_id=workspace.pk, report=report, agent_id=rows["agent"].pk)
+        rows["price"] = price_create(values={"model": report.choice.name, "input": 1, "output": 5}, **by)
         worker.drain()
         rows["delivery"] = Delivery.objects.get()
         rows |= _imports(worker, marked, by)

@@ -15,6 +15,7 @@ API_ROWS = {
     "conversations": "conversation",
     "credentials": "credential",
     "deliveries": "delivery",
+    "prices": "price",
     "property-actions": "action",
     "property-definitions": "definition",
     "tool-calls": "call",

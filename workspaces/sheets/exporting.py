@@ -45,7 +45,7 @@ def contacts_csv(*, decimal_mark: str = ".", labels: bool = False) -> bytes:
             cells = (_value_cell(properties.get(name), kind, decimal_mark) for name, kind in custom.items())
             yield [*map(as_cell, built_in), *cells, str(pk)]
 
-    return _csv(rows(), decimal_mark)
+    return csv_bytes(rows(), decimal_mark)
 
 
 def rejections_csv(job: ContactImport, *, decimal_mark: str) -> bytes:
@@ -56,7 +56,7 @@ def rejections_csv(job: ContactImport, *, decimal_mark: str) -> bytes:
         for number, cells, reason in rejections_of(job):
             yield [str(number), as_cell(reason), *(_file_cell(cell, decimal_mark) for cell in cells)]
 
-    return _csv(rows(), decimal_mark)
+    return csv_bytes(rows(), decimal_mark)
 
 
 def _value_cell(value: Value | None, kind: str, decimal_mark: str) -> str:
@@ -78,7 +78,7 @@ def _number(number: Value, decimal_mark: str) -> str:
     return as_cell(text) if abs(float(number)) >= ROUNDED_FROM else text
 
 
-def _csv(rows: Iterable[list[str]], decimal_mark: str) -> bytes:
+def csv_bytes(rows: Iterable[list[str]], decimal_mark: str) -> bytes:
     content = BytesIO()
     # Without the mark, Excel takes UTF-8 for its own code page.
     content.write(codecs.BOM_UTF8)

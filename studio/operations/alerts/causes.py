@@ -229,7 +229,7 @@ def _budgets(workspace: Workspace) -> _Checked:
         limits["cap"] = _("tope mensual de la clave de la instalación"), advice
     if not limits:
         return
-    spent, path = spending(workspace), _path(workspace, "agent-list")
+    spent, path = spending(workspace), _path(workspace, "budget-settings")
     for subject, (name, advice) in limits.items():
         percent = (spent.budget if subject == "budget" else spent.cap).percent or 0
         near = Finding(

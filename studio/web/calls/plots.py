@@ -1,4 +1,4 @@
-"""The geometry of the overview's plots. Positions are percentages, so a plot stretches and its text keeps its size."""
+"""The geometry of Studio's plots. Positions are percentages, so a plot stretches and its text keeps its size."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -55,7 +55,7 @@ def duration_text(milliseconds: int | None) -> str:
     return f"{number_format(seconds, 0 if seconds.is_integer() else 1)} s"
 
 
-def bar_plot(labels: Sequence[str], counts: Sequence[int]) -> Plot:
+def bar_plot(labels: Sequence[str], counts: Sequence[int], text: Callable[[int], str] = count_text) -> Plot:
     top, slot = _axis_top(max(counts)), 1 / len(labels)
     bars = []
     for index, (label, count) in enumerate(zip(labels, counts, strict=True)):
@@ -63,11 +63,11 @@ def bar_plot(labels: Sequence[str], counts: Sequence[int]) -> Plot:
             # One failure beside a thousand must still show.
             height = max(count / top, 0.015)
             left = (index + (1 - _BAR_SHARE) / 2) * slot
-            title = f"{label}: {count_text(count)}"
+            title = f"{label}: {text(count)}"
             bars.append(
                 Mark(_percent(left), _percent(1 - height), title, _percent(slot * _BAR_SHARE), _percent(height))
             )
-    return Plot(_x_labels(labels), _y_labels(top, count_text), bars=bars)
+    return Plot(_x_labels(labels), _y_labels(top, text), bars=bars)
 
 
 def duration_plot(labels: Sequence[str], series: dict[str, list[int | None]]) -> Plot:

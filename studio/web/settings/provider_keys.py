@@ -37,6 +37,7 @@ from agents.providers import (
     ProviderError,
     check_tool_calling,
 )
+from agents.usage.budgets import refuse_past_limit
 from agents.usage.services import CheckRecorder
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.editing import EditForm
@@ -193,6 +194,9 @@ def check_connection(request: WorkspaceRequest) -> HttpResponse:
     form.row = None
     try:
         choice = _typed_choice(form)
+        # A key of its own may be checked whatever was spent, since adding one is the way past the cap.
+        if not choice.own_key:
+            refuse_past_limit(request.workspace, choice)
         release_connection()
         check_tool_calling(
             choice, deadline=time.monotonic() + CHECK_SECONDS, watcher=CheckRecorder(request.workspace.pk)

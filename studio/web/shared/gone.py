@@ -23,6 +23,7 @@ _HEADINGS = {
     "credential": _("Esta credencial ya no existe"),
     "delivery": _("Este envío ya no existe"),
     "membership": _("Esta persona ya no es parte del equipo"),
+    "price": _("Este precio ya no existe"),
     "propertyaction": _("Esta acción ya no existe"),
     "propertydefinition": _("Esta propiedad ya no existe"),
     "tool": _("Esta herramienta ya no existe"),

@@ -38,6 +38,10 @@ CALL_TABS = (
     Tab(_("Resumen"), "call-overview"),
     Tab(_("Registro"), "call-list"),
 )
+RESULT_TABS = (
+    Tab(_("Por mes"), "usage"),
+    Tab(_("Presupuesto y precios"), "budget-settings"),
+)
 CONTACT_TABS = (
     Tab(_("Contactos"), "contact-list", for_operators=True),
     Tab(_("Propiedades"), "property-list"),
@@ -61,6 +65,7 @@ SECTIONS = (
     Section(_("Contactos"), "contact", "contact-list", CONTACT_TABS, for_operators=True),
     Section(_("Conversaciones"), "chat", "conversation-list", starts_group=True),
     Section(_("Llamadas"), "activity", "call-overview", CALL_TABS),
+    Section(_("Resultados"), "chart", "usage", RESULT_TABS),
     Section(_("Ajustes"), "settings", "workspace-settings", SETTINGS_TABS, starts_group=True),
 )
 

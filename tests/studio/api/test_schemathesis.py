@@ -6,6 +6,7 @@ import schemathesis
 from schemathesis import checks
 
 from agents.conversations.services import message_post, turn_wait
+from agents.usage.services import price_create
 from studio.api.reference import openapi_document
 from studio.operations.alerts.destinations import destination_create
 from tests.support.api_client import make_key
@@ -55,6 +56,7 @@ def ids(workspace, endpoint, ghl, model_server, worker):
         "conversations": chat,
         "credentials": credential_create(workspace=workspace, values=credential, actor=SYSTEM),
         "deliveries": action.deliveries.get(),
+        "prices": price_create(workspace=workspace, values={"model": "own:x", "input": 1, "output": 2}, actor=SYSTEM),
         "property-actions": action,
         "property-definitions": property_definition_create(workspace=workspace, values=definition, actor=SYSTEM),
         "tool-calls": run(tool),

@@ -63,6 +63,7 @@ WHATSAPP = INSTAGRAM | {"access_token": WhatsAppServer.TOKEN}
 WHATSAPP |= {"phone_number_id": SECOND_NUMBER, "business_account_id": BUSINESS}
 AGENT_FILE = {"format": "puente-studio-agent", "version": 1, "agent": {**NAME, "prompt": ""}, "needs": {}}
 AGENT_FILE |= {"tools": [], "properties": [], "actions": []}
+PRICE = {"model": "own:otro", "input": 2, "output": 8}
 ROW = "GET PATCH DELETE"
 
 # They belong to no workspace: to an account, to whoever holds a link, or to nobody.
@@ -122,6 +123,8 @@ PAGES = {
     "alert-list": form({"address": "{endpoint}/otra"}),
     "api-key-list": admin_form({**NAME, "access": "write"}),
     "api-key-revoke": admin_form(),
+    "all-workspaces": Sample(),
+    "budget-settings": form({"monthly_budget": "25"}),
     "call-detail": Sample(),
     "call-list": Sample(query=LOG_FILTERS),
     "call-overview": Sample(query=LOG_FILTERS),
@@ -180,10 +183,15 @@ PAGES = {
     "model-check": button({"provider": "openai", "model": "gpt"}),  # Its request is recorded.
     "model-remove": admin_form(),
     "model-settings": form({"provider": "openai", "key": "sk-otra"}),
+    "price-create": admin_form(PRICE),
+    "price-delete": admin_form(),
+    "price-edit": admin_form(PRICE),
     "property-create": admin_form({"codename": "dni", "label": "DNI", "type": "text"}),
     "property-delete": admin_form(),
     "property-edit": admin_form({"label": "Fase", "type": "text"}),
     "property-list": Sample(),
+    "usage": Sample(query=FROM_AGENT),
+    "usage-csv": Sample(query=FROM_AGENT),
     "retention-settings": form({"retention_days": "30", "confirmed": "1"}),
     "test-hand-back": button(inert=True),
     "tool-convert": button(query=FROM_AGENT, inert=True),
@@ -214,7 +222,15 @@ PAGES = {
 }
 # All that an operator may read, and post to. Any other page, a new one included, refuses them.
 OPERATORS_POST = {"inbox-conversation", "inbox-mode", "inbox-read", "inbox-template", "member-leave"}
-OPERATORS_READ = {"attachment", "contact-edit", "contact-list", "inbox", "workspace-home", *OPERATORS_POST}
+OPERATORS_READ = {
+    "all-workspaces",
+    "attachment",
+    "contact-edit",
+    "contact-list",
+    "inbox",
+    "workspace-home",
+    *OPERATORS_POST,
+}
 
 API = {
     "api-action-detail": Sample(ROW, NAME),
@@ -231,6 +247,7 @@ API = {
     "api-agent-list": Sample("GET POST", NAME, {"toolId": "{tool}"}),
     "api-alert-detail": Sample(),
     "api-alert-list": Sample(),
+    "api-budget": Sample("GET PATCH", {"monthlyBudget": 25}),
     "api-call-detail": Sample(),
     "api-call-list": Sample(query=CALL_FILTERS),
     "api-channel-detail": Sample(ROW, {**NAME, "agentId": "{agent}"}),
@@ -262,6 +279,8 @@ API = {
     "api-destination-signing-secret": Sample("POST"),
     "api-destination-test": Sample("POST"),
     "api-message-list": Sample("GET POST", {"text": "Hola"}, {"turnId": "{turn}"}),
+    "api-price-detail": Sample(ROW, PRICE),
+    "api-price-list": Sample("GET POST", PRICE),
     "api-property-list": Sample("GET POST", {"codename": "dni", "label": "DNI"}),
     "api-property-detail": Sample(ROW, {"label": "Fase"}),
     "api-tool-detail": Sample(ROW, TOOL),
@@ -270,6 +289,7 @@ API = {
     "api-tool-signing-secret": Sample("POST"),
     "api-tool-list": Sample("GET POST", TOOL, {"agentId": "{agent}"}),
     "api-turn-detail": Sample(),
+    "api-usage": Sample(),
     "api-conversation-turn-list": Sample(),
 }
 

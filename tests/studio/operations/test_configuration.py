@@ -82,6 +82,7 @@ def test_production_refuses_to_start(manage, name, value):
         ("STUDIO_EGRESS_CA_FILE", "no-such-file"),
         ("STUDIO_EGRESS_CA_FILE", str(ROOT / "manage.py")),
         ("STUDIO_API_RATE", "many"),
+        ("STUDIO_OPERATOR_CAP_USD", "1,000"),
         ("STUDIO_DEFAULT_MODEL", "gpt-6"),
         ("STUDIO_DEFAULT_MODEL", "compatible:llama"),
     ],
