@@ -12,7 +12,7 @@ from agents.model_access import provider_key_set
 from agents.services import agent_update
 from agents.usage.budgets import spending
 from agents.usage.models import DailySpend, ModelRequest
-from agents.usage.services import budget_set, cap_set, price_set
+from agents.usage.services import budget_set, cap_set, price_create
 from studio.operations.alerts import watching
 from studio.operations.alerts.causes import survey
 from tests.agents.channels import meta_helpers as meta
@@ -221,7 +221,7 @@ def test_a_budget_at_80_and_at_100_percent_until_it_is_raised_or_the_month_ends(
         return seen(workspace)
 
     price = {"model": "compatible:test", "input": Decimal(10000), "output": Decimal(10000)}
-    price_set(workspace=workspace, values=price, actor=SYSTEM)
+    price_create(workspace=workspace, values=price, actor=SYSTEM)
     answer(start_chat(make_agent(workspace, prompt="Atiendes la tienda. " * 200)))
     spent = spending(workspace).budget.spent
     assert (seen(workspace), at(79), at(80)) == ([], [], ["budget_80"])
