@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from agents.channels.models import Channel
+from agents.checks.models import SavedTest, SavedTestRun
 from agents.conversations.models import Conversation
 from agents.functions import agent_functions
 from agents.links import linked_tools, tool_link
@@ -16,7 +17,7 @@ from tools.integrations.function import NativeFunction
 from tools.models import Tool
 from tools.services import tool_copy
 from workspaces.actors import Actor
-from workspaces.deleting import thin_out
+from workspaces.deleting import lock_for_deletion, thin_out
 from workspaces.history import attribute
 from workspaces.members import workspaces_administered_by
 from workspaces.models import ApiKey, Workspace
@@ -38,6 +39,7 @@ class Move:
     not_recreated: dict[str, str]
     """By function name, why its definition could not be copied."""
     channels: list[Channel]
+    tests: int
 
 
 def tools_lost_by_moving(agent: Agent) -> list[LostTool]:
@@ -52,6 +54,12 @@ def channels_answered_by(agent: Agent) -> list[Channel]:
         return list(Channel.objects.filter(agent=agent).order_by("created_at"))
 
 
+def tests_lost_by_moving(agent: Agent) -> int:
+    """They are deleted, since they hold the words and data of this workspace's customers."""
+    with in_workspace(agent.workspace_id):
+        return SavedTest.objects.filter(agent=agent).count()
+
+
 def agent_move(
     *, agent: Agent, target: Workspace, recreate_tools: bool = False, target_key: ApiKey | None = None, actor: Actor
 ) -> Move:
@@ -62,7 +70,10 @@ def agent_move(
     with writing_in(agent.workspace_id):
         agent = locked(agent)
         lost, tools = tools_lost_by_moving(agent), list(linked_tools(agent))
-        channels = channels_answered_by(agent)
+        channels, tests = channels_answered_by(agent), tests_lost_by_moving(agent)
+        for row in [*SavedTestRun.objects.filter(agent=agent), *SavedTest.objects.filter(agent=agent).only("pk")]:
+            lock_for_deletion(row)
+            row.delete()
         AgentTool.objects.filter(agent=agent).delete()
         Conversation.objects.filter(agent=agent).update(agent=None)
         Channel.objects.filter(agent=agent).update(agent=None)
@@ -78,7 +89,7 @@ def agent_move(
         not_recreated = {
             tool.function_name: reason for tool in tools if recreate_tools and (reason := _recreate(tool, agent, actor))
         }
-    return Move(agent, lost, not_recreated, channels)
+    return Move(agent, lost, not_recreated, channels, tests)
 
 
 def agent_forget_left_behind(*, agent: Agent, function_name: str, actor: Actor) -> None:

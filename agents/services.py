@@ -1,6 +1,7 @@
 """The one write path for agents. `values` and `changes` hold any of the names in `EDITABLE_FIELDS`."""
 
 from collections.abc import Mapping
+from copy import copy
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -8,13 +9,13 @@ from django.utils.translation import gettext as _
 
 from agents.models import CONTACT_ACCESS_FIELDS, Agent, split_model
 from tools.rules.basics import shorten
-from workspaces.actors import Actor
+from workspaces.actors import SYSTEM, Actor
 from workspaces.contacts.fields import contact_fields, validate_saveable
 from workspaces.deleting import deleting
 from workspaces.history import attribute
 from workspaces.models import Workspace
 from workspaces.scoping import locked, writing_in
-from workspaces.validation import Problems, assign, refuse_stale, save_valid
+from workspaces.validation import Problems, assign, refuse_stale, save_valid, validate
 
 HANDOFF_FIELDS = ("fallback_message", "handoff", "handoff_on_failure", "handoff_message", "return_after_minutes")
 EDITABLE_FIELDS = ("name", "prompt", "model", "fallback_model", *HANDOFF_FIELDS, *CONTACT_ACCESS_FIELDS)
@@ -39,6 +40,13 @@ def agent_update(
             agent.version += 1
             save_valid(agent, problems)
     return agent
+
+
+def agent_draft(*, agent: Agent, changes: Mapping[str, Any]) -> Agent:
+    """What `agent_update` would store, so that it can be tried first."""
+    draft = copy(agent)
+    validate(draft, _apply(draft, changes, SYSTEM))
+    return draft
 
 
 def agent_delete(*, agent: Agent, actor: Actor) -> None:

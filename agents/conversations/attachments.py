@@ -30,11 +30,16 @@ def media_shown(turn: Turn, remembered: Sequence[Any], *, since: int) -> dict[in
         remarks, photos = shown[row.message__sequence]
         if row.pk in jpegs:
             photos.append(Photo(str(row.pk), bytes(jpegs[row.pk])))
-        elif row.kind == MediaKind.IMAGE:
-            remarks.append(FORMER_PHOTO if row.content_type else UNREAD_PHOTO)
         else:
-            remarks.append(TRANSCRIBED if row.is_transcribed else UNHEARD)
+            remarks.append(remark_about(row))
     return shown
+
+
+def remark_about(attachment: Any) -> str:
+    """What stands for one that is not shown."""
+    if attachment.kind == MediaKind.IMAGE:
+        return FORMER_PHOTO if attachment.content_type else UNREAD_PHOTO
+    return TRANSCRIBED if attachment.is_transcribed else UNHEARD
 
 
 def _recent(photos: Sequence[Any], turn: Turn, remembered: Sequence[Any]) -> list[UUID]:

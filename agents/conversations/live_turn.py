@@ -36,6 +36,7 @@ from agents.providers.repair import CallIds
 from agents.transfer import TRANSFER, reason_in
 from agents.usage.budgets import refuse_past_limit
 from agents.usage.services import request_record
+from tools.calls.call import Function
 from tools.models import Outcome, ToolCall
 from workspaces.background.database import release_connection
 from workspaces.scoping import locked
@@ -47,7 +48,7 @@ logger = logging.getLogger(__name__)
 _SHARE_OF_TIME_FOR_CALLS = 0.9
 # A call that a crash left with one of these was never sent, or only read. A write that may have left is `unknown`.
 _SAFE_TO_REPEAT = (Outcome.EXPIRED, Outcome.INTERNAL_ERROR)
-_MAY_BE_DONE = (Outcome.SUCCESS, Outcome.FILTER_ERROR, Outcome.UNKNOWN)
+MAY_BE_DONE = (Outcome.SUCCESS, Outcome.FILTER_ERROR, Outcome.UNKNOWN)
 # Meta asks this of automated replies.
 _METAS_RULES = (
     "Keep to this business's topics. In your first reply, after a long gap, and when you follow a person from the "
@@ -64,7 +65,7 @@ def answer_turn(turn: Turn) -> None:
         live = _LiveTurn(turn, agent)
         engine.run(
             model=live.ask,
-            prompt=_prompt_for(turn, agent),
+            prompt=prompt_for(agent, turn.conversation.channel_kind),
             contact_data=shown_contact_data(agent, turn.conversation.contact),
             functions=live,
             history=recall(turn),
@@ -85,8 +86,15 @@ def answer_turn(turn: Turn) -> None:
         fail_and_apologise(turn, "internal_error", _("Un error interno interrumpió la respuesta. Escribe de nuevo."))
 
 
-def _prompt_for(turn: Turn, agent: Agent) -> str:
-    is_on_meta = turn.conversation.channel_kind in ("whatsapp", "instagram")
+def functions_for_turn(agent: Agent) -> dict[str, Function]:
+    if len(functions := load_functions(agent)) > MAX_LOADED_TOOLS:
+        message = _("El agente tiene más de %(limit)s herramientas activas. Desactiva algunas.")
+        raise ProviderError("too_many_tools", message % {"limit": MAX_LOADED_TOOLS})
+    return functions
+
+
+def prompt_for(agent: Agent, channel_kind: str) -> str:
+    is_on_meta = channel_kind in ("whatsapp", "instagram")
     return f"{agent.prompt}\n\n{_METAS_RULES}".strip() if is_on_meta else agent.prompt
 
 
@@ -101,10 +109,7 @@ class _LiveTurn:
         # A turn that has begun is finished, so that no customer is left halfway through a booking.
         if not turn.resumes:
             self._keep_to_limits()
-        self._functions = load_functions(agent)
-        if len(self._functions) > MAX_LOADED_TOOLS:
-            message = _("El agente tiene más de %(limit)s herramientas activas. Desactiva algunas.")
-            raise ProviderError("too_many_tools", message % {"limit": MAX_LOADED_TOOLS})
+        self._functions = functions_for_turn(agent)
         self.specs = [spec_of(function) for function in self._functions.values()]
         self._steps: list[Step] = []
         self._logged: dict[str, Logged] = {}
@@ -229,7 +234,7 @@ class _LiveTurn:
             return set()
         results = [self._logged.get(asked["logId"]) for asked in self._steps[0].calls]
         pairs = zip(self._agreement.calls, results, strict=True)
-        return {call.key for call, result in pairs if result and result.outcome in _MAY_BE_DONE}
+        return {call.key for call, result in pairs if result and result.outcome in MAY_BE_DONE}
 
     def _add_step(self, position: int, answer: Answer, **values: Any) -> Step:
         values |= {"position": position, "model": answer.model, "kept": answer.kept}

@@ -6,10 +6,9 @@ reached, and then enough is forgotten for the new beginning to last.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from operator import itemgetter
 from typing import Any
-
-from django.utils import timezone
 
 from agents.conversations import confirmations
 from agents.conversations.attachments import media_shown
@@ -17,16 +16,16 @@ from agents.conversations.models import CANCELLED, RESTORED, Author, Conversatio
 from agents.conversations.rounds import logged_results, results_of
 from agents.conversations.transcripts import Place
 from agents.limits import MAX_REMEMBERED_CHARS, MAX_REMEMBERED_MESSAGES, MAX_REMEMBERED_TURNS
-from agents.providers import Answer, CustomerText, Entry, Note
+from agents.providers import Answer, CustomerText, Entry, Note, Photo
 
-_NOTES = {
+NOTES_ON_FAILURES = {
     RESTORED: Note(
         "The record of how that message was handled is lost. What it asks for may have been done; "
         "do not repeat it without checking."
     ),
     CANCELLED: Note("That message was withdrawn before you answered. Do nothing more about it unless asked again."),
 }
-_BY_STAFF = Note("A person on the business's team wrote the next reply, in your place.")
+BY_STAFF = Note("A person on the business's team wrote the next reply, in your place.")
 
 
 def recall(turn: Turn) -> list[Entry]:
@@ -38,6 +37,11 @@ def recall(turn: Turn) -> list[Entry]:
     since = _first_message(turn, remembered) if len(remembered) < len(earlier) else 0
     placed = [*_said(turn, remembered, messages, steps), *_decided(turn, whole, steps), *_done(whole, steps)]
     return [entry for place, entry in sorted(placed, key=itemgetter(0)) if place[0] >= since]
+
+
+def customer_text(lines: Sequence[str], sent_at: datetime, photos: Sequence[Photo] = ()) -> CustomerText:
+    """`sent_at` is in the business's zone."""
+    return CustomerText("\n".join(lines), f"{sent_at:%a %Y-%m-%d %H:%M}", tuple(photos))
 
 
 def _earlier_turns(turn: Turn) -> list[Any]:
@@ -96,18 +100,17 @@ def _said(
     turns, kept = {row.pk: row for row in remembered}, {step.turn_id: step.kept for step in steps if step.is_last}
     for turn_id, sequence, position, author, text, created_at in messages:
         if author == Author.CUSTOMER:
-            sent_at = timezone.localtime(created_at, turn.workspace.zone)
             remarks, photos = with_media.get(sequence, ([], []))
-            yield (sequence, 0), CustomerText("\n".join([text, *remarks]), f"{sent_at:%a %Y-%m-%d %H:%M}", (*photos,))
+            yield (sequence, 0), customer_text([text, *remarks], created_at.astimezone(turn.workspace.zone), photos)
         elif not position:
             if author == Author.STAFF:
-                yield (sequence, 0), _BY_STAFF
+                yield (sequence, 0), BY_STAFF
             yield (sequence, 0), Answer(text)
         elif turn_id in turns:
             yield (turns[turn_id].answers_to, position), Answer(text, kept=kept.get(turn_id, {}))
     for row in remembered:
-        if row.error_code in _NOTES:
-            yield (row.answers_to, 0), _NOTES[row.error_code]
+        if row.error_code in NOTES_ON_FAILURES:
+            yield (row.answers_to, 0), NOTES_ON_FAILURES[row.error_code]
 
 
 def _decided(turn: Turn, whole: Sequence[Any], steps: Sequence[Step]) -> Iterator[tuple[Place, Entry]]:

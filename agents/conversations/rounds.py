@@ -52,9 +52,10 @@ class _Job(NamedTuple):
 
 
 _ASKED = Logged(Outcome.ASKED, ASKED)
-_REPEATED = "Not sent again: the customer confirmed this same call a moment ago, and its result is above"
+REPEATED = "Not sent again: the customer confirmed this same call a moment ago, and its result is above"
+TOO_MANY = f"Nothing was sent: at most {MAX_CALLS_PER_ROUND} calls run in one round"
 # The row is written before sending, so a call without one never left.
-_NEVER_SENT = Logged(Outcome.INTERNAL_ERROR, result_of_interruption(sent=False, writes=False).text)
+NEVER_SENT = Logged(Outcome.INTERNAL_ERROR, result_of_interruption(sent=False, writes=False).text)
 _STILL_UNKNOWN = Logged(Outcome.UNKNOWN, result_of_interruption(sent=True, writes=True).text)
 
 
@@ -111,9 +112,7 @@ def run_round(
         elif function is None:
             _refuse(record, Outcome.UNKNOWN_FUNCTION, f"Unknown function '{record.function_name}': nothing was sent")
         elif index >= MAX_CALLS_PER_ROUND:
-            _refuse(
-                record, Outcome.RATE_LIMITED, f"Nothing was sent: at most {MAX_CALLS_PER_ROUND} calls run in one round"
-            )
+            _refuse(record, Outcome.RATE_LIMITED, TOO_MANY)
         else:
             agreed = agreement.calls[index].proposal if agreement else None
             jobs.append(_Job(function, asked["arguments"], record, replace(context, agreed=agreed)))
@@ -123,7 +122,7 @@ def run_round(
         if proposal := proposals[job.record]:
             waiting = HeldCall(job.function.function_name, job.arguments, job.function.version, proposal)
             if waiting.key in already_sent:
-                _refuse(job.record, Outcome.REPEATED, _REPEATED)
+                _refuse(job.record, Outcome.REPEATED, REPEATED)
             else:
                 held[job.record] = waiting
     results = {
@@ -144,7 +143,7 @@ def results_of(step: Step, logged: Mapping[str, Logged]) -> list[Entry]:
     results: list[Entry] = []
     notes = []
     for asked in step.calls:
-        outcome, text, unsaved = logged.get(asked["logId"], _NEVER_SENT)
+        outcome, text, unsaved = logged.get(asked["logId"], NEVER_SENT)
         results.append(FunctionResult(asked["id"], text, is_error=outcome not in (Outcome.SUCCESS, Outcome.ASKED)))
         # A timeout's text is fixed, so the warning stands beside it.
         if outcome == Outcome.UNKNOWN and MAY_HAVE_ARRIVED not in text:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
+from agents.checks.models import SavedTestRun
+from agents.checks.services import run_wait
 from agents.conversations.models import Turn
 from agents.conversations.services import turn_wait
 from studio.errors import Refusal
@@ -45,3 +47,12 @@ def wait_if_room(turn: Turn, seconds: float) -> Turn:
             return turn_wait(turn, seconds)
     except TooManyWaiting:
         return turn
+
+
+def wait_for_run(run: SavedTestRun, seconds: float) -> SavedTestRun:
+    """Likewise for a run of saved tests."""
+    try:
+        with place_to_wait(run.workspace_id):
+            return run_wait(run, seconds)
+    except TooManyWaiting:
+        return run

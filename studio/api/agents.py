@@ -13,7 +13,7 @@ from agents.copies.document import FORMAT, VERSION
 from agents.copies.exporting import agent_export
 from agents.copies.importing import agent_duplicate, agent_import
 from agents.models import Agent
-from agents.moving import agent_move, channels_answered_by, tools_lost_by_moving
+from agents.moving import agent_move, channels_answered_by, tests_lost_by_moving, tools_lost_by_moving
 from agents.services import agent_create, agent_delete, agent_update
 from studio.api.base import ModelResource, Operation, Services
 from studio.errors import Json, renaming
@@ -47,6 +47,7 @@ class LostChannelSerializer(Serializer):
 class MoveLossesSerializer(Serializer):
     lost_tools = LostToolSerializer(source="lost", many=True, help_text="The tools that stay behind.")
     lost_channels = LostChannelSerializer(source="channels", many=True, help_text="They stay behind with no agent.")
+    lost_tests = serializers.IntegerField(source="tests", help_text="How many saved tests the move deletes.")
 
 
 class MovedAgentSerializer(MoveLossesSerializer):
@@ -152,7 +153,7 @@ class AgentViewSet(ModelResource):
     def preview_move(self, request: Request, pk: UUID) -> Response:
         agent = self.get_object()
         losses = {"lost": tools_lost_by_moving(agent), "channels": channels_answered_by(agent)}
-        return Response(MoveLossesSerializer(losses).data)
+        return Response(MoveLossesSerializer(losses | {"tests": tests_lost_by_moving(agent)}).data)
 
     @action(detail=True)
     @Operation("exportAgent", "Export an agent", {200: AgentDocumentSerializer}, query=ExportQuerySerializer)

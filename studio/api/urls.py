@@ -8,6 +8,7 @@ from studio.api import (
     agents,
     alerts,
     channels,
+    checks,
     connections,
     contacts,
     conversations,
@@ -20,6 +21,8 @@ from studio.errors import not_found
 
 router = SimpleRouter(use_regex_path=False)
 router.register("agents", agents.AgentViewSet, "api-agent")
+router.register("agents/<uuid:pk>/test-runs", checks.AgentRunViewSet, "api-agent-run")
+router.register("agents/<uuid:pk>/tests", checks.AgentTestViewSet, "api-agent-test")
 router.register("alert-destinations", alerts.AlertDestinationViewSet, "api-destination")
 router.register("alerts", alerts.AlertViewSet, "api-alert")
 router.register("channels", channels.ChannelViewSet, "api-channel")
@@ -34,6 +37,8 @@ router.register("prices", usage.PriceViewSet, "api-price")
 router.register("property-actions", actions.PropertyActionViewSet, "api-action")
 router.register("property-actions/<uuid:pk>/deliveries", actions.ActionDeliveryViewSet, "api-action-delivery")
 router.register("property-definitions", contacts.PropertyDefinitionViewSet, "api-property")
+router.register("test-runs", checks.RunViewSet, "api-run")
+router.register("tests", checks.SavedTestViewSet, "api-test")
 router.register("tool-calls", tools.ToolCallViewSet, "api-call")
 router.register("tools", tools.ToolViewSet, "api-tool")
 router.register("turns", conversations.TurnViewSet, "api-turn")

@@ -43,7 +43,7 @@ class TurnArguments(Serializer):
     wait_seconds = WaitField(help_text=_WAIT_HELP)
 
 
-def _agent(values: Json) -> Agent:
+def agent_in(values: Json) -> Agent:
     if agent := Agent.objects.filter(pk=values["agent_id"]).first():
         return agent
     raise not_found("This workspace has no agent with that id. list_agents shows the ones it has.")
@@ -62,7 +62,7 @@ def list_agent_tools(caller: Caller, values: Json) -> Json:
     only those with `enabled: true`, under exactly that function name. A custom tool missing here is not linked to the
     agent, which is done in Studio. Tools of type NATIVE come from the workspace's integrations. To prove that a tool
     works, follow with send_test_message."""
-    return AgentToolsSerializer(_agent(values), context={"can_write": caller.can_write}).data
+    return AgentToolsSerializer(agent_in(values), context={"can_write": caller.can_write}).data
 
 
 @operation(AgentArguments, writes=False)
@@ -70,7 +70,7 @@ def diagnose_agent(caller: Caller, values: Json) -> Json:
     """Find why an agent would not call a tool, or invents its result: the prompt names a function that is misspelt,
     not linked, disabled or not connected; a tool is never mentioned, keeps failing or lost a setting; there is no
     usable model. Each problem has a `code`, a Spanish `message` and sometimes a `suggestion`. Sends nothing."""
-    return DiagnosticsSerializer(_agent(values)).data
+    return DiagnosticsSerializer(agent_in(values)).data
 
 
 @operation(list_query(ContactFilters), writes=False)
@@ -105,7 +105,7 @@ def get_turn(caller: Caller, values: Json) -> Json:
 
 
 def _test_chat(caller: Caller, values: Json) -> Conversation:
-    agent = _agent(values)
+    agent = agent_in(values)
     contact = referenced(Contact, values["contact_id"], "contact_id") if "contact_id" in values else None
     if "conversation_id" not in values:
         return conversation_start(agent=agent, contact=contact, is_test=True, actor=caller.actor)

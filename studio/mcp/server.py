@@ -10,7 +10,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from studio.errors import Json, Refusal, refusal_of
-from studio.mcp import agents, connections, tools
+from studio.mcp import agents, checks, connections, tools
 from studio.mcp.operations import Operation
 from studio.serializers.schemas import input_schema
 from tools.rules.basics import shorten
@@ -19,7 +19,7 @@ from workspaces.background.database import release_connection
 Result = TypeVar("Result")
 
 # Every `@operation` of these modules is served.
-_TOPICS = [agents, tools, connections]
+_TOPICS = [agents, checks, tools, connections]
 OPERATIONS = {item.name: item for topic in _TOPICS for item in vars(topic).values() if isinstance(item, Operation)}
 
 _INSTRUCTIONS = (
@@ -28,7 +28,7 @@ _INSTRUCTIONS = (
     "list_agents, then list_agent_tools to see it enabled under the right function name, then send_test_message to "
     "see it called; if it is not, diagnose_agent says why. GoHighLevel booking and Tienda Nube search need no custom "
     "tool: see get_connection_status. To get a list's next page, pass its `next` as `cursor`. Errors have stable "
-    "codes; their field messages are in Spanish."
+    "codes; their field messages are in Spanish. To improve a prompt, try it with run_tests, which saves nothing."
 )
 
 

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
+from agents.checks.models import SavedTestRun
 from agents.conversations.models import Conversation, Message, Turn
 from agents.usage.models import ModelRequest
 from tools.actions.outbox import delete_deliveries_before
@@ -59,6 +60,8 @@ def _expired(cutoff: datetime) -> list[QuerySet[Any]]:
         ToolCall.objects.filter(~in_a_turn, created_at__lt=cutoff).exclude(duration_ms=None),
         ModelRequest.objects.filter(~in_a_turn, created_at__lt=cutoff),
         Conversation.objects.filter(~has_turns, ~has_messages, last_message_at__lt=cutoff),
+        # A saved test stays until someone deletes it, as a contact does.
+        SavedTestRun.objects.filter(finished_at__lt=cutoff),
         *expired_bookings_and_customers(cutoff),
         *expired_alerts(cutoff),
     ]

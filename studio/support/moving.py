@@ -14,7 +14,7 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 
 from agents.models import Agent
-from agents.moving import agent_move, tools_lost_by_moving
+from agents.moving import agent_move, tests_lost_by_moving, tools_lost_by_moving
 from studio.support.site import site
 from studio.support.writing import actor_of
 from workspaces.models import Workspace
@@ -57,6 +57,7 @@ def move(model_admin: Any, request: HttpRequest, queryset: QuerySet[Agent]) -> H
         "agent": agent,
         "form": form,
         "lost": tools_lost_by_moving(agent),
+        "lost_tests": tests_lost_by_moving(agent),
     }
     return TemplateResponse(request, "admin/support/move.html", context)
 

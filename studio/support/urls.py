@@ -7,6 +7,7 @@ from studio.support import (  # noqa: F401
     alerts,
     calls,
     channels,
+    checks,
     contacts,
     conversations,
     integrations,

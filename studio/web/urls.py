@@ -7,6 +7,8 @@ WORKSPACE_PAGES = [
     "agents.copies",
     "agents.move",
     "agents.pages",
+    "agents.runs",
+    "agents.saved_tests",
     "agents.tool_links",
     "calls.conversations",
     "calls.overview",

@@ -16,6 +16,7 @@ from agents.channels.inbound import receive_message
 from agents.channels.models import Batch, Channel, Send
 from agents.channels.protocol import Incoming, Sender
 from agents.channels.services import channel_create
+from agents.checks.services import run_create, saved_test_create
 from agents.conversations.services import conversation_start
 from agents.model_access import provider_key_set
 from agents.providers import ModelChoice, RequestReport, Usage
@@ -48,7 +49,7 @@ from workspaces.sheets.services import contact_import_create
 
 # They answer a GET with a piece of a page, or with a file.
 FRAGMENTS = {"attachment", "contact-options", "tool-function-name", "turn-progress", "web-chat-widget"}
-FRAGMENTS |= {"agent-export", "contact-export", "contact-import-rejected"}
+FRAGMENTS |= {"agent-export", "contact-export", "contact-import-rejected", "test-run-progress"}
 
 
 def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
@@ -98,6 +99,9 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         report = RequestReport(ModelChoice("own", marked("gpt"), own_key=True), Usage(9000, 4000, 0, 500), 1, "")
         request_record(workspace_id=workspace.pk, report=report, agent_id=rows["agent"].pk)
         rows["price"] = price_create(values={"model": report.choice.name, "input": 1, "output": 5}, **by)
+        saved = {"agent": rows["agent"], "actor": actor}
+        rows["test"] = saved_test_create(conversation=rows["conversation"], name=marked("Pedido"), **saved)
+        rows["run"] = run_create(**saved)
         worker.drain()
         rows["delivery"] = Delivery.objects.get()
         rows |= _imports(worker, marked, by)

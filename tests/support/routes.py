@@ -18,6 +18,8 @@ API_ROWS = {
     "prices": "price",
     "property-actions": "action",
     "property-definitions": "definition",
+    "test-runs": "run",
+    "tests": "test",
     "tool-calls": "call",
     "tools": "tool",
     "turns": "turn",

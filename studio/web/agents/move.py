@@ -7,9 +7,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
 
 from agents.models import Agent
-from agents.moving import agent_move, channels_answered_by, tools_lost_by_moving
+from agents.moving import agent_move, channels_answered_by, tests_lost_by_moving, tools_lost_by_moving
 from studio.web.shared.access import WorkspaceRequest, admin_view
 from studio.web.shared.forms import Form, add_service_errors, submitted
 from workspaces.members import distinct_names, workspaces_administered_by, workspaces_of
@@ -21,6 +22,12 @@ def channel_warnings(agent: Agent) -> list[str]:
         "El canal «%(name)s» se quedará sin agente: sus clientes esperarán a una persona hasta que elijas otro."
     )
     return [warning % {"name": channel} for channel in channels_answered_by(agent)]
+
+
+def lost_tests_warnings(agent: Agent) -> list[str]:
+    count = tests_lost_by_moving(agent)
+    warning = ngettext("Se borrará su prueba guardada.", "Se borrarán sus %(count)s pruebas guardadas.", count)
+    return [warning % {"count": count}] if count else []
 
 
 class MoveForm(Form):
@@ -56,6 +63,7 @@ def move(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
         "has_targets": targets.exists(),
         "lost": lost,
         "channel_warnings": channel_warnings(agent),
+        "lost_tests_warnings": lost_tests_warnings(agent),
         "loses_natives": any(tool.is_native for tool in lost),
     }
     return render(request, "agents/move.html", context)

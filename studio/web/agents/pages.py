@@ -14,6 +14,7 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from agents.checks.models import SavedTest
 from agents.diagnostics import apply_fix, diagnose, suggest
 from agents.limits import MAX_PROMPT_CHARS
 from agents.model_access import effective_model, model_label, own_keys
@@ -29,7 +30,7 @@ from agents.models import (
 from agents.providers import PROVIDER_LABELS, SUGGESTED_MODELS
 from agents.services import HANDOFF_FIELDS, agent_create, agent_delete, agent_update
 from studio.operations.mail import has_mail_server
-from studio.web.agents.move import channel_warnings
+from studio.web.agents.move import channel_warnings, lost_tests_warnings
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, redirect_to, workspace_url
 from studio.web.shared.changes import adopt_current_version, is_stale
 from studio.web.shared.forms import Form, add_service_errors, make_read_only, page_of, submitted
@@ -205,6 +206,7 @@ def agent_edit(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
         "tab": "edit",
         "form": form,
         "missed": missed,
+        "has_tests": SavedTest.objects.filter(agent=agent).exists(),
         **_diagnosis(agent),
         "suggested_models": SUGGESTED_MODELS,
         "can_move": workspaces_administered_by(request.user).count() > 1,
@@ -250,7 +252,7 @@ def agent_remove(request: WorkspaceRequest, agent_id: UUID) -> HttpResponse:
     context = {
         "title": _("¿Eliminar el agente «%(name)s»?") % {"name": agent.name},
         "message": _("Dejará de responder y no se puede deshacer. Sus herramientas y conversaciones se conservan."),
-        "consequences": channel_warnings(agent),
+        "consequences": [*channel_warnings(agent), *lost_tests_warnings(agent)],
         "confirm_label": _("Eliminar agente"),
         "cancel_url": workspace_url(request, "agent-edit", agent.pk),
     }

@@ -10,6 +10,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.translation import gettext as _
 
+from agents.checks.models import SavedTest
 from agents.conversations.models import Author, Conversation, Message, Turn
 from agents.conversations.services import conversation_delete
 from agents.conversations.transcripts import openings
@@ -65,6 +66,11 @@ def conversation_remove(request: WorkspaceRequest, conversation_id: UUID) -> Htt
     context = {
         "title": _("¿Eliminar esta conversación?"),
         "message": _("Se borran sus mensajes y sus llamadas del registro. No se puede deshacer."),
+        "consequences": [
+            _("La prueba guardada «%(name)s» conserva una copia. Si quieres, elimínala en las Pruebas de %(agent)s.")
+            % {"name": name, "agent": agent}
+            for name, agent in SavedTest.objects.filter(conversation=conversation).values_list("name", "agent__name")
+        ],
         "confirm_label": _("Eliminar conversación"),
         "cancel_url": workspace_url(request, "conversation-detail", conversation.pk),
     }

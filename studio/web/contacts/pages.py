@@ -13,6 +13,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from agents.checks.models import SavedTest
 from studio.web.shared.access import WorkspaceRequest, admin_view, redirect_to, team_view, workspace_url
 from studio.web.shared.editing import EditForm
 from studio.web.shared.forms import add_service_errors, make_read_only, page_of, submitted
@@ -159,10 +160,16 @@ def contact_remove(request: WorkspaceRequest, contact_id: UUID) -> HttpResponse:
         "Agendó por chat %(count)s citas que aún no llegan. Eliminar el contacto no las cancela en GoHighLevel.",
         booked,
     )
+    tests = SavedTest.objects.filter(contact=contact).count()
+    erased = ngettext(
+        "También se borra la prueba guardada que se hizo con una conversación suya.",
+        "También se borran las %(count)s pruebas guardadas que se hicieron con sus conversaciones.",
+        tests,
+    )
     context = {
         "title": _("¿Eliminar a «%(name)s»?") % {"name": contact},
         "message": _("Se borran sus datos, sus conversaciones y el registro de sus llamadas. No se puede deshacer."),
-        "consequences": [stays % {"count": booked}] if booked else [],
+        "consequences": [text % {"count": count} for text, count in [(stays, booked), (erased, tests)] if count],
         "confirm_label": _("Eliminar contacto"),
         "cancel_url": workspace_url(request, "contact-edit", contact.pk),
     }

@@ -26,6 +26,8 @@ _HEADINGS = {
     "price": _("Este precio ya no existe"),
     "propertyaction": _("Esta acción ya no existe"),
     "propertydefinition": _("Esta propiedad ya no existe"),
+    "savedtest": _("Esta prueba ya no existe"),
+    "savedtestrun": _("Esta ejecución de pruebas ya no existe"),
     "tool": _("Esta herramienta ya no existe"),
     "toolcall": _("Esta llamada ya no está en el registro"),
     "turn": _("Este mensaje ya no existe"),
@@ -46,7 +48,8 @@ def answer_gone(request: HttpRequest, error: ObjectDoesNotExist) -> HttpResponse
         keep(request, address, typed)
         unsaved = _("%(heading)s, así que no se guardó nada. Lo que escribiste sigue abajo, por si quieres usarlo.")
         return show_again(request, address, unsaved % {"heading": heading})
-    context = {"heading": heading, "text": request.POST.get("text"), "back_url": nearest_list(request)}
+    text = request.POST.get("text") or request.POST.get("name")
+    context = {"heading": heading, "text": text, "back_url": nearest_list(request)}
     return render(request, "errors/gone.html", context, status=404)
 
 

@@ -21,7 +21,7 @@ def test_moving_takes_a_read_write_key_of_the_target(api, workspace, other_works
     address, target = f"agents/{agent.pk}/move/", ApiClient(make_key(other_workspace))
     lost = [{"functionName": "consultar_pedido", "name": "Consultar pedido", "isNative": False}]
 
-    assert api.get(address).json() == {"lostTools": lost, "lostChannels": []}
+    assert api.get(address).json() == {"lostTools": lost, "lostChannels": [], "lostTests": 0}
     wrong = {"not_found": "x", "same_workspace": api.key, "not_admin": make_key(other_workspace, can_write=False)}
     for code, key in wrong.items():
         assert refusals(api.post(address, {"targetKey": key})) == {("targetKey", code)}

@@ -12,6 +12,7 @@ from tests.support.routes import routes
 # htmx sends these, so their page stays as it is whatever the answer.
 SENT_IN_PLACE = {
     "agent-diagnosis",
+    "agent-try",
     "inbox-read",
     "model-check",
     "tool-filter-preview",
