@@ -48,6 +48,7 @@ class ModelRequest(WorkspaceOwned):
         indexes = [
             models.Index(fields=["-created_at"], name="model_request_newest"),
             models.Index(fields=["workspace", "created_at"], name="model_request_by_workspace"),
+            models.Index(fields=["workspace", "model", "-created_at"], name="model_request_by_model"),
         ]
 
     def __str__(self) -> str:
