@@ -225,7 +225,7 @@ def test_a_budget_at_80_and_at_100_percent_until_it_is_raised_or_the_month_ends(
     answer(start_chat(make_agent(workspace, prompt="Atiendes la tienda. " * 200)))
     spent = spending(workspace).budget.spent
     assert (seen(workspace), at(79), at(80)) == ([], [], ["budget_80"])
-    cause_page(studio)
+    assert cause_page(studio).resolver_match.url_name == "budget-settings"
     assert (at(100), at(90), at(50)) == (["budget_100", "budget_80"], ["budget_80"], [])
     assert at(100) == ["budget_100"]
     DailySpend.objects.update(day=ago(days=32).date())
