@@ -49,7 +49,7 @@ from workspaces.sheets.services import contact_import_create
 
 # They answer a GET with a piece of a page, or with a file.
 FRAGMENTS = {"attachment", "contact-options", "tool-function-name", "turn-progress", "web-chat-widget"}
-FRAGMENTS |= {"agent-export", "contact-export", "contact-import-rejected", "test-run-progress"}
+FRAGMENTS |= {"agent-export", "contact-export", "contact-import-rejected", "test-run-progress", "usage-csv"}
 
 
 def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):

@@ -30,7 +30,10 @@ def test_every_page_reads_well_and_shows_a_script_in_names_responses_and_message
     pages = [(studio, address, params) for address in addresses("studio", ids) for params in ({}, query)]
     pages += [(root, address, {}) for address in admin_addresses()]
 
-    texts = {(address, bool(params)): client.get(address, params).text for client, address, params in pages}
+    answers = {(address, bool(params)): client.get(address, params) for client, address, params in pages}
+    # A browser saves a download, and never runs it.
+    saved = {page for page, answer in answers.items() if answer.get("Content-Disposition", "").startswith("attachment")}
+    texts = {page: answer.text for page, answer in answers.items() if page not in saved}
 
     assert [page for page, text in texts.items() if "<script>alert" in text] == []
     assert {page: faults for page, text in texts.items() if (faults := reading_faults(text))} == {}
