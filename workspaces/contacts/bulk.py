@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from django.db.models import Value
+
 from workspaces.actors import Actor
 from workspaces.contacts.identities import PHONE_FIELDS, phone_identity
 from workspaces.contacts.models import BUILT_IN_FIELDS, Contact
@@ -54,6 +56,9 @@ def contacts_write(*, writes: Iterable[Write], actor: Actor, fire_actions: bool)
     """
     writes = [write for write in writes if write.changes or write.contact._state.adding]
     contacts = [write.contact for write in writes]
+    for contact in contacts[:1]:
+        # With no expression among the values, Django sends arrays, and escaping JSON for those is much slower.
+        contact.search_text = Value(contact.search_text)
     # An upsert, since `bulk_update` spends milliseconds on each row.
     Contact.objects.bulk_create(contacts, update_conflicts=True, unique_fields=["id"], update_fields=_WRITTEN)
     for contact, changes in writes:

@@ -4,6 +4,7 @@ A phone is stored with the digits that were given, so one line can have two stor
 """
 
 import re
+from functools import lru_cache
 
 import phonenumbers
 from django.core.exceptions import ValidationError
@@ -32,6 +33,8 @@ def normalize_identity(field: str, text: str, country: str) -> str:
     return text.lower() if field == "email" else text
 
 
+# An import asks a dozen times about each row.
+@lru_cache(maxsize=2048)
 def phone_identity(stored: str) -> str:
     """What every spelling of a stored number has in common. Any other text comes back as it is."""
     return _MOBILE_WITHOUT_ITS_NINE.sub(r"+\g<1>9", _OLD_MEXICAN_MOBILE.sub(r"+52\1", stored))

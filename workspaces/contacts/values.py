@@ -1,6 +1,7 @@
 """Custom property values: reading them as people type them, and showing them back."""
 
 import re
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 
@@ -104,13 +105,7 @@ def _typed_number(text: str) -> Decimal:
 
 
 def _date(raw: object) -> str:
-    error = ValidationError(
-        _("Escribe una fecha con día, mes y año de cuatro cifras, como 25/12/2026."), code="invalid"
-    )
-    match = _ISO_DATE.fullmatch(str(raw)) or _DAY_FIRST_DATE.fullmatch(str(raw))
-    if not match:
-        raise error
-    try:
-        return date(int(match["year"]), int(match["month"]), int(match["day"])).isoformat()
-    except ValueError:
-        raise error from None
+    if match := _ISO_DATE.fullmatch(str(raw)) or _DAY_FIRST_DATE.fullmatch(str(raw)):
+        with suppress(ValueError):
+            return date(int(match["year"]), int(match["month"]), int(match["day"])).isoformat()
+    raise ValidationError(_("Escribe una fecha con día, mes y año de cuatro cifras, como 25/12/2026."), code="invalid")

@@ -16,7 +16,7 @@ from workspaces.models import Workspace
 from workspaces.sheets.cells import ROUNDED_FROM, Cell, as_cell, as_it_came, number_cell
 from workspaces.sheets.columns import ID_HEADER, match_columns
 from workspaces.sheets.models import ContactImport
-from workspaces.sheets.planning import let_others_run
+from workspaces.sheets.planning import with_pauses
 from workspaces.sheets.services import rejections_of
 
 
@@ -40,8 +40,7 @@ def contacts_csv(*, decimal_mark: str = ".", labels: bool = False) -> bytes:
     def rows() -> Iterator[list[str]]:
         yield [*map(as_cell, headers), ID_HEADER]
         stored = Contact.objects.order_by("created_at", "pk").values_list("pk", "properties", *BUILT_IN_FIELDS.values())
-        for number, (pk, properties, *built_in) in enumerate(stored.iterator(2000)):
-            let_others_run(number)
+        for pk, properties, *built_in in with_pauses(stored.iterator(2000)):
             cells = (_value_cell(properties.get(name), kind, decimal_mark) for name, kind in custom.items())
             yield [*map(as_cell, built_in), *cells, str(pk)]
 

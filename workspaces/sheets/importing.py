@@ -25,7 +25,7 @@ from workspaces.sheets.cells import is_month_first
 from workspaces.sheets.columns import ID_TARGET, KEY_TARGETS, Fields, header_key, match_columns
 from workspaces.sheets.limits import BATCH_ROWS, LEASE
 from workspaces.sheets.models import ContactImport, ImportStatus, RowBatch, Upload
-from workspaces.sheets.planning import Line, let_others_run, plan_lines, read_lines
+from workspaces.sheets.planning import Line, plan_lines, read_lines, with_pauses
 from workspaces.sheets.reading import read_table
 from workspaces.validation import refusal
 
@@ -42,11 +42,8 @@ def read_upload(job: ContactImport) -> None:
         _refuse_unclear(table.headers, targets)
     total, month_first = 0, set[int]()
     for number in count(1):
-        rows = []
-        for row in islice(table.rows, BATCH_ROWS):
-            let_others_run(row[0])
-            month_first.update(index for index, cell in enumerate(row[1]) if is_month_first(cell))
-            rows.append(row)
+        rows = list(with_pauses(islice(table.rows, BATCH_ROWS)))
+        month_first.update(index for _row, cells in rows for index, cell in enumerate(cells) if is_month_first(cell))
         total += len(rows)
         with transaction.atomic():
             if (job := locked(job)).status != ImportStatus.READING:
@@ -69,7 +66,7 @@ def import_some(job: ContactImport) -> None:
     """Import batches until none is left or this task's time is up."""
     people: dict[str, int] = {}
     number = 0
-    for found in job.batches.filter(is_done=True).values_list("people", flat=True):
+    for found in job.batches.filter(is_done=True).values_list("people", flat=True).iterator(10):
         people |= found
         number += 1
     fields, stop_at = contact_fields(), time.monotonic() + SECONDS_PER_TASK

@@ -3,8 +3,9 @@
 import time
 import uuid
 from collections import ChainMap, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 from unicodedata import normalize
 
 from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
@@ -24,7 +25,9 @@ from workspaces.sheets.models import ContactImport
 from workspaces.text import fold
 from workspaces.validation import Problems, refusal
 
-_ROWS_BETWEEN_PAUSES = 5
+_SECONDS_BETWEEN_PAUSES = 0.002
+
+_Item = TypeVar("_Item")
 
 
 @dataclass
@@ -45,18 +48,21 @@ class Plan:
     people: dict[str, int] = field(default_factory=dict)
 
 
-def let_others_run(row_number: int) -> None:
+def with_pauses(items: Iterable[_Item]) -> Iterator[_Item]:
     """A thread that only computes makes each of the worker's other threads wait 5 ms after every query."""
-    if row_number % _ROWS_BETWEEN_PAUSES == 0:
-        time.sleep(0)
+    pause_at = 0.0
+    for item in items:
+        if time.monotonic() > pause_at:
+            time.sleep(0)
+            pause_at = time.monotonic() + _SECONDS_BETWEEN_PAUSES
+        yield item
 
 
 def read_lines(job: ContactImport, rows: Iterable[Row], fields: Fields) -> list[Line]:
     """Check each row by itself. This is the slow part, and needs no transaction."""
     types = {name: each.type for name, each in fields.items()}
     lines = [Line(number, cells) for number, cells in rows]
-    for line in lines:
-        let_others_run(line.number)
+    for line in with_pauses(lines):
         try:
             _read(line, job, types)
         except ValidationError as error:
@@ -70,10 +76,9 @@ def plan_lines(job: ContactImport, lines: Sequence[Line], earlier: dict[str, int
     """Find each line's contact, and set its outcome. `earlier` has the `people` of the plans before this one."""
     plan, source = Plan(), Source(SourceKind.IMPORT, job.name)
     stored, people = _Stored(job.workspace_id, lines, lock=lock), ChainMap(plan.people, earlier)
-    for line in lines:
+    for line in with_pauses(lines):
         if not (draft := line.draft):
             continue
-        let_others_run(line.number)
         keys = _keys(draft)
         try:
             _refuse_repeat(keys, people)
