@@ -3,10 +3,11 @@
 import gzip
 import io
 import zlib
+from collections.abc import Callable
 
 from urllib3 import BaseHTTPResponse
 
-from tools.outbound.messages import Failure, OutboundError
+from tools.outbound.messages import Failure, OutboundError, is_event_stream
 
 ACCEPT_ENCODING = "gzip"
 
@@ -15,16 +16,23 @@ _PIECE_BYTES = 64 * 1024
 _COMPRESSIONS = frozenset({"br", "compress", "deflate", "gzip", "x-gzip", "zstd"})
 
 
-def read_body(raw: BaseHTTPResponse, max_bytes: int) -> tuple[bytes, bool]:
+def read_body(
+    raw: BaseHTTPResponse, max_bytes: int, has_enough: Callable[[bytes], bool] | None = None
+) -> tuple[bytes, bool]:
     """The decompressed body up to the limit, and whether there was more."""
     codings = (coding.strip() for coding in raw.headers.get("Content-Encoding", "").lower().split(","))
     compressions = [coding for coding in codings if coding in _COMPRESSIONS]
     # Data that does not compress grows a little when compressed.
     limit = max_bytes + max_bytes // 8 if compressions else max_bytes
-    body = bytearray()
+    if compressions or not is_event_stream(raw.headers):
+        has_enough = None
+    # `read` waits for a whole piece, and `read1` gives what has come.
+    read, body = raw.read1 if has_enough else raw.read, bytearray()
     # urllib3's own decoders accept a compressed stream that stops half way.
-    while len(body) <= limit and (piece := raw.read(min(_PIECE_BYTES, limit + 1 - len(body)), decode_content=False)):
+    while len(body) <= limit and (piece := read(min(_PIECE_BYTES, limit + 1 - len(body)), decode_content=False)):
         body += piece
+        if has_enough and has_enough(piece):
+            break
     cut = len(body) > limit
     if body and compressions:
         if compressions not in (["gzip"], ["x-gzip"]):

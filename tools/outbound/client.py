@@ -44,7 +44,7 @@ class Client:
             max_idle_seconds=MAX_IDLE_SECONDS_FOR_GET if only_reads else MAX_IDLE_SECONDS_FOR_WRITE,
         )
         try:
-            return self._exchange(prepared, attempt, request.max_response_bytes)
+            return self._exchange(prepared, attempt, request)
         except OutboundError as error:
             reused_connection_died = error.kind is Failure.CONNECTION and not (
                 attempt.dialled or attempt.received_bytes
@@ -53,7 +53,7 @@ class Client:
                 raise
         try:
             again = replace(attempt, max_idle_seconds=0, sent=False, peer_closed=False)
-            return self._exchange(prepared, again, request.max_response_bytes)
+            return self._exchange(prepared, again, request)
         except OutboundError as error:
             raise OutboundError(error.kind, error.message, attempt.sent or error.maybe_delivered) from None
 
@@ -81,12 +81,12 @@ class Client:
         # IPv4 first: a broken IPv6 route tends to stay silent, and each silent address costs seconds.
         return sorted(dict.fromkeys(addresses), key=lambda address: ":" in address)
 
-    def _exchange(self, prepared: PreparedRequest, attempt: Attempt, max_bytes: int) -> Response:
+    def _exchange(self, prepared: PreparedRequest, attempt: Attempt, request: Request) -> Response:
         token = current_attempt.set(attempt)
         try:
             # Closing discards a connection whose body was not read to its end; any other is back in its pool by then.
             with self._adapter.send(prepared, stream=True).raw as raw:
-                body, truncated = read_body(raw, max_bytes)
+                body, truncated = read_body(raw, request.max_response_bytes, request.has_enough)
                 return Response(raw.status, raw.headers, body, truncated)
         except (OSError, HTTPError, ValueError):  # http.client lets a ValueError out on some broken chunk sizes.
             raise _failure_of(attempt) from None

@@ -1,7 +1,7 @@
 """What goes into a call, and the two things that can come out."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -10,11 +10,16 @@ from w3lib.encoding import html_body_declared_encoding, html_to_unicode
 
 MAX_RESPONSE_BYTES = 1024 * 1024
 INCOMPLETE_CHAIN = "The endpoint's TLS certificate chain is incomplete or comes from an unknown authority"
+EVENT_STREAM = "text/event-stream"
 
 _MEDIA_TYPE = re.compile(r"[a-z]{1,20}/[a-z0-9.+-]{1,100}")
 # The bytes that browsers take for a sign of binary data. They are a tenth of a compressed file.
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 _SNIFFED_CHARS = 2048
+
+
+def is_event_stream(headers: Mapping[str, str]) -> bool:
+    return headers.get("Content-Type", "").strip().lower().startswith(EVENT_STREAM)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Request:
     read_only: bool = False
     """As safe to send again as a GET."""
     max_response_bytes: int = MAX_RESPONSE_BYTES
+    has_enough: Callable[[bytes], bool] | None = field(default=None, repr=False)
+    """Is given each piece of an event stream, which may never end, and says when to stop reading."""
 
 
 @dataclass(frozen=True)
