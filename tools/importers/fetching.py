@@ -1,34 +1,25 @@
-"""Fetching a document by its URL. A worker does it, through the address guard, while the caller waits.
-
-The address and the text pass through the cache, encrypted: either may hold a key, and neither is worth a table.
-"""
+"""Fetching a document by its URL. A worker does it, through the address guard, while the caller waits."""
 
 import time
 import uuid
-from functools import partial
-from typing import Any
 
 from django.conf import settings
-from django.core.cache import cache
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from tools.calls.redirects import redirect_target
 from tools.http_client import send
 from tools.importers.drafts import ImportResult
+from tools.importers.errands import errand_answer, errand_run
 from tools.importers.importing import import_text, too_large
 from tools.importers.limits import MAX_DOCUMENT_BYTES, MAX_FETCH_SECONDS
 from tools.limits import MAX_REDIRECTS
 from tools.outbound import Failure, OutboundError, Request, Response
 from tools.rules.urls import clean_url, encode_url, origin_of
-from workspaces.background import wakeups
-from workspaces.background.queueing import enqueue, workspace_task
-from workspaces.encryption import Secret
+from workspaces.background.queueing import workspace_task
 from workspaces.models import Workspace
 from workspaces.validation import Problems, refusal
 
-_QUEUE_SECONDS = 10
-_ANSWER_SECONDS = 60
 _ACCEPT = {"Accept": "application/json, application/yaml, */*;q=0.5"}
 
 
@@ -38,15 +29,9 @@ def document_fetch(*, workspace: Workspace, url: str) -> str:
     with problems.at("url"):
         url = clean_url(url.partition("#")[0], settings.EGRESS_ALLOW)
     problems.raise_if_any()
-    fetch_id, seconds = uuid.uuid4(), MAX_FETCH_SECONDS + _QUEUE_SECONDS
-    cache.set(_key(fetch_id, "url"), Secret.seal(url).ciphertext, _QUEUE_SECONDS)
-    enqueue(fetch_document, workspace.pk, fetch_id)
-    load = partial(cache.get, _key(fetch_id, "answer"))
-    sealed = wakeups.wait(fetch_id, load=load, is_done=bool, seconds=seconds)
-    cache.delete(_key(fetch_id, "answer"))
-    if not sealed:
+    answer = errand_run(fetch_document, workspace, url, MAX_FETCH_SECONDS)
+    if answer is None:
         raise refusal("url", "unavailable", _("No pudimos descargar el documento ahora. Inténtalo de nuevo."))
-    answer = Secret(sealed).reveal()
     if "text" not in answer:
         raise refusal("url", answer["code"], answer["message"])
     return answer["text"]
@@ -70,19 +55,7 @@ def import_fetched(format: str, text: str, *, url: str, base_url: str | None = N
 
 @workspace_task(name="tools.fetch_document", queue="chat")
 def fetch_document(fetch_id: uuid.UUID) -> None:
-    if not (sealed := cache.get(_key(fetch_id, "url"))) or not cache.delete(_key(fetch_id, "url")):
-        return
-    answer: dict[str, Any]
-    try:
-        answer = {"text": _text_of(_download(Secret(sealed).reveal()))}
-    except ValidationError as error:
-        answer = {"code": error.code, "message": error.messages[0]}
-    cache.set(_key(fetch_id, "answer"), Secret.seal(answer).ciphertext, _ANSWER_SECONDS)
-    wakeups.announce(fetch_id)
-
-
-def _key(fetch_id: uuid.UUID, part: str) -> str:
-    return f"document-fetch:{fetch_id}:{part}"
+    errand_answer(fetch_id, lambda url: {"text": _text_of(_download(url))})
 
 
 def _download(url: str) -> Response:
