@@ -11,14 +11,20 @@ from tools.calls.call import Function
 from tools.calls.custom_http import CustomFunction
 from tools.integrations.function import NativeFunction
 from tools.integrations.natives import native_functions
+from tools.mcp.function import function_of
 
 _KINDS: Mapping[type, Callable[[Agent], Iterable[Function]]] = {
-    CustomFunction: lambda agent: map(CustomFunction, linked_tools(agent)),
+    CustomFunction: lambda agent: map(function_of, linked_tools(agent)),
     NativeFunction: lambda agent: native_functions(),
     TransferFunction: lambda agent: [TransferFunction()] if agent.handoff else [],
     SaveFunction: save_functions,
 }
 _ASKS_FIRST = "The system asks the customer to confirm this call before it is sent, so do not ask them yourself."
+
+
+def kind_of(function: Function) -> type:
+    """An MCP tool is of the same kind as an HTTP one."""
+    return next(kind for kind in _KINDS if isinstance(function, kind))
 
 
 def agent_functions(agent: Agent, kinds: Iterable[type] = _KINDS) -> list[Function]:

@@ -41,6 +41,7 @@ def _configuration() -> dict[str, Any]:
             "studio.operations.alerts.watching",
             "studio.operations.retention",
             "tools.importers.fetching",
+            "tools.mcp.checking",
         ],
         "beat_schedule": settings.CELERY_BEAT_SCHEDULE,
     }

@@ -159,6 +159,7 @@ CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "conversations.return_due": {"task": "conversations.return_due", "schedule": 15},
     "inbox.email_due": {"task": "inbox.email_due", "schedule": 30},
     "sheets.sweep": {"task": "sheets.sweep", "schedule": 10},
+    "mcp.check_due": {"task": "mcp.check_due", "schedule": 300},
     "stats.roll_up": {"task": "stats.roll_up", "schedule": 60},
     "usage.fold_activity": {"task": "usage.fold_activity", "schedule": 60},
     "conversations.enforce_retention": {"task": "conversations.enforce_retention", "schedule": 60},

@@ -7,7 +7,9 @@ from django.utils.translation import gettext_lazy as _
 from tools.locations import apps_script_ran
 from tools.models import Outcome, ToolCall
 from tools.outbound.messages import INCOMPLETE_CHAIN
+from tools.rules.mcp import NO_SESSION, VERSION_HEADER
 from tools.rules.names import SAVE_CONTACT_DATA
+from workspaces.encryption import MASK
 
 _BY_OUTCOME = {
     Outcome.API_ERROR: _(
@@ -153,6 +155,16 @@ _INCOMPLETE_CHAIN = _(
     "autoridad privada. Un navegador puede abrirlo igual. Pide a quien lo administra que instale la cadena "
     "completa (fullchain)."
 )
+_MCP_NO_SESSION = _(
+    "No se pudo iniciar la conexión MCP, así que la herramienta no se ejecutó. Revisa que la URL sea la del servidor "
+    "MCP (suele terminar en /mcp) y que admita Streamable HTTP."
+)
+_MCP_REFUSED = _(
+    "El servidor MCP informó de un error. Lee su respuesta: suele decir el motivo. Si no conoce la herramienta o sus "
+    "argumentos, ábrela y pulsa «Buscar cambios»."
+)
+# These mean the same for an MCP server as for any endpoint.
+_USUAL_STATUSES = (401, 403, 409, 413, 429)
 
 
 def likely_cause(record: ToolCall) -> str:
@@ -164,6 +176,8 @@ def likely_cause(record: ToolCall) -> str:
         return str(_OF_SAVING_CONTACT_DATA[record.outcome])
     if record.outcome == Outcome.TLS_ERROR and (cause := certificate_cause(record.result)):
         return cause
+    if cause := _mcp_cause(record):
+        return cause
     if record.outcome != Outcome.HTTP_ERROR:
         return str(_BY_OUTCOME[Outcome(record.outcome)])
     if apps_script_ran(record.status_code, record.location):
@@ -171,6 +185,17 @@ def likely_cause(record: ToolCall) -> str:
     status = record.status_code or 0
     cause = str(_BY_STATUS.get(status) or _BY_STATUS_CLASS.get(status // 100, _OTHER_STATUS))
     return f"{cause} {redirect_note(record.location)}".strip()
+
+
+def _mcp_cause(record: ToolCall) -> str:
+    """An MCP tool has no method, body format or metadata for the usual advice to change."""
+    status = record.status_code or 0
+    if not 200 <= status < 500 or status // 100 == 3 or status in _USUAL_STATUSES:
+        return ""
+    if not record.sent and NO_SESSION in record.result:
+        return str(_MCP_NO_SESSION)
+    is_refusal = record.outcome in (Outcome.API_ERROR, Outcome.HTTP_ERROR)
+    return str(_MCP_REFUSED) if is_refusal and record.request_headers.get(VERSION_HEADER, MASK) != MASK else ""
 
 
 def certificate_cause(error: str) -> str:

@@ -1,6 +1,7 @@
 """The one write path for tools.
 
-`values` and `changes` hold any of `name`, `function_name`, `description`, `enabled` and `settings`.
+`values` and `changes` hold any of `name`, `function_name`, `description`, `enabled` and `settings`. They may also
+name the `type`, which never changes. A new tool without one is of type MCP if its settings have `toolName`.
 """
 
 import copy
@@ -9,11 +10,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings as django_settings
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from tools.hooks import run_save_hook
-from tools.models import Credential, CredentialKind, Tool
+from tools.models import Credential, CredentialKind, Tool, ToolType
+from tools.rules.basics import clean_choice
 from tools.rules.headers import copied_headers, header_value, split_masked
 from tools.rules.saving import check_saved_names
 from tools.rules.settings import clean_settings
@@ -32,6 +35,8 @@ from workspaces.validation import Problems, assign, refuse_stale, save_valid, va
 
 CREDENTIAL_OUTLINE = ("name", "kind", "key_name", "token_url", "scope", "token_header")
 _PLAIN_FIELDS = ("name", "function_name", "description", "enabled")
+# When one of these changes, what an MCP server last said is no longer about this tool.
+_WHOM_IT_ASKS = ("endpointUrl", "toolName", "credentialId")
 
 
 def tool_create(*, workspace: Workspace, values: Mapping[str, Any], actor: Actor) -> Tool:
@@ -174,8 +179,11 @@ def _definition(tool: Tool) -> tuple[Any, ...]:
 
 def _apply(tool: Tool, changes: Mapping[str, Any], actor: Actor) -> Problems:
     problems, was_enabled = Problems(), tool.enabled
-    assign(tool, {name: value for name, value in changes.items() if name != "settings"}, _PLAIN_FIELDS, problems)
+    plain = {name: value for name, value in changes.items() if name not in ("settings", "type")}
+    assign(tool, plain, _PLAIN_FIELDS, problems)
     written = changes.get("settings", {})
+    with problems.at("type"):
+        _apply_type(tool, changes.get("type"), written)
     # Untouched settings are not judged again, so a tool can always be switched off.
     if "settings" in changes or tool._state.adding:
         _apply_settings(tool, written, problems)
@@ -193,6 +201,15 @@ def _apply(tool: Tool, changes: Mapping[str, Any], actor: Actor) -> Problems:
     return problems
 
 
+def _apply_type(tool: Tool, named: Any, settings: Any) -> None:
+    wanted = None if named is None else clean_choice(named, ToolType.values)
+    if tool._state.adding:
+        has_tool_name = isinstance(settings, Mapping) and settings.get("toolName") is not None
+        tool.type = wanted or (ToolType.MCP.value if has_tool_name else ToolType.CUSTOM_HTTP.value)
+    elif wanted and wanted != tool.type:
+        raise ValidationError(_("El tipo de una herramienta no se puede cambiar. Crea otra."), code="immutable")
+
+
 def _apply_settings(tool: Tool, changes: Any, problems: Problems) -> None:
     clean = clean_settings(
         changes,
@@ -200,9 +217,13 @@ def _apply_settings(tool: Tool, changes: Any, problems: Problems) -> None:
         stored_headers=tool.header_values,
         allow=django_settings.EGRESS_ALLOW,
         problems=problems,
+        is_mcp=tool.is_mcp,
     )
-    if not Secret.holds(tool.header_values, clean.header_values or None):
+    has_new_headers = not Secret.holds(tool.header_values, clean.header_values or None)
+    if has_new_headers:
         _set_header_values(tool, clean.header_values)
+    if has_new_headers or any(tool.settings.get(name) != clean.public.get(name) for name in _WHOM_IT_ASKS):
+        tool.server_report = tool.server_checked_at = None
     tool.settings = clean.public
     tool.credential = _usable_credential(tool.settings, problems)
     _check_secret_placeholder(tool, problems)

@@ -4,9 +4,9 @@ from django.core import serializers
 
 from tools.calls.call import call
 from tools.calls.context import CallContext
-from tools.calls.custom_http import CustomFunction
 from tools.calls.log import end_abandoned
 from tools.cpu_budget import one_cpu_budget
+from tools.mcp.function import function_of
 from tools.models import Outcome, Source, Tool, ToolCall
 from workspaces.background import wakeups
 from workspaces.background.queueing import workspace_task
@@ -26,7 +26,7 @@ def run_tool(call_id: UUID) -> None:
     hide_deleted_values(record.contact)
     context = CallContext(record.workspace, Source(record.source), record.deadline, record.contact)
     with traced(record.request_id), one_cpu_budget():
-        call(CustomFunction(tool), record.arguments, record, context)
+        call(function_of(tool), record.arguments, record, context)
     wakeups.announce(record.pk)
 
 

@@ -27,7 +27,7 @@ from agents.conversations.rounds import (
     results_of,
     run_round,
 )
-from agents.functions import load_functions, spec_of
+from agents.functions import kind_of, load_functions, spec_of
 from agents.limits import MAX_LOADED_TOOLS, MAX_TURN_TIME
 from agents.model_access import choose_fallback, choose_model, model_label
 from agents.models import STANDARD_HANDOFF, Agent, split_model
@@ -219,7 +219,7 @@ class _LiveTurn:
 
     def _run(self, step: Step) -> None:
         # Loaded again, so that a tool switched off while the model was thinking sends nothing.
-        kinds = {type(self._functions[asked["name"]]) for asked in step.calls if asked["name"] in self._functions}
+        kinds = {kind_of(self._functions[asked["name"]]) for asked in step.calls if asked["name"] in self._functions}
         current = {name: each for name, each in load_functions(self._agent, kinds).items() if name in self._functions}
         agreement = self._agreement if step.position == 1 else None
         results, self._held = run_round(

@@ -50,15 +50,11 @@ def agent_export(*, agent: Agent, only_used: bool = False, plain_headers: bool =
 
 
 def tool_entry(tool: Tool) -> Values:
-    return (
-        {"type": tool.TYPE}
-        | _values(tool, TOOL_FIELDS[1:])
-        | {
-            "enabled": tool.enabled or "switchOn" in tool.left_out,
-            "settings": copied_settings(tool),
-            "credential": credential_outline(tool),
-        }
-    )
+    return _values(tool, TOOL_FIELDS) | {
+        "enabled": tool.enabled or "switchOn" in tool.left_out,
+        "settings": copied_settings(tool),
+        "credential": credential_outline(tool),
+    }
 
 
 def _action(action: PropertyAction) -> Values:

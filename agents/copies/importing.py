@@ -17,7 +17,7 @@ from agents.models import Agent
 from agents.services import agent_create
 from tools.actions.models import PropertyAction
 from tools.actions.services import action_create_copy
-from tools.models import Tool
+from tools.models import Tool, ToolType
 from tools.rules.basics import clean_choice
 from tools.rules.headers import header_value
 from tools.rules.written_secrets import masked_url
@@ -142,8 +142,7 @@ class _Import:
     def _create_tool(self, entry: Values, names: Mapping[str, str]) -> Tool:
         values = {name: value for name, value in entry.items() if name != "credential"}
         values |= {"function_name": names[entry["function_name"]], "description": _renamed(entry["description"], names)}
-        if values.pop("type", Tool.TYPE) != Tool.TYPE:
-            raise refusal("type", "invalid_choice", _("Este tipo de herramienta no existe."))
+        values.setdefault("type", ToolType.CUSTOM_HTTP.value)
         return tool_create_copy(
             workspace=self._workspace, values=values, credential=entry["credential"], actor=self._actor
         )
@@ -237,7 +236,7 @@ def _is_same_tool(entry: Values, tool: Tool, function_names: Collection[str]) ->
     # Completing a copy in Studio's form drops these, and it is still the same tool.
     settings = (ours["settings"], tool.dropped_settings | ours["settings"])
     return (
-        entry.get("type", Tool.TYPE) == ours["type"]
+        entry.get("type", ToolType.CUSTOM_HTTP) == ours["type"]
         and unnumbered(entry["description"]) == unnumbered(ours["description"])
         and bool(entry["credential"]) == bool(ours["credential"])
         and _comparable(entry["settings"]) in map(_comparable, settings)

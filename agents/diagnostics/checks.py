@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.conf import settings
 from django.utils.translation import gettext as _
@@ -25,6 +25,7 @@ from tools.integrations.function import NativeFunction
 from tools.integrations.natives import PROVIDER_OF_FUNCTION
 from tools.integrations.status import status_of
 from tools.locations import is_apps_script
+from tools.mcp.review import Status, review_of
 from tools.models import Tool
 from tools.rules.json_schema import schema_slips
 from tools.rules.names import SAVE_CONTACT_DATA
@@ -69,6 +70,7 @@ def diagnose(agent: Agent) -> list[Problem]:
         _exposing,
         _contact_data,
         _secrets,
+        _servers,
         _schemas,
         _unfollowed,
         _failing,
@@ -213,6 +215,25 @@ def _contact_data(setup: _Setup) -> Iterator[Problem]:
     yield from ineffective_saves(setup.agent, setup.linked, setup.property_labels, is_named_in_vain=in_vain)
 
 
+def _servers(setup: _Setup) -> Iterator[Problem]:
+    """What the last check of each MCP tool's server found."""
+    for name, tool in setup.linked.items():
+        if not (tool.is_mcp and tool.enabled):
+            continue
+        review, remedy = review_of(tool), Remedy(_("Abrir la herramienta"), place=Place.TOOL, row_id=tool.pk)
+        if review.status is Status.GONE:
+            message = _("El servidor MCP ya no ofrece %(name)s, así que sus llamadas fallarán.")
+            yield Problem("mcp_tool_gone", message % {"name": name}, remedy, name)
+        elif review.status is Status.CHANGED:
+            labels = {"description": _("la descripción"), "jsonSchema": _("los parámetros")}
+            message = _("El servidor MCP cambió %(parts)s de %(name)s. El modelo sigue viendo lo que aprobaste.")
+            message %= {"name": name, "parts": _(" y ").join(labels[part] for part in review.changed)}
+            yield Problem("mcp_tool_changed", message, replace(remedy, label=_("Revisar el cambio")), name)
+        if review.problem and not tool.missing_secrets:
+            message = _("No se pudo comprobar %(name)s en su servidor MCP.") % {"name": name}
+            yield Problem("mcp_check_failed", f"{message} {review.problem}", remedy, name)
+
+
 def _schemas(setup: _Setup) -> Iterator[Problem]:
     for name, tool in setup.linked.items():
         if slips := schema_slips(tool.settings.get("jsonSchema", {})):
@@ -223,7 +244,7 @@ def _schemas(setup: _Setup) -> Iterator[Problem]:
 
 def _unfollowed(setup: _Setup) -> Iterator[Problem]:
     for name, tool in setup.linked.items():
-        if is_apps_script(tool.settings["endpointUrl"]) and not tool.settings.get("followRedirects"):
+        if is_apps_script(tool.settings["endpointUrl"]) and not (tool.is_mcp or tool.settings.get("followRedirects")):
             message = _(
                 "%(name)s llama a Google Apps Script, que ejecuta el script y luego redirige a su respuesta. "
                 "La herramienta no sigue redirecciones, así que el modelo verá un error aunque todo haya salido bien."

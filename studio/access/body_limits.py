@@ -28,6 +28,7 @@ ROUTE_LIMITS = {
     "whatsapp-webhook": MAX_WEBHOOK_BYTES,
     "tool-import": _DOCUMENT,
     "tool-import-curl": _DOCUMENT,
+    "tool-import-mcp": _DOCUMENT,
     "tool-import-postman": _DOCUMENT,
 }
 

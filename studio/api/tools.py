@@ -27,7 +27,10 @@ from tools.direct_calls import run_start, run_wait
 from tools.importers import FORMATS, ImportResult, import_text
 from tools.importers.drafts import UniqueNames
 from tools.importers.fetching import document_fetch, import_fetched
-from tools.models import Source, Tool, ToolCall
+from tools.importers.mcp import MCP_FORMAT, import_offers, offers_fetch
+from tools.mcp.checking import tool_check_server
+from tools.mcp.review import Status, review_of
+from tools.models import Credential, Source, Tool, ToolCall, ToolType
 from tools.services import tool_delete, tool_rotate_signing_secret, tool_update
 from workspaces.background.database import release_connection
 from workspaces.contacts.models import Contact
@@ -46,11 +49,23 @@ class RunSerializer(Serializer):
     )
 
 
+class ServerCheckSerializer(Serializer):
+    status = Text(help_text="`same`, `changed`, `gone`, or `failed` when the server gave no usable answer.")
+    problem = Text(allow_null=True, help_text="Why this check failed, in Spanish. An earlier finding still stands.")
+    changes = serializers.DictField(
+        allow_null=True, help_text="When `changed`: the body of the PATCH that approves what the server says now."
+    )
+
+
 class ImportSourceSerializer(Serializer):
-    format = strict.ChoiceField(list(FORMATS), help_text="What `text` is.")
+    format = strict.ChoiceField([*FORMATS, MCP_FORMAT], help_text="What `text` is.")
     text = strict.DocumentField(
         required=False,
-        help_text="cURL commands, a Postman collection, or a Swagger 2.0 or OpenAPI 3 document in JSON or YAML.",
+        help_text="cURL commands, a Postman collection, a Swagger 2.0 or OpenAPI 3 document in JSON or YAML, or the "
+        "URL of an MCP server.",
+    )
+    credential_id = strict.UUIDField(
+        required=False, allow_null=True, help_text="For `mcp`: the credential that the server asks for."
     )
     url = strict.DocumentField(required=False, help_text="In place of `text`: a public HTTPS address to fetch it from.")
     base_url = strict.DocumentField(required=False, help_text="Stands for the document's own address of the API.")
@@ -113,12 +128,11 @@ class ToolViewSet(ModelResource):
         return Tool.objects.prefetch_related("links") if self.action == "list" else Tool.objects.all()
 
     def perform_create(self, values: Json) -> Tool:
-        values.pop("TYPE", None)
+        values.setdefault("type", ToolType.CUSTOM_HTTP.value)
         agent_ids = values.pop("agent_ids", [])
         return tool_create_linked(workspace=self.workspace, values=values, agent_ids=agent_ids, actor=self.actor)
 
     def perform_update(self, tool: Tool, changes: Json) -> Tool:
-        changes.pop("TYPE", None)
         agent_ids = changes.pop("agent_ids", None)
         with writing_in(self.workspace.pk):
             tool = tool_update(tool=tool, changes=changes, actor=self.actor)
@@ -147,10 +161,19 @@ class ToolViewSet(ModelResource):
             )
             return Response(calls.CallResultSerializer(run_wait(record)).data)
 
+    @action(["post"], detail=True, url_path="server-check")
+    @Operation("checkToolServer", "Compare an MCP tool with its server", {200: ServerCheckSerializer})
+    def server_check(self, request: Request, pk: UUID) -> Response:
+        """Asks the server for its list of tools, and waits. What the model sees does not change."""
+        with place_to_wait(self.workspace.pk):
+            review = review_of(tool_check_server(tool=self.get_object()))
+        changes = review.changes() if review.status is Status.CHANGED else None
+        return Response({"status": review.status, "problem": review.problem or None, "changes": changes})
+
     @action(["post"], detail=False, url_path="import")
     @Operation("importTools", "Draft tools", {200: ImportResultSerializer}, body=ImportSourceSerializer)
     def import_drafts(self, request: Request) -> Response:
-        """From cURL, OpenAPI or Postman. Saves nothing. A function name that is taken gets a number."""
+        """From cURL, OpenAPI, Postman or an MCP server. Saves nothing. A function name that is taken gets a number."""
         names = UniqueNames(Tool.objects.values_list("function_name", flat=True))
         release_connection()
         result, picks = self._imported(), self.values.get("optional_fields", {})
@@ -169,11 +192,25 @@ class ToolViewSet(ModelResource):
 
     def _imported(self) -> ImportResult:
         format, url, base_url = self.values["format"], self.values.get("url"), self.values.get("base_url")
+        if url is not None and "text" in self.values:
+            raise refusal("url", "invalid", _("Envía text o url, no ambos."))
+        if format == MCP_FORMAT:
+            return self._offered("text" if url is None else "url")
+        if self.values.get("credential_id"):
+            raise refusal("credential_id", "unknown", _("Solo el formato mcp usa una credencial."))
         if url is None:
             return import_text(format, self.values.get("text", ""), base_url=base_url)
-        if "text" in self.values:
-            raise refusal("url", "invalid", _("Envía text o url, no ambos."))
         return import_fetched(format, document_fetch(workspace=self.workspace, url=url), url=url, base_url=base_url)
+
+    def _offered(self, url_field: str) -> ImportResult:
+        url, credential_id = self.values.get(url_field, ""), self.values.get("credential_id")
+        credential = referenced(Credential, credential_id, "credential_id") if credential_id else None
+        try:
+            with place_to_wait(self.workspace.pk):
+                return import_offers(offers_fetch(workspace=self.workspace, url=url, credential=credential))
+        except ValidationError as error:
+            errors = {url_field if name == "url" else name: found for name, found in error.error_dict.items()}
+            raise ValidationError(errors) from None
 
 
 class ToolCallViewSet(ListModelMixin, RetrieveModelMixin, Resource):

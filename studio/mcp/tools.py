@@ -69,7 +69,7 @@ def _take_tool(caller: Caller, values: Json) -> Tool:
 
 @operation(list_query(ToolFilters), writes=False)
 def list_tools(caller: Caller, values: Json) -> Json:
-    """List the workspace's custom HTTP tools, including those linked to no agent."""
+    """List the workspace's custom tools, HTTP and MCP, including those linked to no agent."""
     return page(caller, values, Tool.objects.prefetch_related("links"), ToolFilters, ToolSerializer)
 
 

@@ -13,7 +13,7 @@ from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, SchemaField, Serializer, Text
 from studio.serializers.lists import Filter, FilterSet
 from tools import limits
-from tools.models import Tool
+from tools.models import Tool, ToolType
 from tools.rules.parameters import ITEM_TYPES, MAX_ENUM_VALUES, STRUCTURED_TYPES
 from tools.rules.settings import BODY_FORMATS, METHODS
 from tools.templating.encoding import LIST_STYLES
@@ -82,12 +82,16 @@ class ConfirmSerializer(Serializer):
 
 
 class ToolSettingsSerializer(Serializer):
-    """An optional key that is absent has its default."""
+    """An optional key that is absent has its default. An MCP tool refuses those that shape an HTTP request."""
 
     endpoint_url = Text(
         help_text="A public HTTPS URL. The path may hold parameters, as in `/pedidos/{numero}`. Changing its host or "
         "port needs every header value again.",
         max_length=limits.MAX_URL_CHARS,
+    )
+    tool_name = Text(
+        help_text="The tool's name on its MCP server. A tool of type `MCP` needs it, and no other may have it.",
+        max_length=limits.MAX_MCP_NAME_CHARS,
     )
     method = ChoiceField(METHODS, help_text="Defaults to POST.")
     headers = HeadersField()
@@ -174,6 +178,11 @@ class ToolSettingsSerializer(Serializer):
         "the filter. Never `whatsappNumber` or `instagramUsername`.",
     )
     confirm = ConfirmSerializer(help_text="In a chat, only the customer's yes sends the call. `{}` switches it on.")
+    reviewed = DictField(
+        child=Text(),
+        help_text="For an MCP tool: digests of the server's description and schema as they were last reviewed. An "
+        "import or a server check gives them.",
+    )
 
     class Meta:
         required = ["endpoint_url"]
@@ -197,7 +206,9 @@ class AgentIdsField(strict.UUIDListField):
 
 
 class ToolSerializer(ModelSerializer):
-    type = strict.ChoiceField([Tool.TYPE], source="TYPE", required=False, help_text="The kind of tool.")
+    type = strict.ChoiceField(
+        ToolType.values, required=False, help_text="`CUSTOM_HTTP`, the default, or `MCP`. It cannot be changed."
+    )
     function_name = serializers.RegexField(
         "^[a-z][a-z0-9_]{0,63}$", help_text="The name that the model calls, unique in the workspace."
     )

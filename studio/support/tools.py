@@ -30,8 +30,8 @@ class ToolForm(VersionedForm):
 @admin.register(Tool, site=site)
 class ToolAdmin(ServiceAdmin):
     form = ToolForm
-    list_display = ("name", "function_name", "enabled")
-    list_filter = ("enabled",)
+    list_display = ("name", "function_name", "type", "enabled")
+    list_filter = ("enabled", "type")
     search_fields = ("name", "function_name")
     editable = ("name", "function_name", "description", "settings")
     related = (ToolCall, AgentTool, Tool.history.model)

@@ -39,6 +39,8 @@ WORKSPACE_PAGES = [
     "tools.gallery",
     "tools.imports",
     "tools.integrations",
+    "tools.mcp_import",
+    "tools.mcp_server",
     "tools.pages",
     "tools.previews",
     "tools.trial",

@@ -190,6 +190,7 @@ def _agent_and_tools(workspace, credential, endpoint, actor, marked):
         "agent": agent_update(agent=agent, changes={"prompt": prompt}, actor=actor),
         "tool": tool_update(tool=tool, changes={"description": marked("Busca un pedido del cliente.")}, actor=actor),
         "unlinked_tool": unlinked,
+        "mcp_tool": make_tool(workspace, endpoint.url("/mcp"), name=marked("MCP"), function_name="mcp", toolName="a"),
     }
 
 

@@ -28,6 +28,7 @@ API_ROWS = {
 _ROWS = {
     ("api-channel-send", "pk"): "whatsapp_channel",
     ("api-channel-templates", "pk"): "whatsapp_channel",
+    ("api-tool-server-check", "pk"): "mcp_tool",
     ("channel-check", "channel_id"): "whatsapp_channel",
     ("channel-instagram-edit", "channel_id"): "instagram_channel",
     ("channel-whatsapp-edit", "channel_id"): "whatsapp_channel",

@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from tools.calls.call import call
 from tools.calls.context import CallContext
-from tools.calls.custom_http import CustomFunction
 from tools.calls.log import new_record
 from tools.credentials.services import credential_create
+from tools.mcp.function import function_of
 from tools.models import Source, ToolCall
 from tools.services import tool_update
 from workspaces.actors import SYSTEM
@@ -27,7 +27,7 @@ def call_now(tool, arguments=None, contact=None, source=Source.API, **ids):
     text = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
     context = CallContext(tool.workspace, source, timezone.now() + timedelta(minutes=5), contact, **ids)
     record = new_record(context, function_name=tool.function_name, arguments=text, tool_id=tool.pk)
-    call(CustomFunction(tool), text, record, context)
+    call(function_of(tool), text, record, context)
     return ToolCall.objects.get(pk=record.pk)
 
 

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from django.utils import timezone
@@ -38,6 +38,12 @@ from workspaces.contacts.models import Contact
 from workspaces.contacts.placeholders import PLACEHOLDER, placeholder, placeholder_values
 from workspaces.contacts.values import plain_text
 from workspaces.encryption import MASK
+
+
+class Answer(NamedTuple):
+    response: Response
+    is_error: bool = False
+    """A failure, whatever its status."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +104,7 @@ class CustomFunction:
         metadata = _metadata(tool, context)
         key = idempotency_key(tool, arguments, record, context)
         values = _values(context, key)
-        shown = _masked_plan(tool, arguments, metadata, values)
+        shown = self.plan(arguments, metadata, replace(values, secret=MASK))
         if self.asks_first and context.has_customer:
             require_allowance(tool, record)
             contact = named_contact_values(tool.settings, values.contact)
@@ -106,16 +112,15 @@ class CustomFunction:
             require_agreement(context, question, arguments, contact)
 
         timeout_ms = start_timeout(record, tool.timeout_ms)
-        exchange = _Exchange(tool, record, metadata, deadline=time.monotonic() + timeout_ms / 1000)
+        exchange = Exchange(tool, record, metadata, deadline=time.monotonic() + timeout_ms / 1000)
         plan = shown
         if uses_secret(tool.settings):
-            plan = build_plan(tool.settings, arguments, metadata, replace(values, secret=exchange.placeholder_secret()))
+            plan = self.plan(arguments, metadata, replace(values, secret=exchange.placeholder_secret()))
         try:
-            response = exchange.run(plan, shown)
+            response, is_error = self.ask(exchange, plan, shown)
         except OutboundError as error:
             return result_of_failure(error, writes=tool.writes, timeout_ms=timeout_ms)
-        if response.status == 401 and tool.credential and exchange.authorization.access_token:
-            forget_access_token(tool.credential, exchange.authorization.access_token)
+        exchange.forget_refused_token(response)
         masker = Masker(exchange.secrets)
         result = result_of_response(
             response,
@@ -123,12 +128,20 @@ class CustomFunction:
             tool.settings.get("responseFilter"),
             error_when=tool.settings.get("errorWhen"),
             owner=_owner(tool, values, context.workspace.country),
+            is_error=is_error,
         )
         if self.saves_to_contact and result.is_good_response:
             # A cut body may still parse, as half of a number does.
             body = "" if response.truncated else result.response_body
             return replace(result, saved=save_response(tool, body, masker, context))
         return result
+
+    def plan(self, arguments: Arguments, metadata: Mapping[str, Any], values: Values) -> Plan:
+        return build_plan(self.tool.settings, arguments, metadata, values)
+
+    def ask(self, exchange: "Exchange", plan: Plan, shown: Plan) -> Answer:
+        """`shown` is `plan` with the mask for `{{secret}}`. Raises OutboundError."""
+        return Answer(exchange.run(plan, shown))
 
 
 def preview_request(tool: Tool, arguments: str, contact: Contact | None = None) -> Plan:
@@ -143,17 +156,16 @@ def preview_request(tool: Tool, arguments: str, contact: Contact | None = None) 
     checked = tool_arguments(arguments, settings, placeholder_values(contact) if contact else as_written)
     checked = _without_credential_key(checked, settings, tool.credential)
     values = _values(context, key_for(tool, checked, tool.pk))
-    plan = _masked_plan(
-        tool, checked, _metadata(tool, context), values if contact else replace(values, contact=as_written)
-    )
+    values = replace(values, contact=values.contact if contact else as_written, secret=MASK)
+    plan = build_plan(settings, checked, _metadata(tool, context), values)
     return _as_logged(tool, plan, [SIGNATURE_HEADER] if settings.get("sign") else [])
 
 
-class _Exchange:
+class Exchange:
     """Adds the secrets to a plan, logs it, sends it, and follows redirects if the tool does."""
 
     def __init__(self, tool: Tool, record: ToolCall, metadata: dict[str, Any], deadline: float) -> None:
-        self._tool, self._record, self._metadata, self._deadline = tool, record, metadata, deadline
+        self._tool, self._record, self._metadata, self.deadline = tool, record, metadata, deadline
         if masks_in(tool.settings):
             raise CredentialError("A secret of this tool has not been filled in")
         custom_headers = tool.header_values.reveal() if tool.header_values else {}
@@ -171,10 +183,17 @@ class _Exchange:
         return self.authorization.placeholder
 
     def run(self, plan: Plan, shown: Plan) -> Response:
-        """`shown` is `plan` with the mask for `{{secret}}`."""
-        request = self._with_secrets(plan)
-        signed = [name for name in request.headers if name.startswith(SIGNATURE_HEADER)]
-        shown = _as_logged(self._tool, shown, signed)
+        request = self.with_secrets(plan)
+        self.log_sending(shown, [name for name in request.headers if name.startswith(SIGNATURE_HEADER)])
+        response = send(request, self.deadline)
+        return self._follow(request, response) if self._tool.settings.get("followRedirects") else response
+
+    def require_allowance(self) -> None:
+        if "maxCallsPerContactPerHour" in self._tool.settings:
+            require_allowance(self._tool, self._record)
+
+    def log_sending(self, shown: Plan, signature_names: Iterable[str] = ()) -> None:
+        shown = _as_logged(self._tool, shown, signature_names)
         with within_allowance(self._tool, self._record):
             record_sending(
                 self._record,
@@ -182,13 +201,15 @@ class _Exchange:
                 url=shown.url,
                 headers=shown.headers,
                 body=shown.body or "",
-                read_only=request.read_only,
+                read_only=not self._tool.writes,
                 dropped_arguments=dropped_arguments(self._record.arguments, self._tool.settings),
             )
-        response = send(request, self._deadline)
-        return self._follow(request, response) if self._tool.settings.get("followRedirects") else response
 
-    def _with_secrets(self, plan: Plan) -> Request:
+    def forget_refused_token(self, response: Response) -> None:
+        if response.status == 401 and self._tool.credential and self.authorization.access_token:
+            forget_access_token(self._tool.credential, self.authorization.access_token)
+
+    def with_secrets(self, plan: Plan) -> Request:
         url = with_query(plan.url, self.authorization.query)
         body = None if plan.body is None else plan.body.encode()
         signatures = signature_headers(self._tool, self._record, self._metadata, method=plan.method, url=url, body=body)
@@ -208,8 +229,8 @@ class _Exchange:
                 break
             try:
                 plan = Plan("GET", target, metadata_header(self._metadata), None)
-                request = self._with_secrets(plan) if at_home else Request("GET", target, {})
-                response = send(request, self._deadline)
+                request = self.with_secrets(plan) if at_home else Request("GET", target, {})
+                response = send(request, self.deadline)
             except CallRefused:
                 break
             except OutboundError as error:
@@ -253,10 +274,6 @@ def _owner(tool: Tool, values: Values, country: str) -> Owner | None:
         return None
     [name] = names_in(check["equals"], "contact")
     return Owner(check["path"], name, plain_text(values.contact[name]), country)
-
-
-def _masked_plan(tool: Tool, arguments: Arguments, metadata: Mapping[str, Any], values: Values) -> Plan:
-    return build_plan(tool.settings, arguments, metadata, replace(values, secret=MASK))
 
 
 def _as_logged(tool: Tool, plan: Plan, signature_names: Iterable[str]) -> Plan:

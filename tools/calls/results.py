@@ -71,12 +71,16 @@ def result_of_response(
     *,
     error_when: str | None = None,
     owner: Owner | None = None,
+    is_error: bool = False,
 ) -> Result:
+    """`is_error`: the response is a failure whatever its status, as an MCP server's can be."""
     location = shown_location(response, masker)
     response = response.readable()
     body = masker.mask(response.text, was_cut=response.truncated)
     if not 200 <= response.status < 300:
         error: tuple[Outcome, str] | None = Outcome.HTTP_ERROR, _status_error(response, body)
+    elif is_error:
+        error = Outcome.API_ERROR, _status_error(response, body)
     else:
         error = _reported_error(response, body, masker, error_when)
     outcome, text = error or _success(response, body, masker, response_filter)

@@ -16,9 +16,20 @@ from workspaces.models import WorkspaceOwned
 from workspaces.validation import refusal
 
 
-class Tool(WorkspaceOwned):
-    TYPE = "CUSTOM_HTTP"
+class ToolType(models.TextChoices):
+    CUSTOM_HTTP = "CUSTOM_HTTP", "HTTP"
+    MCP = "MCP", "MCP"
 
+
+class Tool(WorkspaceOwned):
+    type = models.CharField(
+        _("tipo"),
+        max_length=20,
+        choices=ToolType,
+        default=ToolType.CUSTOM_HTTP,
+        db_default="CUSTOM_HTTP",
+        editable=False,
+    )
     name = models.CharField(_("nombre de la herramienta"), max_length=100)
     function_name = models.CharField(_("nombre de la función"), max_length=64, validators=[validate_function_name])
     description = models.TextField(
@@ -59,11 +70,17 @@ class Tool(WorkspaceOwned):
     # `signingSecret`, until somebody has been shown one; and `switchOn`, if it is off only for lack of a secret.
     left_out = VerbatimJSONField(_("secretos sin copiar"), default=dict, blank=True, editable=False)
     dropped_settings = VerbatimJSONField(_("opciones descartadas"), default=dict, blank=True, editable=False)
+    # What an MCP tool's server last said of it. tools/mcp/review.py reads it.
+    server_report = VerbatimJSONField(_("informe del servidor MCP"), null=True, blank=True, editable=False)
+    server_checked_at = models.DateTimeField(
+        _("última consulta al servidor MCP"), null=True, blank=True, editable=False
+    )
     version = models.PositiveIntegerField(_("versión"), default=1, editable=False)
     updated_at = models.DateTimeField(_("último cambio"), auto_now=True)
 
     history = attributed_history(
-        _("historial de herramientas"), exclude=["header_values", "signing_secret", "previous_signing_secret"]
+        _("historial de herramientas"),
+        exclude=["header_values", "signing_secret", "previous_signing_secret", "server_report", "server_checked_at"],
     )
 
     class Meta:
@@ -77,6 +94,10 @@ class Tool(WorkspaceOwned):
         if self.function_name and self.has_twin(function_name=self.function_name):
             message = gettext("Otra herramienta de este espacio de trabajo ya usa este nombre de función.")
             raise refusal("function_name", "unique", message)
+
+    @property
+    def is_mcp(self) -> bool:
+        return self.type == ToolType.MCP
 
     @property
     def timeout_ms(self) -> int:

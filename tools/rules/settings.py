@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from tools.limits import MAX_CALLS_PER_CONTACT_PER_HOUR, MAX_PARAMETERS, MAX_TIMEOUT_MS, MIN_TIMEOUT_MS
-from tools.rules import templates
+from tools.rules import mcp, templates
 from tools.rules.basics import (
     clean_boolean,
     clean_choice,
@@ -37,6 +37,7 @@ METHODS = ("POST", "GET", "PUT", "PATCH", "DELETE")
 BODY_FORMATS = ("json", "form", "multipart", "none")
 SETTING_NAMES = (
     "endpointUrl",
+    "toolName",
     "method",
     "headers",
     "parameters",
@@ -61,6 +62,7 @@ SETTING_NAMES = (
     "ownerCheck",
     "saveToContact",
     "confirm",
+    "reviewed",
 )
 
 
@@ -72,7 +74,13 @@ class CleanSettings:
 
 
 def clean_settings(
-    changes: Any, *, stored: Mapping[str, Any], stored_headers: Secret | None, allow: Iterable[str], problems: Problems
+    changes: Any,
+    *,
+    stored: Mapping[str, Any],
+    stored_headers: Secret | None,
+    allow: Iterable[str],
+    problems: Problems,
+    is_mcp: bool = False,
 ) -> CleanSettings:
     """Merge `changes` into `stored` key by key, null removing a key. Refusals go under `settings.<key>`."""
     merged = {"endpointUrl": "", "method": "POST"}
@@ -81,6 +89,7 @@ def clean_settings(
         merged |= {name: value for name, value in {**stored, **changes}.items() if value is not None}
     if not isinstance(changes, Mapping):
         return CleanSettings(dict(stored), {})
+    merged = mcp.fit_to_type(merged, problems, is_mcp=is_mcp)
 
     settings: dict[str, Any] = {}
     for name, clean in _cleaners(allow, problems).items():
@@ -112,6 +121,8 @@ def clean_settings(
     if {"endpointUrl", "method"} <= settings.keys():
         templates.check_together(settings, headers, problems)
     _check_content_type(settings, headers, problems)
+    if is_mcp:
+        mcp.check_headers(headers, problems)
     public = {name: settings[name] for name in SETTING_NAMES if name in settings}
     return CleanSettings(public, headers)
 
@@ -119,6 +130,8 @@ def clean_settings(
 def _cleaners(allow: Iterable[str], problems: Problems) -> dict[str, Callable[[Any], Any]]:
     return {
         "endpointUrl": lambda value: clean_url(value, allow, path_parameters=True),
+        "toolName": mcp.clean_tool_name,
+        "reviewed": mcp.clean_reviewed,
         "method": lambda value: clean_choice(value, METHODS),
         "parameters": lambda value: clean_parameters(value, "settings.parameters", problems),
         "jsonSchema": clean_json_schema,

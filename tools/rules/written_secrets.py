@@ -38,8 +38,9 @@ _KNOWN_SHAPE = re.compile(
     r"|(?:xox[a-z]-|APP_USR-|AIza)[\w-]{16,}|eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+)"
     r"|(?<!\d)\d{6,12}(?::|%3A)AA[\w-]{20,}|(?<=^Bearer )[\w.~+/=-]{8,}|" + re.escape(MASK)
 )
-# Whoever knows one of these addresses can use it: Slack, Discord, Make, n8n, Apps Script, Bitrix24, Green API.
-_HOOK_ADDRESS = re.compile(r"hook|/macros/s/|/rest/\d+/|/waInstance", re.IGNORECASE)
+# Whoever knows one of these addresses can use it: Slack, Discord, Make, n8n, Apps Script, Bitrix24, Green API,
+# and hosted MCP servers.
+_HOOK_ADDRESS = re.compile(r"hook|/macros/s/|/rest/\d+/|/waInstance|/mcp/", re.IGNORECASE)
 _MIN_CHARS = 4
 
 

@@ -38,6 +38,7 @@ _FIELD_LABELS: dict[str, Any] = {
 }
 _SETTING_LABELS: dict[str, Any] = {
     "endpointUrl": _("URL del endpoint"),
+    "toolName": _("Nombre en el servidor MCP"),
     "method": _("Método"),
     "headers": _("Headers"),
     "parameters": _("Parámetros"),
@@ -90,6 +91,8 @@ def changes_between(old: Any, new: Any) -> list[Change]:
     was, now = ({found.label: found.value for found in secrets_in(_settings(row))} for row in (old, new))
     if replaced := [label for label in was if now.get(label, was[label]) != was[label]]:
         changes.append(Change(str(_("Claves")), [("same", _("Cambió %(keys)s.") % {"keys": ", ".join(replaced)})]))
+    if old and _settings(old).get("reviewed") != _settings(new).get("reviewed"):
+        changes.append(Change(str(_("Servidor MCP")), [("same", str(_("Cambió la versión revisada del servidor.")))]))
     return changes + [
         Change(str(label), [("same", str(note))])
         for column, (label, note) in _SECRET_NOTES.items()
@@ -131,7 +134,8 @@ def _texts(version: Any) -> dict[str, str]:
         return {}
     values = {label: getattr(version, name) for name, label in _FIELD_LABELS.items() if hasattr(version, name)}
     values = {label: ", ".join(value) if isinstance(value, list) else value for label, value in values.items()}
-    values |= {_SETTING_LABELS.get(name, name): value for name, value in masked(_settings(version)).items()}
+    settings = {name: value for name, value in masked(_settings(version)).items() if name != "reviewed"}
+    values |= {_SETTING_LABELS.get(name, name): value for name, value in settings.items()}
     return {str(label): _as_text(value) for label, value in values.items()}
 
 

@@ -19,14 +19,16 @@ from django_htmx.http import reswap, retarget
 from agents.links import tool_create_linked
 from agents.models import Agent
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, workspace_url
-from studio.web.shared.changes import adopt_current_version, is_stale
+from studio.web.shared.changes import adopt_current_version, change_of, is_stale
 from studio.web.shared.contact_picker import picker_context
 from studio.web.shared.forms import query_id, submitted
-from studio.web.tools.form import ToolForm, form_actor, values_of, with_blank_headers
+from studio.web.tools.form import ToolForm, form_actor, form_class_for, values_of, with_blank_headers
 from studio.web.tools.previews import question_preview, request_preview
 from studio.web.tools.trial import example_arguments, last_answered_test, trial_response
 from tools.hooks import reapply_call, settings_the_form_drops
+from tools.mcp.review import review_of
 from tools.models import Tool
+from tools.rules.parameter_schema import declared_schema
 from tools.rules.written_secrets import secrets_in
 from tools.securing import movable_secret, without_secrets
 from tools.services import tool_draft, tool_rotate_signing_secret, tool_update
@@ -84,7 +86,7 @@ def render_prefilled(
 ) -> HttpResponse:
     """The form with these values not yet saved. It posts to the usual create page, or to `tool`'s edit page."""
     lacks_credential = tool is not None and "credential" in tool.left_out
-    form = ToolForm(None, values, tool.version if tool else None, lacks_credential=lacks_credential)
+    form = form_class_for(tool)(None, values, tool.version if tool else None, lacks_credential=lacks_credential)
     unsaved = settings_the_form_drops(values.get("settings", {}))
     return _render(request, form, tool, agent, notes=notes, will_drop=_listed(unsaved))
 
@@ -120,7 +122,8 @@ def _edit(request: WorkspaceRequest, tool: Tool | None, agent: Agent | None) -> 
         values = values_of(tool if request.can_edit else without_secrets(tool))
         values = with_blank_headers(values, left_out.get("headers", []))
     version, last_test = tool.version if tool else None, last_answered_test(request, tool)
-    form = ToolForm(submitted(request), values, version, last_test, lacks_credential="credential" in left_out)
+    data = submitted(request)
+    form = form_class_for(tool, data)(data, values, version, last_test, lacks_credential="credential" in left_out)
     action, missed = request.POST.get("action"), None
     if action == "question":
         return question_preview(request, form, tool)
@@ -189,6 +192,7 @@ def _render(
         "will_drop": _listed(settings_the_form_drops(tool.settings)) if tool else "",
         "dropped": dropped_notice(tool),
         "unencrypted": unencrypted_notice(tool),
+        "server": _server_card(tool) if tool and tool.is_mcp else None,
         "agent_count": tool.links.count() if tool else 0,
         "arguments": request.POST.get("arguments", example_arguments(tool) if tool else "{}"),
         "picker": picker_context(request.POST.get("contact")),
@@ -198,6 +202,16 @@ def _render(
     # The page may hold a token that was typed and not yet saved.
     add_never_cache_headers(response)
     return response
+
+
+def _server_card(tool: Tool) -> dict[str, Any]:
+    """For tools/mcp_server.html."""
+    review = review_of(tool)
+    own = {
+        "description": (_("Descripción"), tool.description),
+        "jsonSchema": (_("Parámetros"), declared_schema(tool.settings)),
+    }
+    return {"review": review, "changes": [change_of(*own[part], new) for part, new in review.changed.items()]}
 
 
 def _listed(settings: Mapping[str, Any]) -> str:

@@ -15,6 +15,7 @@ from studio.web.tools.parameter_rows import BoundParameterRow, ParameterRow
 from studio.web.tools.response_form import ResponseForm
 from tools.models import Credential, Tool, ToolCall
 from tools.rules.json_schema import parse_typed_json
+from tools.rules.mcp import HTTP_ONLY
 from workspaces.actors import Actor, Door
 from workspaces.models import User
 
@@ -55,6 +56,8 @@ class TemplateField(forms.CharField):
 
 class ToolForm(Form):
     """Most fields are named as their settings. None is `required`, so that one save reports every problem."""
+
+    is_mcp = False
 
     version = forms.IntegerField(required=False, widget=forms.HiddenInput)
     name = forms.CharField(
@@ -281,6 +284,41 @@ class ToolForm(Form):
         """Only those that count: the rows of the other mode are kept on the page, unchecked."""
         rows = {"headers": self.headers, "boundParameters": self.bound_parameters}
         return rows if self._as_schema else rows | {"parameters": self.parameters}
+
+
+class McpToolForm(ToolForm):
+    """Its page has no fields that shape an HTTP request."""
+
+    is_mcp = True
+
+    toolName = forms.CharField(
+        label=_("Nombre en el servidor"),
+        required=False,
+        widget=forms.TextInput(CODE_INPUT),
+        help_text=_("El que le da el servidor MCP."),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["endpointUrl"].label = _("URL del servidor MCP")
+        self.fields["readOnly"].help_text = _(
+            "Márcalo si sabes que solo busca o consulta. Sin marcar, se trata como un cambio y nunca se reenvía."
+        )
+
+    @property
+    def uses_advanced_options(self) -> bool:
+        """Its credential is beside its URL."""
+        return bool(self.bound_parameters.row_forms or self["maxCallsPerContactPerHour"].value())
+
+    def values(self) -> dict[str, Any]:
+        values = super().values()
+        own = {"toolName": self["toolName"].data or "", **dict.fromkeys(set(HTTP_ONLY) & set(values["settings"]))}
+        return values | {"settings": values["settings"] | own}
+
+
+def form_class_for(tool: Tool | None, data: QueryDict | None = None) -> type[ToolForm]:
+    """What was typed for an MCP tool that has been deleted comes back to the page that creates one."""
+    return McpToolForm if (tool.is_mcp if tool else "toolName" in (data or ())) else ToolForm
 
 
 def _initial_of(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -55,7 +55,7 @@ def tool_switch(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
         tool = tool_update(tool=Tool.objects.get(pk=tool_id), changes={"enabled": enabled}, actor=request.actor)
     except ValidationError as error:
         messages.error(request, " ".join(error.messages))
-        return redirect(_form_url(request, tool_id))
+        return redirect(tool_form_url(request, tool_id))
     message = _("Activaste «%(name)s».") if enabled else _("Desactivaste «%(name)s»: ningún agente podrá llamarla.")
     messages.success(request, message % {"name": tool.name})
     return redirect_back(request, tools_url(request, agent))
@@ -77,7 +77,7 @@ def tool_reapply(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
 @admin_view
 @require_POST
 def tool_secure(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
-    form_url = _form_url(request, tool_id)
+    form_url = tool_form_url(request, tool_id)
     try:
         tool = tool_secure_secret(tool=Tool.objects.get(pk=tool_id), actor=request.actor)
     except ValidationError as error:
@@ -105,7 +105,7 @@ def tool_remove(request: WorkspaceRequest, tool_id: UUID) -> HttpResponse:
     return render(request, "confirm.html", context)
 
 
-def _form_url(request: WorkspaceRequest, tool_id: UUID) -> str:
+def tool_form_url(request: WorkspaceRequest, tool_id: UUID) -> str:
     agent = origin_agent(request)
     return workspace_url(request, "tool-edit", tool_id) + (f"?agente={agent.pk}" if agent else "")
 

@@ -19,8 +19,8 @@ from studio.web.shared.contact_picker import ContactField, picker_context
 from studio.web.shared.forms import Form, add_service_errors, query_id
 from studio.web.tools.response_form import ResponseForm
 from tools.calls.arguments import dropped_arguments
-from tools.calls.custom_http import CustomFunction
 from tools.direct_calls import run_start, run_wait
+from tools.mcp.function import function_of
 from tools.models import Source, Tool, ToolCall
 from tools.rules.json_schema import parse_typed_json
 
@@ -41,7 +41,7 @@ class TrialForm(Form):
 
 def example_arguments(tool: Tool, *, for_preview: bool = False) -> str:
     """A preview sends nothing, so its example has the optional arguments too, and no blanks."""
-    spec = spec_of(CustomFunction(tool))
+    spec = spec_of(function_of(tool))
     if for_preview:
         spec = replace(spec, parameters=spec.parameters | {"required": []})
     _name, _space, example = simulator_command(spec, made_up=for_preview).partition(" ")

@@ -32,6 +32,7 @@ LEFT_OUT = {
     Tool: {
         *SECRET_COLUMNS,
         *("credential", "signing_secret_changed_at", "header_values_changed_at", "header_changes", "dropped_settings"),
+        *("server_report", "server_checked_at"),
     },
 }
 SETTINGS_LEFT_OUT = {"credentialId"}
@@ -62,6 +63,7 @@ TOOLS = {
         "confirm": {"question": "¿Creo el {{arg.numero}}?"},
     },
     "leer": {"queryParameters": ["numero"], "readOnly": True},
+    "remota": {"toolName": "Pedidos.Buscar", "reviewed": {"description": "a" * 32, "jsonSchema": "b" * 32}},
 }
 
 

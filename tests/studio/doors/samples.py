@@ -215,11 +215,14 @@ PAGES = {
     "tool-history": Sample(),
     "tool-import": admin_form({"text": OPENAPI}, FROM_AGENT, inert=True),
     "tool-import-curl": admin_form({"text": CURL}, FROM_AGENT, inert=True),
+    "tool-import-mcp": admin_form({"url": "mi-servidor", "token": "otro-token"}, FROM_AGENT, inert=True),
     "tool-import-postman": admin_form({"text": POSTMAN}, FROM_AGENT, inert=True),
     "tool-list": Sample(query={"guardada": "{tool}"}),
     "tool-reapply": button(query=FROM_AGENT, inert=True),  # Nothing was dropped.
     "tool-restore": button(),
     "tool-secure-secret": button(query=FROM_AGENT, inert=True),  # It has no key to move.
+    "tool-server-check": button(query=FROM_AGENT, inert=True),  # It is an HTTP tool.
+    "tool-server-review": button({"decision": "accept"}, FROM_AGENT, inert=True),
     "tool-signing-secret": button(),
     "tool-switch": button(query=FROM_AGENT),
     "tool-test": admin_form({"contact": "{contact}", "confirmed": "1"}, {"llamada": "{call}"}, waits=True),
@@ -300,6 +303,7 @@ API = {
     "api-tool-detail": Sample(ROW, TOOL),
     "api-tool-import-drafts": Sample("POST", {"format": "curl", "text": CURL}, inert=True),
     "api-tool-run": Sample("POST", {"contactId": "{contact}"}, waits=True),
+    "api-tool-server-check": Sample("POST", waits=True),
     "api-tool-signing-secret": Sample("POST"),
     "api-tool-list": Sample("GET POST", TOOL, {"agentId": "{agent}"}),
     "api-turn-detail": Sample(),

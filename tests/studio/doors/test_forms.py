@@ -16,7 +16,7 @@ from tests.studio.doors.walking import undone
 from tests.support.pages import form_data, forms_in
 from tests.support.people import PASSWORD
 
-SECRETS = {"secret", "key", "access_token", "app_secret"}
+SECRETS = {"secret", "key", "access_token", "app_secret", "token"}
 
 
 @pytest.fixture(autouse=True)

@@ -1,0 +1,1 @@
+"""The client of outside MCP servers, and their tools as ours. studio/mcp is our own server."""
