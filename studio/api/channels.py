@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema_serializer
 from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -22,7 +23,10 @@ from studio.public_urls import chat_snippet, chat_url
 from studio.serializers import strict
 from studio.serializers.base import ModelSerializer, Text
 from studio.serializers.lists import Filter, FilterSet
+from studio.serializers.schemas import ALWAYS_PRESENT
 from workspaces.validation import refusal
+
+_SHARED_FIELDS = ("id", "kind", "name", "agent_id", "merge_seconds", "problem", "created_at")
 
 
 def own_values(channel: Channel, request: Any) -> Json:
@@ -33,6 +37,7 @@ def own_values(channel: Channel, request: Any) -> Json:
     return asdict(options_of(channel)) | links
 
 
+@extend_schema_serializer(extensions={ALWAYS_PRESENT: list(map(to_camel, _SHARED_FIELDS))})
 class ChannelSerializer(ModelSerializer):
     agent_id = strict.UUIDField(required=False, allow_null=True, help_text="Null once its agent is deleted or moved.")
 
@@ -48,8 +53,7 @@ class ChannelSerializer(ModelSerializer):
 
     class Meta:
         model = Channel
-        fields = ["id", "kind", "name", "agent_id", "merge_seconds", "problem", "created_at"]
-        fields += ["title", "greeting", "allowed_origins", "daily_limit", "chat_url", "snippet"]
+        fields = [*_SHARED_FIELDS, "title", "greeting", "allowed_origins", "daily_limit", "chat_url", "snippet"]
         read_only_fields = ["problem"]
         help_texts = {
             "kind": "It cannot be changed.",

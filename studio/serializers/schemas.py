@@ -14,6 +14,8 @@ from studio.errors import Json
 from studio.serializers.base import SchemaField, Serializer
 
 REF = "#/components/schemas/"
+# A serializer's extension, for rows that do not all have the same keys.
+ALWAYS_PRESENT = "x-always-present"
 
 
 class SchemaFieldExtension(OpenApiSerializerFieldExtension):
@@ -29,8 +31,9 @@ def finish_components(result: Json, **kwargs: Any) -> Json:
     for schema in schemas.values():
         if "properties" in schema:
             schema["additionalProperties"] = False
+        always = schema.pop(ALWAYS_PRESENT, None)
         if "id" in schema.get("properties", ()):
-            schema["required"] = list(schema["properties"])
+            schema["required"] = always or list(schema["properties"])
 
     def renamed(name: str) -> str:
         """`AgentRequest` is `NewAgent` and `PatchedAgentRequest` is `AgentChanges`, if there is also an `Agent`."""
