@@ -17,6 +17,7 @@ from agents.channels.models import Batch, Channel, Send
 from agents.channels.protocol import Incoming, Sender
 from agents.channels.services import channel_create
 from agents.checks.services import run_create, saved_test_create
+from agents.conversations.models import Confirmation
 from agents.conversations.services import conversation_start
 from agents.model_access import provider_key_set
 from agents.providers import ModelChoice, RequestReport, Usage
@@ -39,6 +40,7 @@ from tools.services import tool_update
 from workspaces.actors import Actor, Door
 from workspaces.alerts.models import Alert, AlertDestination, AlertNotice
 from workspaces.api_keys import api_key_create
+from workspaces.contacts.models import DeletedProperty
 from workspaces.contacts.services import contact_update, property_definition_create
 from workspaces.encryption import Secret
 from workspaces.invitations import invitation_create
@@ -105,6 +107,11 @@ def populate(workspace, admin, *, endpoint, ghl, store, worker, mark=""):
         worker.drain()
         rows["delivery"] = Delivery.objects.get()
         rows |= _imports(worker, marked, by)
+        question = {"question": marked("¿Confirmas?"), "calls": Secret.seal([]), "expires_at": timezone.now()}
+        Confirmation.objects.create(
+            workspace=workspace, conversation=rows["conversation"], turn=rows["turn"], **question
+        )
+        DeletedProperty.objects.create(workspace=workspace, codename="antigua")
     others = {"provider": "tiendanube", "link_token": link.url.split("/")[-2], "reset_user": "1", "reset_token": "x"}
     others["model_provider"] = "openai"
     others["recipe"] = "mercado-pago"

@@ -52,11 +52,9 @@ def argument_sets(answer):
     return list({json.dumps(each): each for each in sets}.values())
 
 
-def in_a_query(arguments):
-    return {
-        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-        for name, value in arguments.items()
-    }
+def read_back(query, arguments):
+    """Text arrives as it is, and any other value as JSON."""
+    return {name: text if isinstance(arguments[name], str) else json.loads(text) for name, text in query.items()}
 
 
 @pytest.fixture(scope="module")
@@ -90,10 +88,10 @@ def test_definitions_save_and_their_arguments_arrive_intact_by_post_and_get(work
                 refused_arguments.setdefault(number, []).append(error_of(records[0]).partition(": ")[2])
                 continue
             by_post, by_get = endpoint.requests
-            if json.dumps(arguments_in(by_post)) == json.dumps(arguments) and by_get.query == in_a_query(arguments):
+            sent = arguments_in(by_post)
+            if json.dumps(arguments) == json.dumps(sent) == json.dumps(read_back(by_get.query, arguments)):
                 intact += 1
             else:
-                sent = arguments_in(by_post)
                 changed.append((number, {name: value for name, value in sent.items() if value != arguments[name]}))
         tool_delete(tool=post, actor=SYSTEM)
     assert (len(cases), refused_definitions) == (400, {})
