@@ -28,7 +28,8 @@ def chats(bench: Bench) -> Iterator[Figure]:
     # Without its agent, each conversation waits for a person and no turn is open: an idle chat.
     product.http.delete(f"/api/v1/agents/{product.agent_id}/").raise_for_status()
     path = urlsplit(channel["chatUrl"]).path + "mensajes/"
-    yield from asyncio.run(_measure(product, path, count=bench.size(1000, 30), seconds=bench.size(30, 1)))
+    # Long enough for every page to renew its wait twice, which is all that an idle chat costs.
+    yield from asyncio.run(_measure(product, path, count=bench.size(1000, 30), seconds=bench.size(100, 1)))
 
 
 async def _measure(product: Product, path: str, *, count: int, seconds: int) -> list[Figure]:
