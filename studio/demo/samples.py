@@ -67,7 +67,8 @@ def create_once(memory: Memory) -> None:
 
 def sample_chat(memory: Memory) -> Channel | None:
     with across_workspaces():
-        return Channel.objects.filter(workspace__in=memory.workspace_ids, kind=Kind.WEB).order_by("created_at").first()
+        chats = Channel.objects.filter(workspace__in=[UUID(each) for each in memory.workspace_ids], kind=Kind.WEB)
+        return chats.order_by("created_at").first()
 
 
 def customers_token(chat: Channel) -> str | None:

@@ -65,8 +65,10 @@ def page(request: HttpRequest, channel: Channel) -> HttpResponse:
         "max_chars": MAX_VISITOR_MESSAGE_CHARS,
         **_simulator(channel),
     }
-    framed = csp_replace({"frame-ancestors": options.embedders or ["*"]})
-    return framed(render)(request, "web_chat/page.html", context)
+    response = render(request, "web_chat/page.html", context)
+    # django-csp changes a response's policy only through a view's decorator.
+    csp_replace({"frame-ancestors": options.embedders or ["*"]})(lambda request: response)(request)
+    return response
 
 
 def _simulator(channel: Channel) -> dict[str, Any]:

@@ -81,7 +81,7 @@ def contact_id_for(channel: Channel, visitor: Visitor) -> UUID | None:
         return contact_find_or_create(workspace=channel.workspace, values=values, **origin)[0].pk
     except ValidationError:
         # There is nothing to match them by, or it belongs to two people.
-        names = {name: values[name] for name in ("first_name", "last_name") if name in values}
+        names = {name: text for name, text in values.items() if name in ("first_name", "last_name")}
         return contact_create(workspace=channel.workspace, values=names, **origin).pk
 
 

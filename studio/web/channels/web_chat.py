@@ -68,7 +68,9 @@ def web_chat_page(request: WorkspaceRequest, channel_id: UUID | None = None) -> 
     if saved := form.save():
         messages.success(request, _("Guardaste el canal.") if channel else _("Tu chat ya está listo."))
         return redirect_to(request, "channel-web-edit", saved.pk)
-    context = channel and {
+    if channel is None:
+        return render_channel(form, "channels/web_chat.html")
+    context = {
         "chat_url": chat_url(request, channel.pk),
         "snippet": chat_snippet(request, channel.pk),
         "is_simulated": channel.agent and is_simulated(channel.agent),
