@@ -22,6 +22,12 @@ def reading_faults(html):
     return faults
 
 
+def is_file(answer):
+    """A browser saves a download and plays or shows media, and runs neither."""
+    is_download = answer.get("Content-Disposition", "").startswith("attachment")
+    return is_download or answer["Content-Type"].startswith(("audio/", "image/jpeg"))
+
+
 def test_every_page_reads_well_and_shows_a_script_in_names_responses_and_messages_as_text(
     fill, workspace, owner, studio, root
 ):
@@ -31,9 +37,7 @@ def test_every_page_reads_well_and_shows_a_script_in_names_responses_and_message
     pages += [(root, address, {}) for address in admin_addresses()]
 
     answers = {(address, bool(params)): client.get(address, params) for client, address, params in pages}
-    # A browser saves a download, and never runs it.
-    saved = {page for page, answer in answers.items() if answer.get("Content-Disposition", "").startswith("attachment")}
-    texts = {page: answer.text for page, answer in answers.items() if page not in saved}
+    texts = {page: answer.text for page, answer in answers.items() if not is_file(answer)}
 
     assert [page for page, text in texts.items() if "<script>alert" in text] == []
     assert {page: faults for page, text in texts.items() if (faults := reading_faults(text))} == {}
