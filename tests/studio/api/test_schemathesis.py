@@ -5,6 +5,8 @@ import pytest
 import schemathesis
 from schemathesis import checks
 
+from agents.channels.services import channel_create
+from agents.checks.services import run_create, saved_test_create
 from agents.conversations.services import message_post, turn_wait
 from agents.usage.services import price_create
 from studio.api.reference import openapi_document
@@ -21,6 +23,12 @@ from workspaces.alerts.models import Alert
 from workspaces.contacts.services import property_definition_create
 
 EXAMPLES = 10
+# They need a WhatsApp channel or an MCP tool, and here the channel is a web chat and the tool an HTTP one.
+ONLY_REFUSED = {
+    "GET /api/v1/channels/{id}/templates/",
+    "POST /api/v1/channels/{id}/send/",
+    "POST /api/v1/tools/{id}/server-check/",
+}
 
 
 @pytest.fixture
@@ -51,6 +59,7 @@ def ids(workspace, endpoint, ghl, model_server, worker):
         "agents": agent,
         "alert-destinations": destination_create(workspace=workspace, values=hook, actor=SYSTEM)[0],
         "alerts": Alert.objects.create(workspace=workspace, kind="customer_waiting", title="Esperan", path="/"),
+        "channels": channel_create(workspace=workspace, values={"kind": "web", "agent_id": agent.pk}, actor=SYSTEM),
         "connections": connection_create(workspace=workspace, values=ghl.connection_values(), actor=SYSTEM),
         "contacts": contact,
         "conversations": chat,
@@ -63,13 +72,16 @@ def ids(workspace, endpoint, ghl, model_server, worker):
         "tools": tool,
         "turns": turn_wait(message_post(conversation=chat, text="/consultar_pedido {}", actor=SYSTEM), 30),
     }
+    rows["tests"] = saved_test_create(agent=agent, conversation=chat, name="Pedido", actor=SYSTEM)
+    rows["test-runs"] = run_create(agent=agent, actor=SYSTEM)
     worker.drain()
     return {name: str(row.pk) for name, row in rows.items()}
 
 
 def in_safe_order(operation):
-    """Use the rows before changing them, and delete the conversation before its contact takes it along."""
-    return ["post", "get", "patch", "delete"].index(operation.method.lower()), "conversations" not in operation.path
+    """Use the rows before changing them, and delete first those that another row would take along."""
+    first = ["/tests/" not in operation.path, "conversations" not in operation.path]
+    return ["post", "get", "patch", "delete"].index(operation.method.lower()), first
 
 
 def test_no_request_crashes_the_server_or_gets_an_undocumented_answer(
@@ -95,7 +107,10 @@ def test_no_request_crashes_the_server_or_gets_an_undocumented_answer(
             case.path_parameters = {"id": ids[case.path.split("/")[3]]}
         if isinstance(case.body, dict) and case.meta.generation.mode.is_positive:
             real = {"agentId": ids["agents"], "agentIds": [ids["agents"]], "contactId": ids["contacts"]}
+            real["conversationId"] = ids["conversations"]
             case.body |= {name: value for name, value in real.items() if name in case.body}
+            if case.path.endswith("/merge/"):
+                case.body["contactId"] = str(make_contact(workspace).pk)
             if "targetKey" in case.body:
                 case.path_parameters = {"id": str(make_agent(workspace).pk)}
                 case.body["targetKey"] = make_key(other_workspace)
@@ -117,5 +132,5 @@ def test_no_request_crashes_the_server_or_gets_an_undocumented_answer(
             options(hypothesis.given(operation.as_strategy(generation_mode=mode))(send))()
 
     with_an_id = {operation.label for operation in operations if "{id}" in operation.path}
-    assert with_an_id - succeeded == set()
+    assert with_an_id - succeeded == ONLY_REFUSED
     assert len(endpoint.requests) > 2
