@@ -41,6 +41,14 @@ class Review:
     stamp: str = ""
     """Names this very difference, so that nobody approves one that they have not seen."""
 
+    def unfixed_by(self, tool: Tool) -> list[str]:
+        """Fixed parameters that the new schema lacks. If one was renamed, the model would get to fill it."""
+        if "jsonSchema" not in self.changed:
+            return []
+        dropped = declared_schema(tool.settings).get("properties", {}).keys()
+        dropped -= self.changed["jsonSchema"].get("properties", {}).keys()
+        return [row["name"] for row in tool.settings.get("boundParameters", []) if row["name"] in dropped]
+
     def changes(self) -> dict[str, Any]:
         """For `tool_update`."""
         settings: dict[str, Any] = {"reviewed": self.reviewed}

@@ -211,7 +211,8 @@ def _server_card(tool: Tool) -> dict[str, Any]:
         "description": (_("Descripción"), tool.description),
         "jsonSchema": (_("Parámetros"), declared_schema(tool.settings)),
     }
-    return {"review": review, "changes": [change_of(*own[part], new) for part, new in review.changed.items()]}
+    changes = [change_of(*own[part], new) for part, new in review.changed.items()]
+    return {"review": review, "changes": changes, "unfixed": review.unfixed_by(tool)}
 
 
 def _listed(settings: Mapping[str, Any]) -> str:

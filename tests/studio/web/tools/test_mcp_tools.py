@@ -205,6 +205,14 @@ def test_a_viewer_sees_a_servers_change_as_text_and_cannot_decide(client, viewer
     assert "Cambio por revisar" in client.get(url(workspace, "tool-list")).text
 
 
+def test_a_new_schema_that_renames_a_fixed_parameter_comes_with_a_warning(studio, workspace, server):
+    tool = make_mcp_tool(workspace, server.url, boundParameters=[{"name": "numero", "value": "{{contact.email}}"}])
+    renamed = {"type": "object", "properties": {"codigo": {"type": "string"}}}
+    Tool.objects.update(server_report={"offer": {"description": tool.description, "jsonSchema": renamed}})
+
+    assert "ya no pide estos parámetros fijos: numero." in studio.get(url(workspace, "tool-edit", tool.pk)).text
+
+
 def test_the_form_of_an_http_tool_says_nothing_of_mcp_servers(studio, workspace):
     page = studio.get(url(workspace, "tool-create")).text
 
