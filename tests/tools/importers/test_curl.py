@@ -356,6 +356,8 @@ def test_a_user_with_a_variable_suggests_a_credential():
         ("| jq .", "jq"),
         ("-H 'Authorization: ••••••'", "oculto"),
         ("-H 'Authorization: Bearer ********'", "oculto"),
+        ("-H 'Authorization: Bearer TEST-7719*********1234'", "se copió oculto"),
+        ("-H 'X-Cliente: {{contact.email}}'", "nunca en un header"),
         ("-H 'X-Request-Id: 7'", "debe cambiar"),
         ("-H 'Authorization: Bearer YOUR_TOKEN'", "YOUR_TOKEN tal cual"),
         ("-H 'X-Token: {access_token}'", "{access_token} tal cual"),

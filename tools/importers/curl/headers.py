@@ -13,6 +13,7 @@ from tools.importers.drafts import Unsupported, changes_with_each_request
 from tools.importers.keys import names_an_idempotency_key
 from tools.rules.basics import shorten
 from tools.rules.headers import clean_header_name, clean_header_value, header_value
+from workspaces.contacts.placeholders import PLACEHOLDER
 from workspaces.encryption import MASK
 
 # Matched against `name: value`.
@@ -24,7 +25,8 @@ _BROWSER_NOISE = re.compile(
     re.IGNORECASE,
 )
 _STAND_IN = re.compile(r"\b(?:YOUR|TU)[_-][\w-]+|\b(?:[A-Z]{1,20}_){0,4}(?:TOKEN|KEY)$|\{[A-Za-z_-]+\}$")
-_HIDDEN = re.compile(r"(\w+ )?[•*●]{4,}")
+# Documentation often leaves the ends of a key in sight, as in `TEST-7719*********1234`.
+_HIDDEN = re.compile(r"[•*●]{4}")
 
 
 @dataclass
@@ -52,7 +54,7 @@ def read_headers(command: Command, options: Options, notes: list[str]) -> Header
             notes.append(_("El header %(name)s llevará una clave distinta en cada operación.") % {"name": name})
         elif changes_with_each_request(name):
             notes.append(_left_out(name, _("Su valor debe cambiar en cada solicitud.")))
-        elif _is_a_name(name) and (_HIDDEN.fullmatch(value) or "{{" in value) and "contact" not in value:
+        elif _is_a_name(name) and (_HIDDEN.search(value) or "{{" in value) and "contact" not in value:
             headers.to_fill.append(name)
             message = _("El valor del header %(name)s se copió oculto o como una variable: escribe el valor real.")
             notes.append(message % {"name": name})
@@ -105,7 +107,7 @@ def _add(headers: dict[str, str], name: str, value: str, command: Command, notes
     except ValidationError as error:
         reason = (
             _("Su valor es una variable: agrégalo con el valor real.")
-            if command.blanks_in(value)
+            if command.blanks_in(value) and not PLACEHOLDER.search(value)
             else error.messages[0]
         )
         notes.append(_left_out(name, reason))
