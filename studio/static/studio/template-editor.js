@@ -8,6 +8,9 @@
   const QUERY_STRING = /^\??[^\s{["=&]+[^\s=&]*=[^\n]*$/;
   const BLANKS = { number: "0", integer: "0", boolean: "false", array: "[]", object: "{}" };
   const NEW_PARAMETER = "new";
+  const BY_FIELD = "fields";
+  // In much of Latin America this is four thousand five hundred, and in JSON it is four and a half.
+  const THOUSANDS = /^-?[1-9]\d{0,2}\.\d{3}$/;
   const MAX_ROWS = 300;
 
   const form = () => document.getElementById("tool-form");
@@ -95,6 +98,7 @@
   const parameters = () => (form().elements.mode.value === "schema" ? schema : structured);
   const offeredNames = () => [...new Set([...parameters().names(), ...setAside.keys()])];
   const argumentIn = (text) => text.match(/^"?\{\{\s*arg\.([\w-]+)\s*\}\}"?$/)?.[1];
+  const argumentsIn = (text) => [...text.matchAll(/\{\{\s*arg\.([\w-]+)/g)].map((match) => match[1]);
 
   // A name that models accept and that no parameter has yet: `Teléfono móvil` gives `telefono_movil`.
   function newName(path) {
@@ -117,6 +121,25 @@
     parameters().add(name, rule);
     created.add(name);
     return name;
+  }
+
+  // The rule of an object with named fields, if the parameter is one or a list of them. Only a schema names fields.
+  function groupOf(name) {
+    const rule = parameters() === schema && schema.read()?.properties?.[name];
+    const group = rule?.type === "array" ? rule.items : rule;
+    return Object.keys(group?.properties ?? {}).length ? group : undefined;
+  }
+
+  // Each field becomes a parameter with its own rule, so that one of them, such as a price, can be fixed.
+  function splitParameter(name) {
+    const group = groupOf(name);
+    const entries = Object.entries(group.properties).map(([key, rule]) => {
+      const part = newName([key]);
+      schema.add(part, rule, [group.required].flat().includes(key));
+      return [key, `{{arg.${part}}}`];
+    });
+    const fields = Object.fromEntries(entries);
+    return JSON.stringify(schema.type(name) === "array" ? [fields] : fields);
   }
 
   // A save refuses a parameter that goes nowhere.
@@ -143,6 +166,7 @@
     row.querySelector("[data-path]").textContent = label;
     models.append(new Option(`${models.label}: ${wording().new.toLowerCase()}`, NEW_PARAMETER));
     for (const name of offeredNames()) models.append(new Option(`${models.label}: ${name}`, `{{arg.${name}}}`));
+    if (groupOf(argumentIn(field.text))) select.options[0].after(new Option(wording().byField, BY_FIELD));
 
     const named = typeof value === "string" && value.match(ONE_PLACEHOLDER);
     select.value = named ? `{{${named[1]}}}` : "";
@@ -153,11 +177,18 @@
     input.value = typeof value === "string" ? value : field.text;
     row.dataset.isText = typeof value === "string" ? "true" : "";
     showType(row, select.value ? undefined : value);
+    warnOfNumber(row, input.value, value);
     return row;
   }
 
   function showType(row, value) {
     row.querySelector("[data-type]").textContent = wording()[typeOf(value)] ?? "";
+  }
+
+  function warnOfNumber(row, typed, value) {
+    const becameText = !row.dataset.isText && typeof value === "string" && /^[^a-z{]*\d[^a-z]*$/i.test(typed);
+    const warning = THOUSANDS.test(typed.trim()) ? wording().thousands : becameText ? wording().notANumber : "";
+    Object.assign(row.querySelector("[data-warning]"), { textContent: warning, hidden: !warning });
   }
 
   function render(editor) {
@@ -176,10 +207,12 @@
     const isLiteral = parsed(literal) !== undefined && !"[{".includes(literal[0]);
     const text = !row.dataset.isText && isLiteral ? literal : JSON.stringify(typed);
     showType(row, JSON.parse(text));
+    warnOfNumber(row, typed, JSON.parse(text));
     return text;
   }
 
   function chosenText(box, field, choice) {
+    if (choice === BY_FIELD) return splitParameter(argumentIn(field.text));
     const key = JSON.stringify([box.name, field.path]);
     const isExample = !ONE_PLACEHOLDER.test(JSON.parse(field.text)) || field.text.startsWith("[");
     if (isExample) examples.set(key, field.text);
@@ -198,8 +231,10 @@
     const text = isChoice ? chosenText(box, field, control.value) : fixedText(row, control.value);
     box.setRangeText(text, field.start, field.end);
     if (!isChoice) return;
-    if (argumentIn(text)) bringBack(argumentIn(text));
-    if (argumentIn(field.text)) removeIfUnused(argumentIn(field.text));
+    argumentsIn(text).forEach(bringBack);
+    // A list comes back as it was left, so the parameters inside it must be able to come back too.
+    if (!argumentIn(field.text)) for (const name of argumentsIn(field.text)) created.delete(name);
+    argumentsIn(field.text).forEach(removeIfUnused);
     renderAll();
     editor.querySelectorAll(".template-field select")[position]?.focus();
   }

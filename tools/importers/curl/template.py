@@ -118,7 +118,8 @@ class Template:
             self._notes.append(message % {"name": shorten(key)})
         if isinstance(value, list) and isinstance(value[0], dict):
             message = _(
-                "El modelo escribe toda la lista «%(name)s». Para fijar un campo, pega el ejemplo en Solicitud."
+                "El modelo escribe toda la lista «%(name)s». Para fijar un campo, como el precio, pulsa "
+                "«Elegir campo por campo» en Solicitud."
             )
             self._notes.append(message % {"name": shorten(key or "items")})
         named = [step for step in path[:-1] if step not in _WRAPPERS][-1:]

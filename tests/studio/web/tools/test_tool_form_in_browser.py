@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -146,6 +148,35 @@ def test_fixing_a_field_keeps_its_type_and_takes_its_parameter_away_until_it_is_
     saved = Tool.objects.get().settings
     assert saved["bodyTemplate"] == template | {"precio": 450.5}
     assert model_schema(saved) == {"type": "object", "properties": {"codigo": rules["codigo"]}}
+
+
+def test_the_price_inside_an_imported_order_is_fixed_without_writing_json(page, site, workspace, owner):
+    site.sign_in(page, owner)
+    page.goto(site.url + url(workspace, "tool-import-curl"))
+    body = '{"items": [{"title": "Mate", "quantity": 1, "unit_price": 450}]}'
+    page.get_by_label("Comando cURL").fill(f"curl https://api.example.com/pagos --json '{body}'")
+    page.get_by_role("button", name="Completar el formulario").click()
+
+    def choose(field, label):
+        page.get_by_role("group", name=field, exact=True).get_by_label("Quién lo completa").select_option(label=label)
+
+    choose("items", "Elegir campo por campo")
+    choose("items › 1 › unit_price", "Un valor fijo")
+    # Giving the list back to the model, and taking it again, loses nothing.
+    choose("items", "El modelo: items")
+    expect(page.locator("#request-preview pre")).to_contain_text('"unit_price":1}')
+    choose("items", "Un valor fijo")
+    price = page.get_by_role("group", name="items › 1 › unit_price")
+    for typed, warning in (("4.500", "ese punto como decimal"), ("$ 4500", "se enviará como texto"), ("4500", "")):
+        price.get_by_label("Valor fijo").fill(typed)
+        expect(price.locator("[data-warning]")).to_have_text(re.compile(warning or "^$"))
+    page.get_by_role("button", name="Crear Herramienta").click()
+
+    expect(page.get_by_text("Creaste")).to_be_visible()
+    saved = Tool.objects.get().settings
+    item = {"title": "{{arg.title}}", "quantity": "{{arg.quantity}}", "unit_price": 4500}
+    assert saved["bodyTemplate"] == {"items": [item]}
+    assert (list(model_schema(saved)["properties"]), model_schema(saved)["required"]) == (["title", "quantity"],) * 2
 
 
 def test_leaving_a_refused_form_asks_first(form):
