@@ -18,7 +18,7 @@ _BY_OUTCOME = {
     ),
     Outcome.NOT_OWNER: _(
         "La respuesta no demuestra que los datos sean de este contacto, así que el modelo solo supo que no se "
-        "encontraron. Si pasa siempre, repite la llamada con Probar y revisa la comprobación de propietario."
+        "encontraron. Si pasa siempre, repite la llamada con Probar y revisa «Dice de quién es», en Respuesta."
     ),
     Outcome.CHANGED: _(
         "El cliente confirmó, pero la herramienta o la cita cambió después de la pregunta, así que no se envió nada. "

@@ -182,8 +182,9 @@ def _exposing(setup: _Setup) -> Iterator[Problem]:
         if arguments := widening_arguments(tool.settings):
             message = _(
                 "En %(name)s, el modelo escribe texto libre (%(arguments)s) junto a un dato del contacto. Si ese texto "
-                "es una búsqueda, un cliente podría ampliarla y ver datos de otros. Ponle un patrón al parámetro, "
-                "usa |escape o agrega una comprobación de propietario."
+                "es una búsqueda, un cliente podría ampliarla y ver datos de otros. En el parámetro, pulsa "
+                "«Exigir un formato», o en Respuesta marca el campo que «Dice de quién es». Si el texto va entre "
+                "comillas, también sirve |escape."
             )
             yield Problem(
                 "unguarded_argument", message % {"name": name, "arguments": ", ".join(arguments)}, remedy, name
@@ -191,7 +192,7 @@ def _exposing(setup: _Setup) -> Iterator[Problem]:
         if has_placeholder(tool.settings.get("responseFilter", "")):
             message = _(
                 "El filtro de la respuesta de %(name)s lleva un marcador, y ahí nunca se completa. Para que cada "
-                "cliente vea solo sus datos, usa la comprobación de propietario."
+                "cliente vea solo sus datos, marca en Respuesta el campo que «Dice de quién es»."
             )
             yield Problem("placeholder_in_filter", message % {"name": name}, remedy, name)
 

@@ -135,7 +135,7 @@ def _keeping_gaps(node: Any) -> Any:
 def _placeholder_message() -> str:
     return _(
         "Aquí no se completan los marcadores como {{contact.email}}. Para que cada cliente vea solo sus datos, "
-        "usa la comprobación de propietario."
+        "usa «Dice de quién es» (ownerCheck)."
     )
 
 

@@ -112,8 +112,8 @@ def check_together(settings: Mapping[str, Any], headers: Mapping[str, str], prob
         problems.add("settings.readOnly", "not_post", message % {"method": settings["method"]})
     elif "ownerCheck" in settings and writes(settings):
         message = _(
-            "Solo sirve en herramientas que leen, porque al llegar la respuesta un cambio ya estaría hecho. "
-            "Si este POST solo consulta, márcalo como de solo lectura."
+            "Comprobar de quién son los datos solo sirve en herramientas que leen, porque al llegar la respuesta un "
+            "cambio ya estaría hecho. Si este POST solo consulta, marca «Solo lee datos» en Solicitud."
         )
         problems.add("settings.ownerCheck", "writes", message)
     if (name := settings.get("idempotencyHeader")) and header_value(headers, name):

@@ -4,6 +4,7 @@ icon: store
 summary: El cliente da su número de pedido y el agente le dice cómo va. Solo muestra los pedidos de ese cliente.
 notes:
   - Un pedido de otra persona recibe la misma respuesta que uno que no existe.
+  - Elige tu país en Ajustes → General. Sin él, no coincide ningún teléfono que el cliente haya escrito sin código de país.
   - Si un plugin cambia la numeración de los pedidos, el número que ve el cliente no servirá.
 address:
   label: Dirección de tu tienda

@@ -196,5 +196,7 @@ def test_the_rules_are_previewed_for_the_chosen_contact_without_sending_again(st
         return studio.post(url(workspace, "tool-filter-preview"), typed | {"contact": contact.pk})
 
     assert preview(PHONE).context["filtered"] == '{"ok":true}'
-    assert "el modelo no los vería" in preview("+5491155550199").text
+    refused = preview("+5491155550199").text
+    assert "el modelo no los vería" in refused
+    assert "si eliges tu país" in refused
     assert len(endpoint.requests) == 1
