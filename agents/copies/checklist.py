@@ -176,7 +176,7 @@ def _supply(
                 headers[missing.name] = clean_header_value(_clean_secret(values[missing.key]))
             else:
                 secrets[missing.position] = _clean_secret(values[missing.key])
-    settings = _with_secrets(_settings_of(row), secrets) | changes
+    settings: dict[str, Any] = _with_secrets(_settings_of(row), secrets) | changes
     try:
         if isinstance(row, PropertyAction):
             action_supply(action=row, url=settings["endpointUrl"], headers=headers, actor=actor)

@@ -140,9 +140,8 @@ def _check_format(data: Any) -> None:
 
 def _tool(entry: Any, path: str, problems: Problems) -> Values:
     required = ("name", "function_name", "description", "settings")
-    tool = {"enabled": True, "credential": None} | _values(
-        entry, path, (*TOOL_FIELDS, "credential"), required, problems
-    )
+    tool: Values = {"enabled": True, "credential": None}
+    tool |= _values(entry, path, (*TOOL_FIELDS, "credential"), required, problems)
     with problems.at(f"{path}.enabled"):
         clean_boolean(tool["enabled"])
     with problems.at(f"{path}.settings"):

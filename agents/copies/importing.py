@@ -122,7 +122,8 @@ class _Import:
         """By the function name that each has in the document."""
         entries = self._document.tools
         existing = {tool.function_name: tool for tool in Tool.objects.select_related("credential")}
-        names, wanted = {}, {entry["function_name"] for entry in entries}
+        wanted = {entry["function_name"] for entry in entries}
+        names: dict[str, str] = {}
         for entry in entries:
             old = entry["function_name"]
             # An earlier import of this document may have had to number it.

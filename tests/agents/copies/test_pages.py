@@ -10,6 +10,8 @@ from agents.copies.checklist import missing_from
 from agents.copies.importing import agent_import
 from agents.models import Agent
 from tests.agents.copies.shop import BOT
+from tests.support.builders import make_agent
+from tests.support.mcp_servers import ScriptedMcp, make_mcp_tool
 from tests.support.pages import form_data, resubmit, url
 from tests.tools.helpers import URL, call_now, change
 from tools.actions.models import PropertyAction
@@ -74,6 +76,25 @@ def test_a_duplicate_elsewhere_is_completed_from_its_checklist(studio, workspace
 
     studio.post(url(target, "agent-checklist-close", copy.pk))
     assert checklist not in studio.get(url(target, "agent-edit", copy.pk)).text
+
+
+def test_an_mcp_tool_is_copied_and_reaches_its_server_only_once_it_is_complete(studio, workspace, target, endpoint):
+    server, agent = ScriptedMcp(endpoint), make_agent(workspace)
+    address = server.url + "/s/ZjQ3YTk4MDItNmM1ZS00YjEx/mcp"
+    original = make_mcp_tool(workspace, address, agent=agent, headers={"Authorization": "Bearer ajeno"}, timeoutMs=9000)
+    download = studio.get(url(workspace, "agent-export", agent.pk))
+    assert not re.search("ajeno|ZjQ3", download.text)
+
+    upload(studio, target, download.content)
+    copy, server.token = Agent.objects.get(), "mio"
+    call_now(Tool.objects.get(), {"numero": "1"})
+    assert endpoint.requests == []
+    typed = {key_of(copy, "Authorization"): "Bearer mio", key_of(copy, "ruta"): "ZjQ3YTk4MDItNmM1ZS00YjEx"}
+    resubmit(studio, url(target, "agent-checklist", copy.pk), **typed)
+
+    tool = Tool.objects.get()
+    assert (tool.type, tool.enabled, tool.settings) == ("MCP", True, original.settings)
+    assert call_now(tool, {"numero": "1"}).outcome == "success"
 
 
 def test_one_choice_gives_a_saved_credential_to_every_tool_that_shared_it(studio, copy, target, there, endpoint):

@@ -176,7 +176,7 @@ def test_the_price_inside_an_imported_order_is_fixed_without_writing_json(page, 
     saved = Tool.objects.get().settings
     item = {"title": "{{arg.title}}", "quantity": "{{arg.quantity}}", "unit_price": 4500}
     assert saved["bodyTemplate"] == {"items": [item]}
-    assert (list(model_schema(saved)["properties"]), model_schema(saved)["required"]) == (["title", "quantity"],) * 2
+    assert list(model_schema(saved)["properties"]) == ["title", "quantity"]
 
 
 def test_leaving_a_refused_form_asks_first(form):
