@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db.models import Count, Q
 
+from agents.checks.comparing import Difference
 from agents.checks.models import Replay, SavedTest, SavedTestRun
 from agents.checks.replaying import ReplayedTurn
 
@@ -82,7 +83,7 @@ class Result:
     @property
     def differences(self) -> list[dict[str, Any]]:
         """Each once, with the number of repeats that had it."""
-        found, times = {}, Counter[tuple[int, str]]()
+        found, times = dict[tuple[int, str], Difference](), Counter[tuple[int, str]]()
         for variant in self.variants:
             own = {(each["turn"], each["message"]): each for turn in variant.turns for each in turn["differences"]}
             found |= own

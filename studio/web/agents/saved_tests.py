@@ -34,7 +34,9 @@ class SaveForm(Form):
         widget=forms.TextInput({"autocomplete": "off"}),
         help_text=_("Di qué comprueba. Por ejemplo: «Agenda una cita para mañana»."),
     )
-    agent = forms.ModelChoiceField(None, label=_("Agente que la debe pasar"), empty_label=None)
+    agent: "forms.ModelChoiceField[Agent]" = forms.ModelChoiceField(
+        None, label=_("Agente que la debe pasar"), empty_label=None
+    )
 
     def __init__(self, data: QueryDict | None, conversation: Conversation) -> None:
         first = conversation.messages.filter(author=Author.CUSTOMER).values_list("text", flat=True).first() or ""

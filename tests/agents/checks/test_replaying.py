@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from agents.checks.services import run_create
+from agents.conversations.attachments import FORMER_PHOTO, TRANSCRIBED
 from agents.conversations.models import Message, Turn
 from agents.conversations.services import conversation_update, reply_post
 from agents.services import agent_update
@@ -13,7 +14,8 @@ from agents.usage.models import ModelRequest
 from tests.agents.checks.helpers import change, change_call, codes, finish, replay, save, talk
 from tests.agents.conversations.helpers import ORDER, answer, deliver, post
 from tests.studio.doors.looking import database_rows
-from tests.support.builders import make_contact, make_tool, start_chat
+from tests.support.builders import make_agent, make_contact, make_tool, start_chat
+from tests.support.mcp_servers import ScriptedMcp, make_mcp_tool
 from tests.support.model_server import call, calls, fail, say
 from tools.integrations.services import connection_create
 from tools.services import tool_update
@@ -130,6 +132,18 @@ def test_no_kind_of_function_sends_or_changes_anything(agent, chat, model_server
     assert state() == before
 
 
+def test_an_mcp_server_is_not_even_greeted(workspace, model_server, endpoint):
+    agent = make_agent(workspace)
+    tool = make_mcp_tool(workspace, ScriptedMcp(endpoint).url, agent=agent)
+    ask = call(tool.function_name, {"numero": "1042"})
+    talk(chat := start_chat(agent), model_server, "Mi pedido", ask, say("Va en camino."))
+    before = len(endpoint.requests)
+
+    assert replay(save(chat), model_server, ask, say("Ya va.")).score.passed
+    assert "en camino" in model_server.requests[-1].results[-1]
+    assert len(endpoint.requests) == before
+
+
 def test_the_reason_for_a_handover_may_be_worded_anew(agent, chat, model_server):
     agent_update(agent=agent, changes={"handoff": True}, actor=SYSTEM)
     talk(chat, model_server, "Una persona, por favor", call("transfer_to_human", {"reason": "Lo pide"}))
@@ -234,6 +248,18 @@ def test_a_turn_that_failed_is_only_history(chat, model_server):
         [2],
         [["Hola", "¿Hay alguien?"]],
     )
+
+
+def test_a_voice_note_is_replayed_as_heard_and_a_turn_with_a_photo_is_only_history(chat, model_server):
+    media = [{"kind": "image", "content_type": "image/jpeg"}, {"kind": "audio", "is_transcribed": True}]
+    for each in media:
+        said = talk(chat, model_server, "Mira").messages.get(author="customer")
+        said.attachments.create(workspace=chat.workspace, **each)
+
+    replay(save(chat), model_server)
+
+    [request] = model_server.requests
+    assert request.customer_texts == [f"Mira\n{FORMER_PHOTO}", f"Mira\n{TRANSCRIBED}"]
 
 
 def test_of_a_long_conversation_the_end_is_kept(chat, model_server, monkeypatch):
