@@ -21,13 +21,19 @@ class Failure(TypedDict):
     message: str
 
 
-class UsageSerializer(Serializer):
+class _OfEndedTurn(Serializer):
+    def get_attribute(self, turn: Turn) -> Any:
+        # An open turn is described with no query, so a wait that outlasts the database still gives its 202.
+        return super().get_attribute(turn) if turn.has_ended else None
+
+
+class UsageSerializer(_OfEndedTurn):
     input_tokens = serializers.IntegerField(help_text="Including the cached ones.")
     cached_tokens = serializers.IntegerField(help_text="Read from the provider's prompt cache, at a lower price.")
     output_tokens = serializers.IntegerField()
 
 
-class QuestionSerializer(Serializer):
+class QuestionSerializer(_OfEndedTurn):
     id = serializers.UUIDField()
     expires_at = serializers.DateTimeField(help_text="After this, a yes sends nothing.")
 
@@ -52,7 +58,7 @@ class TurnSerializer(ModelSerializer):
         source="asks", allow_null=True, help_text="Set when `reply` is a question that the customer must confirm."
     )
     usage = UsageSerializer(
-        allow_null=True, help_text="The tokens of all its requests to the model. Null if the provider reported none."
+        allow_null=True, help_text="The tokens of its model requests, once it ends. Null if none were reported."
     )
     error = serializers.SerializerMethodField(
         help_text="Why the turn failed: a stable code, and a Spanish message for an admin and not for the customer."

@@ -4,10 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
+from agents.conversations.services import message_post
+from studio.serializers.conversations import TurnSerializer
 from tests.support.api_client import refusals
-from tests.support.builders import make_agent, make_tool
+from tests.support.builders import make_agent, make_tool, start_chat
 from tests.support.endpoint import Reply
 from tests.support.model_server import call, fail
+from workspaces.actors import SYSTEM
 
 COMMAND = '/consultar_pedido {"numero": "7"}'
 
@@ -40,6 +43,13 @@ def test_a_repeated_external_id_returns_the_first_turn_and_runs_nothing(api, mes
     assert [(made["functionName"], made["result"]) for made in calling["calls"]] == [
         ("consultar_pedido", '{"ok":true}')
     ]
+
+
+def test_an_open_turn_is_described_without_the_database(workspace, django_assert_num_queries):
+    turn = message_post(conversation=start_chat(make_agent(workspace)), text="Hola", actor=SYSTEM)
+    with django_assert_num_queries(0):
+        described = TurnSerializer(turn).data
+    assert (described["status"], described["confirmation"], described["usage"]) == ("queued", None, None)
 
 
 def test_an_unfinished_turn_is_a_202_and_can_be_polled(api, messages, gate):
