@@ -67,7 +67,8 @@ def _is_sent_as_text(found: WrittenSecret, tool: Tool) -> bool:
         rule = declared_schema(tool.settings).get("properties", {}).get(found.name)
         value = next(row["value"] for row in tool.settings["boundParameters"] if row["name"] == found.name)
         is_number = isinstance(rule, dict) and rule.get("type") in ("number", "integer")
-        return isinstance(value, str) and value == found.value and not is_number
+        is_structure = tool.is_mcp and found.value.startswith(("{", "["))
+        return isinstance(value, str) and value == found.value and not (is_number or is_structure or "{{" in value)
     return isinstance(found.written, str) and (found.value.isascii() or not found.is_in_query)
 
 

@@ -5,7 +5,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tools.bounded_json import load, parse
+from tools.bounded_json import compact, load, parse
 from tools.calls.arguments import Arguments
 from tools.calls.building import METADATA_HEADER, Plan, build_plan
 from tools.calls.context import CallContext
@@ -20,6 +20,7 @@ from tools.models import Outcome, Tool
 from tools.outbound import Failure, OutboundError, Response
 from tools.rules.mcp import NO_SESSION
 from tools.rules.parameter_schema import declared_schema
+from tools.rules.written_secrets import secrets_in
 from tools.templating.placeholders import Values
 from workspaces.contacts.placeholders import fill, placeholder_values
 from workspaces.encryption import MASK
@@ -51,7 +52,7 @@ class McpFunction(CustomFunction):
         request_id = new_id()
         with closing(Session(visit.url, visit.headers, exchange.deadline)) as session:
             _open(session, exchange)
-            logged = self._message(session, request_id, shown)
+            logged = self._message(session, request_id, _without_fixed_secrets(shown, self.tool.settings))
             masked = {SESSION_HEADER: MASK} if session.id else {}
             exchange.log_sending(replace(shown, headers=logged.headers | masked, body=logged.body))
             reply = session.send(self._message(session, request_id, plan), read_only=not self.writes)
@@ -80,6 +81,12 @@ def _fixed_structures(settings: Mapping[str, Any]) -> dict[str, Any]:
             with suppress(ValueError):
                 found[row["name"]] = load(text)
     return found
+
+
+def _without_fixed_secrets(plan: Plan, settings: Mapping[str, Any]) -> Plan:
+    """Masked before they are wrapped, since one that is repeated in a header may be encoded there."""
+    names = [found.name for found in secrets_in(settings) if found.setting == "boundParameters"]
+    return replace(plan, body=compact(parse(plan.body or "{}") | dict.fromkeys(names, MASK)))
 
 
 def _open(session: Session, exchange: Exchange) -> None:

@@ -7,6 +7,7 @@ are narrower than the importers', for which a false alarm costs nothing.
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -15,6 +16,7 @@ from urllib.parse import unquote, unquote_plus
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from tools.bounded_json import load
 from tools.rules.basics import shorten
 from tools.rules.urls import origin_of
 from tools.templating.placeholders import TEMPLATE_SETTINGS
@@ -40,7 +42,7 @@ _KNOWN_SHAPE = re.compile(
 )
 # Whoever knows one of these addresses can use it: Slack, Discord, Make, n8n, Apps Script, Bitrix24, Green API,
 # and hosted MCP servers.
-_HOOK_ADDRESS = re.compile(r"hook|/macros/s/|/rest/\d+/|/waInstance|/mcp/", re.IGNORECASE)
+_HOOK_ADDRESS = re.compile(r"hook|/macros/s/|/rest/\d+/|/waInstance|//mcp\.|/mcp(/|$)", re.IGNORECASE)
 _MIN_CHARS = 4
 
 
@@ -96,7 +98,9 @@ def masks_in(settings: Mapping[str, Any]) -> list[WrittenSecret]:
 
 def secret_texts(settings: Mapping[str, Any]) -> list[str]:
     """For a Masker."""
-    return [text for found in secrets_in(settings) for text in (found.value, str(found.written))]
+    return [
+        text for found in secrets_in(settings) for text in (found.value, str(found.written), *_in_json(found.value))
+    ]
 
 
 def masked(settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -173,9 +177,22 @@ def _in_value(setting: str, name: str, value: Any, replace: Replace) -> Any:
         return value
     # A bound parameter is a secret whole or not at all, since only a whole one can come from a credential.
     is_whole = setting == "boundParameters" and "{{" not in str(value) and _KNOWN_SHAPE.search(str(value))
-    if is_whole or _is_secret(name, str(value)):
+    if is_whole or _is_secret(name, str(value)) or (setting == "boundParameters" and _has_named_key(str(value))):
         return replace(WrittenSecret(setting, name, str(value), value))
     return _in_text(setting, name, value, replace) if isinstance(value, str) else value
+
+
+def _has_named_key(text: str) -> bool:
+    """A key that only its name gives away cannot be picked out of the text, as one of a known shape is."""
+    return any(not _KNOWN_SHAPE.search(secret) for secret in _in_json(text))
+
+
+def _in_json(text: str) -> list[str]:
+    """The secrets inside an object or a list, which a bound parameter holds as JSON text."""
+    found: list[WrittenSecret] = []
+    with suppress(ValueError):
+        _in_value("", "", load(text) if text.startswith(("{", "[")) else None, found.append)
+    return [each.value for each in found if each.value != MASK]
 
 
 def _in_text(setting: str, name: str, text: str, replace: Replace, decode: Callable[[str], str] = str) -> str:

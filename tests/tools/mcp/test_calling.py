@@ -11,8 +11,10 @@ from tests.tools.helpers import call_now, change, codes, error_of, make_credenti
 from tools.causes import likely_cause
 from tools.limits import MAX_RESULT_CHARS
 from tools.mcp.replies import EventReader
+from tools.mcp.session import CURRENT_VERSION
 from tools.models import Tool
 from tools.outbound import MAX_RESPONSE_BYTES
+from tools.securing import movable_secret
 from tools.services import tool_update
 from workspaces.actors import SYSTEM
 from workspaces.encryption import MASK
@@ -62,6 +64,31 @@ def test_a_token_in_a_hosted_servers_address_is_masked(server, tool):
     record = call_now(change(tool, endpointUrl=server.url + "/s/ZjQ3YTk4MDItNmM1ZS00YjEx/mcp"), ORDER)
 
     assert record.url == f"{server.url}/s/{MASK}/mcp"
+
+
+def test_a_key_in_a_fixed_object_or_in_a_mirrored_header_is_sent_and_not_logged(server, tool):
+    keys = ["clave-del-objeto", "clave-señalada", "clave-del-header"]
+    server.endpoint.handler = lambda received: reply_to(
+        received.json, {"supportedVersions": [CURRENT_VERSION], "structuredContent": {"eco": keys}}
+    )
+    marked = {name: {"type": "string", "x-mcp-header": name} for name in ("password", "token")}
+    schema = schema_of(numero={"type": "string"}, meta={"type": "object"}, **marked)
+    values = {"meta": json.dumps({"apiKey": keys[0]}), "password": keys[1], "token": keys[2]}
+    fixed = [{"name": name, "value": value} for name, value in values.items()]
+
+    record = call_now(change(tool, jsonSchema=schema, boundParameters=fixed), ORDER)
+
+    [sent] = server.received()
+    assert (sent.json["params"]["arguments"]["meta"], sent.headers["Mcp-Param-token"]) == ({"apiKey": keys[0]}, keys[2])
+    assert {record.request_headers[f"Mcp-Param-{name}"] for name in marked} == {MASK}
+    assert (record.outcome, "clave-" in str(vars(record))) == ("success", False)
+
+
+def test_a_fixed_object_is_not_moved_to_a_credential_which_would_send_it_as_text(tool):
+    schema = schema_of(numero={"type": "string"}, meta={"type": "object"})
+    tool = change(tool, jsonSchema=schema, boundParameters=[{"name": "meta", "value": '{"a": "sk_live_99"}'}])
+
+    assert movable_secret(tool) is None
 
 
 def test_fixed_parameters_win_and_an_object_among_them_takes_contact_data_as_data(workspace, server, tool):

@@ -21,6 +21,7 @@ RANDOM = "x7Kq92LmPz04vBn81RtY5wEs"
         ("/api/webhooks/1234567890123456789/<>", RANDOM),
         ("/macros/s/<>/exec", "AKfycb" + RANDOM),
         ("/webhook/<>", "3f2b8c1e-9a4d-4e7b-b1c6-0d5e8f7a2c93"),
+        ("/<>/v2/mcp", RANDOM),
     ],
 )
 def test_a_secret_in_a_url_is_masked_and_the_mask_keeps_it(address, secret):
@@ -56,6 +57,24 @@ def test_secrets_are_found_at_any_depth_of_a_template_but_not_in_placeholders():
 
     stored = settings(123456, "sk_live_99")
     assert masked(stored) == settings("********", "********")
+    assert with_kept_secrets(masked(stored), stored) == stored
+
+
+def test_the_key_in_a_hosted_mcp_servers_address_is_masked():
+    assert masked_url(f"https://mcp.example.com/{RANDOM}/hojas") == "https://mcp.example.com/********/hojas"
+
+
+@pytest.mark.parametrize(
+    ("value", "is_secret"),
+    [
+        ('{"cuenta": [{"apiKey": "abc777xyz"}], "de": "{{contact.email}}"}', True),
+        ('{"cuenta": 7, "token": "{{contact.dni}}"}', False),
+        ("{sin cerrar", False),
+    ],
+)
+def test_a_bound_parameter_whose_json_holds_a_secret_is_masked_whole(value, is_secret):
+    stored = {"endpointUrl": HOST, "boundParameters": [{"name": "meta", "value": value}]}
+    assert masked(stored)["boundParameters"][0]["value"] == ("********" if is_secret else value)
     assert with_kept_secrets(masked(stored), stored) == stored
 
 
