@@ -10,8 +10,7 @@ from agents.channels import media, outbox
 from agents.channels.kinds import service_of
 from agents.channels.models import Address
 from agents.channels.protocol import window_closed
-from agents.channels.revisions import message_erased
-from agents.conversations.messages import customer_reachable, message_for_customer
+from agents.conversations.messages import customer_reachable, message_erased, message_for_customer
 from agents.conversations.models import Author, Confirmation, Conversation, Decision, Message
 from workspaces.background import wakeups
 from workspaces.contacts.identities import phone_identity

@@ -4,20 +4,17 @@ from functools import partial
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
-from django.dispatch import Signal
 from django.utils.translation import gettext as _
 
 from agents.channels.addresses import find_address
 from agents.channels.models import Channel, Send
 from agents.channels.protocol import Deletion, Edit, Reaction
 from agents.conversations.confirmations import reconsider
+from agents.conversations.messages import message_erased
 from agents.conversations.models import Author, Conversation, Message, Turn, TurnStatus
 from agents.limits import MAX_MESSAGE_CHARS
 from workspaces.background import wakeups
 from workspaces.text import storable, tidy
-
-# Sent with `message`, in the transaction that erases its text. Whatever else is kept of it must go too.
-message_erased = Signal()
 
 _MAX_EMOJI_CHARS = 32
 

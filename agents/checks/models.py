@@ -24,7 +24,7 @@ class SavedTest(WorkspaceOwned):
     time_zone = models.CharField(_("zona horaria"), max_length=64, blank=True)
     # By codename, as they were when it was saved.
     contact_values = VerbatimJSONField(_("datos del contacto"), default=dict, blank=True)
-    # A list of RecordedTurn, which never changes.
+    # A list of RecordedTurn, which changes only to forget a message that its author deletes.
     turns = VerbatimJSONField(_("turnos"), default=list, blank=True)
     is_partial = models.BooleanField(_("sin los primeros mensajes"), default=False)
     # A TurnExpectation for each of the turns.

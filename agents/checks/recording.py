@@ -26,6 +26,8 @@ Ending = Literal["reply", "question", "handover", "failure"]
 
 
 class Said(TypedDict):
+    sequence: int
+    """In its conversation."""
     author: str
     text: str
     sent_at: str
@@ -114,8 +116,13 @@ def _turn(number: int, turn: Turn, messages: Sequence[Message]) -> RecordedTurn:
 
 
 def _message(message: Message) -> Said:
-    remarks = list(map(remark_about, message.attachments.all()))
-    return Said(author=message.author, text=message.text, sent_at=message.created_at.isoformat(), remarks=remarks)
+    return Said(
+        sequence=message.sequence,
+        author=message.author,
+        text=message.text,
+        sent_at=message.created_at.isoformat(),
+        remarks=list(map(remark_about, message.attachments.all())),
+    )
 
 
 def has_photo(turn: RecordedTurn) -> bool:

@@ -14,6 +14,8 @@ from agents.usage.months import Month
 message_for_customer = Signal()
 # Sent with `conversation`. Its channel answers False if a reply could not be delivered now.
 customer_reachable = Signal()
+# Sent with `message`, in the transaction that erases its text. Whatever else is kept of it must go too.
+message_erased = Signal()
 
 
 def append(conversation: Conversation, author: Author, text: str, **values: Any) -> Message:

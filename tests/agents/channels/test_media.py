@@ -23,6 +23,7 @@ from studio.operations.retention import enforce_retention
 from tests.agents.channels.helpers import run_turns
 from tests.agents.channels.media_helpers import hear, photo, read_all, voice_note
 from tests.agents.channels.meta_helpers import answer_all, connect, post, staff_says, texts
+from tests.agents.checks.helpers import save
 from tests.agents.conversations.helpers import ORDER
 from tests.support.builders import make_agent, make_tool
 from tests.support.media import VOICE, opened, picture
@@ -282,6 +283,18 @@ def test_a_message_that_its_customer_deletes_loses_its_media_and_its_words(conve
     request = converse(*map(revoke, sent), message("Olvídalo"))
     assert (request.customer_texts[:2], request.photos) == (["[Mensaje eliminado]"] * 2, [])
     assert not Attachment.objects.exists()
+
+
+def test_a_message_that_its_customer_deletes_leaves_the_saved_tests_too(converse, channel):
+    converse(message("Hola"))
+    converse(card := message("Mi tarjeta es 4111"), message("Gracias"))
+    test = save(Conversation.objects.get())
+
+    hear(channel, revoke(card))
+
+    test.refresh_from_db()
+    texts_kept = [each["text"] for turn in test.turns for each in turn["messages"]]
+    assert (texts_kept, test.checked_turns) == (["Hola", "[Mensaje eliminado]", "Gracias"], [1])
 
 
 def test_words_that_arrive_after_their_message_was_deleted_are_dropped(worker, agent, whatsapp, model_server):
