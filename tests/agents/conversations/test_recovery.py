@@ -114,6 +114,16 @@ def test_a_turn_goes_on_from_its_stored_steps(provider, stuck, gate, worker, cha
     assert ModelRequest.objects.count() == 4
 
 
+def test_an_old_worker_that_wakes_before_the_turn_has_ended_sends_nothing(gate, worker, chat, endpoint, model_server):
+    model_server.script(lambda request: gate.wait(30) and ORDER)
+    turn = post(chat)
+    wait_until(lambda: model_server.requests)
+    Turn.objects.update(claim_id=uuid4())
+    gate.set()
+    worker.drain()
+    assert (turn_wait(turn, 0).status, turn.steps.count(), endpoint.requests) == ("running", 0, [])
+
+
 def test_a_turn_is_resumed_twice_at_most(stuck, worker, chat, model_server):
     model_server.script(stuck, stuck, stuck)
     turn, following = post(chat), post(chat)
