@@ -76,7 +76,11 @@ def test_postgresql_is_restored_and_a_turn_that_waited_in_the_dump_does_not_post
         run_documented("pg_restore", stack)
         without_keys = stack.manage("after_restore", env={"STUDIO_DATA_DIR": "elsewhere"}, check=False)
         assert without_keys.returncode == 1
-        assert without_keys.stdout == "Open turns failed: 1.\nReplies that will not be sent again: 0.\n"
+        assert without_keys.stdout.splitlines() == [
+            "Open turns failed: 1.",
+            "Replies that will not be sent again: 0.",
+            "E-mailed alerts that will not be sent again: 0.",
+        ]
         stack.manage("after_restore")
         serve(stack)
         stack.add_worker()
