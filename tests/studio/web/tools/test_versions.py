@@ -6,6 +6,7 @@ from studio.web.shared.changes import changes_between, versions_of
 from tests.support.builders import make_agent, make_tool
 from tests.support.pages import form_data, resubmit, url
 from tests.tools.helpers import change, make_credential
+from tools.credentials.services import credential_create, credential_delete
 from tools.models import Tool
 from tools.services import tool_update
 
@@ -101,3 +102,15 @@ def test_restoring_an_old_host_opens_the_form_instead_of_sending_the_token_there
     assert "vuelve a escribir este valor" in response.text
     assert form_data(response)["endpointUrl"] == URL
     assert Tool.objects.get().settings["endpointUrl"] == "https://nuevo.example.com/"
+
+
+def test_history_names_credentials(studio, workspace, actor):
+    values = {"kind": "bearer", "hosts": ["api.example.com"], "secret": "de-la-api"}
+    old, new = (credential_create(workspace=workspace, values=values | {"name": name}, actor=actor) for name in "AB")
+    tool = make_tool(workspace, URL, credentialId=str(old.pk))
+    tool_update(tool=tool, changes={"settings": {"credentialId": str(new.pk)}}, actor=actor)
+    address = url(workspace, "tool-history", tool.pk)
+
+    assert "<del>«A»</del><ins>«B»</ins>" in studio.get(address).text
+    credential_delete(credential=old, actor=actor)
+    assert "<del>Una credencial que ya se eliminó</del><ins>«B»</ins>" in studio.get(address).text
