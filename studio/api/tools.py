@@ -200,7 +200,9 @@ class ToolViewSet(ModelResource):
             raise refusal("credential_id", "unknown", _("Solo el formato mcp usa una credencial."))
         if url is None:
             return import_text(format, self.values.get("text", ""), base_url=base_url)
-        return import_fetched(format, document_fetch(workspace=self.workspace, url=url), url=url, base_url=base_url)
+        with place_to_wait(self.workspace.pk):
+            text = document_fetch(workspace=self.workspace, url=url)
+        return import_fetched(format, text, url=url, base_url=base_url)
 
     def _offered(self, url_field: str) -> ImportResult:
         url, credential_id = self.values.get(url_field, ""), self.values.get("credential_id")

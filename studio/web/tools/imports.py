@@ -17,6 +17,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from agents.models import Agent
+from studio.access.waiting import TooManyWaiting, place_to_wait
 from studio.web.shared.access import WorkspaceRequest, admin_view, workspace_url
 from studio.web.shared.forms import Form, add_service_errors, submitted
 from studio.web.shared.rows import CODE_INPUT
@@ -165,7 +166,11 @@ def _source_of(request: WorkspaceRequest, form: DocumentForm) -> dict[str, str]:
     """A URL is fetched once, so that what is created is what was reviewed."""
     source = {name: form.cleaned_data.get(name, "") for name in ("text", "url", "base_url")}
     if source["url"]:
-        source["text"] = document_fetch(workspace=request.workspace, url=source["url"])
+        try:
+            with place_to_wait(request.workspace.pk):
+                source["text"] = document_fetch(workspace=request.workspace, url=source["url"])
+        except TooManyWaiting:
+            raise ValidationError({"url": _("Hay demasiadas llamadas en espera. Prueba en un momento.")}) from None
     return source
 
 

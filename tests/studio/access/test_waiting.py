@@ -74,3 +74,16 @@ def test_with_no_place_left_nothing_waits(workspace, other_workspace, agent, too
     assert (run.status_code, run.json()["error"]["code"], run["Retry-After"]) == (429, "too_many_waiting", "1")
     assert "demasiadas llamadas en espera" in tried.text
     assert not ToolCall.objects.exists()
+
+
+def test_fetching_a_document_needs_a_place_too(workspace, studio, endpoint, worker, monkeypatch):
+    monkeypatch.setattr(waiting, "MAX_WAITING_REQUESTS", 1)
+    address = endpoint.url("/openapi.json")
+
+    with waiting.place_to_wait(workspace.pk):
+        answer = ApiClient(make_key(workspace)).post("tools/import/", {"format": "openapi", "url": address})
+        page = studio.post(reverse("tool-import", args=[workspace.pk]), {"url": address})
+
+    assert (answer.status_code, answer.json()["error"]["code"]) == (429, "too_many_waiting")
+    assert "demasiadas llamadas en espera" in page.text and address in page.text
+    assert endpoint.requests == []
