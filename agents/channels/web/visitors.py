@@ -14,7 +14,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
 from agents.channels.limits import MAX_TOKEN_LIFE
-from agents.channels.models import Address, Channel
+from agents.channels.models import Address, Channel, Kind
 from tools.rules.basics import clean_text
 from workspaces.actors import SYSTEM, Actor
 from workspaces.contacts.identities import normalize_identity
@@ -124,5 +124,5 @@ def _claimant(values: Mapping[str, str]) -> Contact | None:
     source = sources_of(holder).get("email")
     if source and source.kind == SourceKind.TOOL:
         # A tool may have looked it up by an order number, say, that a stranger gave.
-        return holder if Address.objects.filter(contact=holder, key__startswith=_ANONYMOUS).exists() else None
+        return holder if Address.objects.filter(contact=holder, channel__kind=Kind.WEB).exists() else None
     return holder if source and source.kind == SourceKind.CUSTOMER else None

@@ -85,6 +85,15 @@ def test_typing_a_customers_e_mail_first_does_not_make_a_stranger_their_contact(
     assert Contact.objects.get(email=EMAIL) == (stranger if keeps_it else ana)
 
 
+def test_nor_does_an_e_mail_that_a_tool_saved_for_another_of_the_sites_users(channel, secret):
+    stranger = contact_of(Visitor(channel, token=signed(secret, sub="otro")))
+    contact_update(contact=stranger, changes={"email": EMAIL}, actor=SYSTEM, source=Source(SourceKind.TOOL))
+
+    ana = contact_of(Visitor(channel, token=signed(secret, email=EMAIL)))
+
+    assert (ana != stranger, ana.email) == (True, EMAIL)
+
+
 def test_a_token_that_is_not_right_opens_nothing(channel, secret, other_workspace):
     with in_workspace(other_workspace.pk):
         foreign = make_contact(other_workspace)
