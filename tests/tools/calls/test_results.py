@@ -2,10 +2,12 @@ import gzip
 
 import pytest
 import trustme
+from django.utils import timezone
 
 from tests.support.builders import make_tool
 from tests.support.endpoint import Endpoint, cut_body, drip_body, drip_headers, hang, hang_up
 from tests.tools.helpers import URL, call_now, codes, error_of
+from tools.calls.log import record_sending
 from tools.calls.results import CUT_MARK
 
 
@@ -160,3 +162,13 @@ def test_text_labelled_as_a_file_is_still_text(workspace, endpoint):
 def test_a_filter_keeps_every_digit(workspace, endpoint, expression, result):
     endpoint.respond(b'{"saldos":[0.123456789012345678,0.00001,-0.1],"texto":"9007199254740993.50"}')
     assert call_now(make_tool(workspace, endpoint.url(), responseFilter=expression)).result == result
+
+
+def test_a_call_whose_time_ran_out_while_it_was_being_prepared_sends_nothing(workspace, endpoint, monkeypatch):
+    def sending_too_late(record, **request):
+        record.deadline = timezone.now()
+        record_sending(record, **request)
+
+    monkeypatch.setattr("tools.calls.custom_http.record_sending", sending_too_late)
+    record = call_now(make_tool(workspace, endpoint.url()))
+    assert (record.outcome, record.sent, endpoint.requests) == ("expired", False, [])
