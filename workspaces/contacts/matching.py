@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from workspaces.contacts.identities import phone_identity
 from workspaces.contacts.models import IDENTITY_FIELDS, Contact
+from workspaces.contacts.sources import SourceKind, sources_of
 from workspaces.validation import refusal
 
 
@@ -43,7 +44,18 @@ def choose_match(wanted: Contact, matches: Iterable[Contact]) -> Contact | None:
     differs = any(getattr(match, column) not in ("", value) for match in found for column, value in keys.items())
     if len(found) > 1 or differs:
         raise refusal(NON_FIELD_ERRORS, "ambiguous", _("Estos datos corresponden a contactos distintos."))
-    return next(iter(found), None)
+    match = next(iter(found), None)
+    if match and _shares_only_a_claimed_email(match, keys):
+        message = _("Un cliente dio este correo en un chat, y quizá no sea suyo. Agrega su WhatsApp o quítaselo.")
+        raise refusal(NON_FIELD_ERRORS, "ambiguous", message)
+    return match
+
+
+def _shares_only_a_claimed_email(contact: Contact, keys: dict[str, str]) -> bool:
+    """Anyone can type an e-mail before its owner is imported, and would then be given the owner's data."""
+    source = sources_of(contact).get("email")
+    shared = {column for column, value in keys.items() if getattr(contact, column) == value}
+    return shared == {"email"} and source is not None and source.kind == SourceKind.CUSTOMER
 
 
 def duplicates_of(contact: Contact) -> QuerySet[Contact]:

@@ -14,6 +14,7 @@ from workspaces.contacts.services import (
     property_definition_delete,
     property_definition_update,
 )
+from workspaces.contacts.sources import Source, SourceKind
 from workspaces.scoping import in_workspace
 
 pytestmark = pytest.mark.both_databases
@@ -103,6 +104,14 @@ def test_find_or_create_never_guesses_between_people(add, workspace, actor, valu
     add(instagram_username="jose")
     with refused_with({"__all__": code}):
         contact_find_or_create(workspace=workspace, values=values, actor=actor)
+
+
+def test_an_email_that_a_customer_only_typed_does_not_find_them(add, workspace, actor):
+    email, number = {"email": "ana@example.com"}, {"whatsapp_number": "+5491155550100"}
+    typist = contact_update(contact=add(**number), changes=email, actor=actor, source=Source(SourceKind.CUSTOMER))
+    with refused_with({"__all__": "ambiguous"}):
+        contact_find_or_create(workspace=workspace, values=email, actor=actor)
+    assert contact_find_or_create(workspace=workspace, values=email | number, actor=actor) == (typist, False)
 
 
 @pytest.mark.parametrize(("codename", "code"), [("dni", "unique"), ("email", "reserved"), ("año", "invalid")])
