@@ -4,6 +4,7 @@ import pytest
 from celery import shared_task
 from django_scopes import ScopeError
 
+from studio.celery import app
 from workspaces.models import Membership, User
 
 ran = []
@@ -59,3 +60,10 @@ def test_a_backlog_past_the_prefetch_limit_is_finished(transactional_db, setting
     worker.drain()
     assert len(ran) == 50
     assert len({thread for thread, _ in ran}) == 1
+
+
+def test_no_task_is_delivered_again_because_its_worker_died():
+    """The sweep decides what may be repeated, since the broker cannot tell whether a write has left."""
+    app.loader.import_default_modules()
+    assert "run_turn" in " ".join(app.tasks)
+    assert [name for name, task in app.tasks.items() if task.acks_late] == []
