@@ -6,7 +6,10 @@ from datetime import datetime
 
 from django import template
 from django.utils import timezone
+from django.utils.safestring import SafeString
 
+from agents.channels.meta.text import converted
+from agents.channels.web.markup import to_html
 from studio.web.agents.chat import progress_of
 from studio.web.calls.plots import duration_text
 from studio.web.shared.transcripts import deliveries_of
@@ -21,6 +24,17 @@ register.filter("deliveries", deliveries_of)
 register.filter("duration", duration_text)
 register.filter("likely_cause", likely_cause)
 register.filter("progress", progress_of)
+
+
+@register.filter
+def formatted(reply: str) -> SafeString:
+    """A reply's Markdown, as the web chat shows it to the customer."""
+    return SafeString(to_html(reply))
+
+
+@register.filter
+def unformatted(reply: str) -> str:
+    return converted(reply, marks={})
 
 
 @register.filter

@@ -95,6 +95,20 @@ def test_each_list_holds_its_own_and_none_holds_a_test(desk, workspace, operator
     assert reply(desk, test).status_code == 404
 
 
+def test_replies_look_as_the_customer_sees_them_and_a_customers_words_stay_as_typed(
+    desk, workspace, channel, model_server
+):
+    model_server.script(say("Sale **hoy** <b>ya</b> ![x](https://example.com/x.png)"))
+    chat = write(channel, text="¿Y **mi** pedido?").conversation
+    run_turns()
+
+    page = opened(desk, chat, ver="todas")
+    assert "Sale <strong>hoy</strong> &lt;b&gt;ya&lt;/b&gt;" in page
+    assert "Agente: Sale hoy &lt;b&gt;ya" in page
+    assert "¿Y **mi** pedido?" in page
+    assert 'src="https://example.com' not in page
+
+
 @pytest.mark.both_databases
 def test_a_long_list_is_paged_whole_and_its_count_is_capped(desk, workspace):
     now = timezone.now()
@@ -113,7 +127,7 @@ def test_a_long_conversation_is_read_back_page_by_page(desk, chat, actor):
         reply_post(conversation=chat, text=f"mensaje-{number}.", actor=actor)
     latest = opened(desk, chat)
     earlier = opened(desk, chat, hasta=re.search(r"hasta=(\d+)", latest)[1])
-    shown = re.findall(r'prewrap">mensaje-(\d+)', earlier + latest)
+    shown = re.findall(r"<p>mensaje-(\d+)", earlier + latest)
     assert (shown, "hasta=" in earlier.partition('id="thread-messages"')[2]) == ([*map(str, range(40))], False)
 
 
