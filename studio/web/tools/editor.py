@@ -16,6 +16,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import reswap, retarget
 
+from agents.diagnostics.mentions import words_of
 from agents.links import tool_create_linked
 from agents.models import Agent
 from studio.web.shared.access import WorkspaceRequest, admin_view, member_view, workspace_url
@@ -159,7 +160,10 @@ def _save(request: WorkspaceRequest, form: ToolForm, tool: Tool | None, agent: A
     if tool is None:
         agent_ids = [agent.pk] if agent else []
         tool = tool_create_linked(workspace=request.workspace, values=form.values(), agent_ids=agent_ids, actor=actor)
-        message = _("Creaste «%(name)s». Nombra %(function)s en el prompt del agente para que sepa cuándo usarla.")
+        if agent and any(word.text == tool.function_name for word in words_of(agent.prompt)):
+            message = _("Creaste «%(name)s». Ya puedes usarla en el chat de prueba.")
+        else:
+            message = _("Creaste «%(name)s». Nombra %(function)s en el prompt del agente para que sepa cuándo usarla.")
     else:
         tool = tool_update(tool=tool, changes=form.values(), actor=actor, expected_version=form.cleaned_data["version"])
         message = _("Guardaste «%(name)s».")

@@ -172,8 +172,8 @@ def _choose(
             form.add_error(None, [_("No se creó ninguna herramienta."), *error.messages])
         else:
             message = ngettext(
-                "Ya tienes %(names)s. Nómbrala en el prompt del agente para que sepa cuándo usarla.",
-                "Ya tienes %(names)s. Nómbralas en el prompt del agente para que sepa cuándo usarlas.",
+                "Ya tienes la función %(names)s. Nómbrala en el prompt del agente para que sepa cuándo usarla.",
+                "Ya tienes las funciones %(names)s. Nómbralas en el prompt del agente para que sepa cuándo usarlas.",
                 len(tools),
             )
             names = [tool.function_name for tool in tools]

@@ -69,6 +69,7 @@ def test_from_an_empty_workspace_to_the_endpoints_log(endpoint, model_server, pa
             page.keyboard.type(name)
         page.get_by_role("button", name="Crear Herramienta").click()
         expect(page.get_by_role("switch", name="Activa: Consultar pedido")).to_be_checked()
+        expect(page.get_by_text("Ya puedes usarla en el chat de prueba")).to_be_visible()
 
         open_with_scripts(page, "Chat de prueba")
         page.get_by_label("Contacto", exact=True).select_option("ana@example.com")

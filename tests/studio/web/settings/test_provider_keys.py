@@ -107,6 +107,7 @@ def test_a_preset_becomes_an_agents_second_model(page, site, workspace, owner):
     expect(card.get_by_label("Clave de API")).to_have_value("********")
 
     page.goto(site.url + url(workspace, "agent-edit", agent.pk))
+    page.get_by_text("Si el proveedor se cae").click()
     expect(page.get_by_label("Modelo de respaldo")).to_be_hidden()
     page.get_by_label("Proveedor de respaldo").select_option("anthropic")
     expect(page.locator("[data-code=no_fallback_model]")).to_be_visible()
