@@ -10,9 +10,8 @@ from uuid import UUID
 from django.conf import settings
 from django.core.cache import BaseCache, caches
 from django.core.exceptions import ImproperlyConfigured
-from redis import RedisError
 
-from workspaces.background.shared_redis import redis_cache
+from workspaces.background.shared_redis import REDIS_FAILURES, redis_cache
 
 logger = logging.getLogger(__name__)
 
@@ -50,7 +49,7 @@ class _Counter:
                 return self._store.incr(name)
             except ValueError:
                 return 1 if self._store.add(name, 1, keep_seconds) else self._store.incr(name)
-        except RedisError:
+        except REDIS_FAILURES:
             self._paused_until = time.monotonic() + _PAUSE_SECONDS
             logger.warning("Redis did not answer, so API requests are served without a rate limit.")
             return 0

@@ -11,9 +11,8 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
-from redis import RedisError
 
-from workspaces.background.shared_redis import redis_client
+from workspaces.background.shared_redis import REDIS_FAILURES, redis_client
 
 SHARE_EVERY_SECONDS = 1
 
@@ -56,7 +55,7 @@ class Totals:
         # Without Redis the counts stay here, and are the totals.
         if not settings.REDIS_URL:
             return
-        with self._sharing, suppress(RedisError):
+        with self._sharing, suppress(*REDIS_FAILURES):
             self._send_batch()
             with self._lock:
                 self._batch, self._counts = self._counts, Counter()

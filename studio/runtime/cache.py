@@ -7,9 +7,8 @@ from typing import Any
 
 from django.core.cache.backends.base import BaseCache
 from django.core.cache.backends.locmem import LocMemCache
-from redis import RedisError
 
-from workspaces.background.shared_redis import redis_cache
+from workspaces.background.shared_redis import REDIS_FAILURES, redis_cache
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +26,7 @@ class _Stores:
         if time.monotonic() >= self._paused_until:
             try:
                 return getattr(self._redis, method)(*args, **kwargs)
-            except RedisError:
+            except REDIS_FAILURES:
                 self._paused_until = time.monotonic() + _PAUSE_SECONDS
                 logger.warning("Redis did not answer, so this process counts attempts by itself.")
         return getattr(self._memory, method)(*args, **kwargs)

@@ -6,9 +6,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from django.conf import settings
-from redis import RedisError
 
-from workspaces.background.shared_redis import redis_client
+from workspaces.background.shared_redis import REDIS_FAILURES, redis_client
 
 BEAT_SECONDS = 2
 SILENCE_SECONDS = 15
@@ -27,11 +26,11 @@ class Heartbeat(threading.Thread):
 
     def run(self) -> None:
         while self.is_working():
-            with suppress(RedisError):
+            with suppress(*REDIS_FAILURES):
                 self._beat()
             if self._stopping.wait(BEAT_SECONDS):
                 break
-        with suppress(RedisError):
+        with suppress(*REDIS_FAILURES):
             for queue in self.queues:
                 redis_client().zrem(_key(queue), self._id)
 

@@ -7,6 +7,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
 from uuid import UUID
@@ -65,8 +66,10 @@ def enqueue(task: Task, workspace_id: UUID, row_id: UUID, *, at: datetime | None
 def _publish(task: Task, *args: str, at: datetime | None = None) -> None:
     with _publishers:
         if not _backlog:
-            if _was_taken(task, args, at):
-                return
+            # The row is committed, so no failure here may reach the caller. kombu has odd ones as it reconnects.
+            with suppress(Exception):
+                if _was_taken(task, args, at):
+                    return
             logger.warning("The broker does not answer. Tasks wait in this process until it does.")
         with _lock:
             if not _backlog:

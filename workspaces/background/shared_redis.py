@@ -5,7 +5,10 @@ from typing import Any
 
 from django.conf import settings
 from django.core.cache.backends.redis import RedisCache
-from redis import ConnectionPool, Redis
+from redis import ConnectionPool, Redis, RedisError
+
+# When the server dies during a handshake, redis-py can go on to use the socket that it has just dropped.
+REDIS_FAILURES = (RedisError, AttributeError)
 
 
 def redis_client(url: str = "") -> Redis:

@@ -10,11 +10,10 @@ from itertools import chain, repeat
 from typing import TypeVar
 from uuid import UUID
 
-import redis
 from django.conf import settings
 
 from workspaces.background.database import release_connection
-from workspaces.background.shared_redis import redis_client
+from workspaces.background.shared_redis import REDIS_FAILURES, redis_client
 
 Row = TypeVar("Row")
 
@@ -62,7 +61,7 @@ def announce(row_id: UUID) -> None:
     """Call after the ending is committed."""
     _wake(str(row_id))
     if settings.REDIS_URL:
-        with contextlib.suppress(redis.RedisError):
+        with contextlib.suppress(*REDIS_FAILURES):
             redis_client().publish(_CHANNEL, str(row_id))
 
 
@@ -131,7 +130,7 @@ def _wake(*keys: str) -> None:
 
 def _listen(url: str) -> None:
     while True:
-        with contextlib.suppress(redis.RedisError), redis_client(url).pubsub() as subscription:
+        with contextlib.suppress(*REDIS_FAILURES), redis_client(url).pubsub() as subscription:
             subscription.subscribe(_CHANNEL)
             while True:
                 message = subscription.get_message(timeout=30)

@@ -143,6 +143,17 @@ def test_many_workers_send_each_reply_once_and_in_order(transactional_db, waitin
     assert whatsapp.texts() == ["uno", "dos", *map(str, range(8))]
 
 
+def test_a_message_is_answered_although_the_brokers_client_fails_oddly_once(worker, channel, whatsapp, monkeypatch):
+    def fail_once(*args, **kwargs):
+        patch.undo()
+        raise AttributeError
+
+    with monkeypatch.context() as patch:
+        patch.setattr("celery.Task.apply_async", fail_once)
+        assert post(channel, whatsapp_webhook(whatsapp_message())) == 200
+    wait_until(lambda: progress() == ["sent"], what="the reply")
+
+
 def test_with_the_broker_down_a_message_is_stored_and_later_answered(worker, channel, whatsapp, monkeypatch):
     def refuse(*args, **kwargs):
         raise OperationalError

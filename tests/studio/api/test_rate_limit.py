@@ -50,6 +50,15 @@ def test_redis_counts_exactly_and_is_not_needed_to_serve(api, settings):
     assert [api.get("agents/").status_code for _request in range(2)] == [200, 200]
 
 
+def test_a_request_is_served_when_redis_dies_during_a_handshake(api, settings, monkeypatch):
+    def use_dropped_socket(connection):
+        raise AttributeError("'NoneType' object has no attribute 'sendall'")
+
+    settings.REDIS_URL = "redis://127.0.0.1:1/7"
+    monkeypatch.setattr("redis.Connection.connect", use_dropped_socket)
+    assert api.get("agents/").status_code == 200
+
+
 @pytest.mark.parametrize("rate", ["6000", "0/min", "10/month"])
 def test_a_mistyped_rate_names_its_variable(settings, rate):
     settings.API_RATE = rate
