@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from agents.services import agent_update
 from agents.usage.models import ModelRequest
 from tests.agents.conversations.helpers import answer
 from tests.support.builders import make_agent, make_tool, start_chat
@@ -11,7 +12,8 @@ from tests.support.endpoint import Reply
 from tools.services import tool_update
 from workspaces.actors import SYSTEM
 
-pytestmark = pytest.mark.real_model
+# A model may make several calls at once, and their threads see only what is committed.
+pytestmark = [pytest.mark.real_model, pytest.mark.usefixtures("transactional_db")]
 
 
 @pytest.fixture(params=["compatible", "anthropic"])
@@ -56,11 +58,16 @@ def test_a_booking_waits_for_the_customers_yes_and_the_model_then_replies(agent,
     names = {"name": "Agendar entrega", "function_name": "agendar_entrega"}
     tool = make_tool(agent.workspace, endpoint.url("/entregas"), agent=agent, parameters=[day], confirm={}, **names)
     tool_update(tool=tool, changes={"description": "Agenda la entrega para una fecha."}, actor=SYSTEM)
+    prompt = "Atiendes a los clientes de una tienda. Usa agendar_entrega cuando pidan una entrega para una fecha."
+    agent_update(agent=agent, changes={"prompt": prompt}, actor=SYSTEM)
     endpoint.handler = lambda received: Reply({"estado": "agendada", "codigo": "E-77"})
     chat = start_chat(agent)
 
-    assert "jueves 4 de marzo de 2027" in answer(chat, "Agenda mi entrega para el 2027-03-04, por favor.").reply
+    question = answer(chat, "Agenda mi entrega para el 2027-03-04, por favor.").reply
+    assert "jueves 4 de marzo de 2027" in question
     assert endpoint.requests == []
     turn = answer(chat, "Sí, gracias")
     assert (turn.status, turn.error, hasattr(turn, "asks")) == ("done", "", False)
-    assert [request.json["fecha"][:10] for request in endpoint.requests] == ["2027-03-04"]
+    # A small model may propose another day as well. Then the question has listed that one too.
+    days = [request.json["fecha"][:10] for request in endpoint.requests]
+    assert (days.count("2027-03-04"), len(days)) == (1, question.count("Fecha:"))
