@@ -121,13 +121,9 @@ def _tools(shop: str, token: str) -> list[dict[str, Any]]:
             "headers": headers,
             "parameters": [
                 {"name": "fecha", "type": "date", "description": "El nuevo día de entrega.", "required": True},
-                {
-                    "name": "correo",
-                    "type": "string",
-                    "description": "Envía siempre el texto {{contact.email}}, sin cambiarlo ni preguntar el correo.",
-                    "required": True,
-                },
             ],
+            # Left to the model, it could be anybody's address.
+            "boundParameters": [{"name": "correo", "value": "{{contact.email}}", "required": True}],
         },
     }
     return [look_up, reschedule]

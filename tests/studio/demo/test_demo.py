@@ -58,7 +58,7 @@ def test_the_simulator_reaches_the_shop_even_after_its_port_was_taken():
 
 
 def test_a_providers_model_books_after_a_confirmation_on_postgresql_and_redis(model_server):
-    arguments = {"fecha": "2999-01-02", "correo": "{{contact.email}}"}
+    arguments = {"fecha": "2999-01-02", "correo": "otra@example.com"}
     model_server.script(*[call("reprogramar_entrega", arguments)] * 2, say("Listo."))
     env = {name: value for name, value in env_for(model_server=model_server).items() if name.startswith("OPENAI_")}
     with Stack(serve=False, workers=0, env=env | ENV) as stack:
