@@ -15,7 +15,7 @@ _TURNS_PER_CONVERSATION = 10
 
 
 def memory(bench: Bench) -> Iterator[Figure]:
-    early = bench.size(2000, 80)
+    early = bench.size(600, 80)
     late = 10 * early
     product = Product(bench)
     worker = product.add_worker()
