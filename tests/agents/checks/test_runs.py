@@ -113,10 +113,15 @@ def test_a_task_delivered_twice_or_late_asks_nothing(saved, model_server):
     assert summaries([run])[0].passed is None
 
 
-def test_erasing_the_contact_in_the_middle_of_a_run_ends_it(worker, saved, chat, model_server):
+def test_erasing_the_contact_in_the_middle_of_a_run_ends_it(worker, chat, model_server, endpoint):
+    # The `saved` fixture runs its turn in this thread, and the worker could claim it first.
+    endpoint.respond({"estado": "enviado"})
+    model_server.script(ORDER, say("Ya salió."))
+    send_message(chat, "¿Dónde está mi pedido 1042?")
+    save(chat)
     asked, erased = threading.Event(), threading.Event()
     model_server.script(lambda request: asked.set() or (erased.wait(30) and ORDER))
-    run = start(saved.agent)
+    run = start(chat.agent)
     assert asked.wait(30)
 
     contact_delete(contact=chat.contact, actor=SYSTEM)
