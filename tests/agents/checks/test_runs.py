@@ -113,15 +113,11 @@ def test_a_task_delivered_twice_or_late_asks_nothing(saved, model_server):
     assert summaries([run])[0].passed is None
 
 
-def test_erasing_the_contact_in_the_middle_of_a_run_ends_it(worker, chat, model_server, endpoint):
-    # The `saved` fixture runs its turn in this thread, and the worker could claim it first.
-    endpoint.respond({"estado": "enviado"})
-    model_server.script(ORDER, say("Ya salió."))
-    send_message(chat, "¿Dónde está mi pedido 1042?")
-    save(chat)
+def test_erasing_the_contact_in_the_middle_of_a_run_ends_it(saved, worker, chat, model_server):
+    # `saved` comes first: it runs a turn in this thread, which a started worker could claim.
     asked, erased = threading.Event(), threading.Event()
     model_server.script(lambda request: asked.set() or (erased.wait(30) and ORDER))
-    run = start(chat.agent)
+    run = start(saved.agent)
     assert asked.wait(30)
 
     contact_delete(contact=chat.contact, actor=SYSTEM)
