@@ -8,6 +8,10 @@ import subprocess
 import time
 from pathlib import Path
 
+# Below the ports that the system gives to connections and to servers that ask for any port.
+_PORTS = range(21000, 32000)
+_claims = []
+
 
 class MissingProgram(Exception):
     """Under pytest this skips the test."""
@@ -22,8 +26,19 @@ def find_program(*names, folders=()):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """A port that stays free while its server starts or restarts, though other test processes are at work."""
+    for port in _PORTS:
+        # A UDP socket of the same number tells those processes that the port is spoken for.
+        claim = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            claim.bind(("127.0.0.1", port))
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            claim.close()
+        else:
+            _claims.append(claim)
+            return port
+    raise OSError(f"No port is free in {_PORTS}")
 
 
 def wait_until(condition, timeout=30, what=None):

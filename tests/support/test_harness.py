@@ -12,6 +12,7 @@ from django.urls import path
 from django_scopes import ScopeError
 
 from studio import urls
+from tests.support.processes import free_port
 from tests.support.stack import ROOT
 from workspaces.models import Membership
 
@@ -73,3 +74,10 @@ def test_no_skips_allows_only_the_want_of_conformance_data(tmp_path, options, na
     assert dict(re.findall(r"::test_(\w+) ([A-Z]+)", done.stdout)) == outcomes
     assert done.returncode == exit_code
     assert "redis-server is not installed" in done.stdout
+
+
+def test_a_port_is_not_given_twice_before_its_server_starts():
+    ours = [free_port(), free_port()]
+    ask = "from tests.support.processes import free_port; print(free_port())"
+    theirs = int(subprocess.check_output([sys.executable, "-c", ask], cwd=ROOT))
+    assert len({*ours, theirs}) == 3
