@@ -1,6 +1,5 @@
 import signal
 
-import hypothesis
 import pytest
 from django.core.cache import cache
 
@@ -9,6 +8,7 @@ from tests.support.model_server import ModelServer
 
 pytest_plugins = [
     "tests.support.skips",
+    "tests.support.seeded",
     "tests.support.parallel",
     "tests.support.migrated",
     "tests.support.database",
@@ -19,11 +19,6 @@ pytest_plugins = [
     "tests.support.runtime",
     "tests.support.browser",
 ]
-
-hypothesis.settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
-)
-hypothesis.settings.load_profile("seeded")
 
 # A run that is told to end still stops its servers and removes its folders.
 signal.signal(signal.SIGTERM, signal.default_int_handler)

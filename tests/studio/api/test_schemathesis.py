@@ -84,6 +84,7 @@ def in_safe_order(operation):
     return ["post", "get", "patch", "delete"].index(operation.method.lower()), first
 
 
+@pytest.mark.hypothesis
 def test_no_request_crashes_the_server_or_gets_an_undocumented_answer(
     only_our_servers, site, http, ids, endpoint, workspace, other_workspace
 ):
