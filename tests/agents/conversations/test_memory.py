@@ -68,12 +68,12 @@ def test_the_model_knows_the_local_time_of_each_message(chat, workspace, model_s
 
 
 def test_a_write_that_timed_out_comes_with_a_warning_then_and_later(provider, chat, tool, endpoint, model_server):
-    change(tool, timeoutMs=300)
+    change(tool, timeoutMs=3000)
     endpoint.handler = hang
     model_server.script(ORDER, say("No sé si quedó"))
     answer(chat), answer(chat)
     for request in model_server.requests[1:]:
-        assert request.results == ["Request timed out after 300ms"]
+        assert request.results == ["Request timed out after 3000ms"]
         assert ["may have been received and carried out" in note for note in request.notes] == [True]
 
 

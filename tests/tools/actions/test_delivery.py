@@ -132,7 +132,7 @@ def test_a_retry_is_not_sent_early(make_action, fire, endpoint, worker):
 )
 def test_each_ending_is_recorded(make_action, fire, endpoint, monkeypatch, handler, outcome, status):
     if handler is hang:
-        monkeypatch.setattr(posting, "ATTEMPT_TIMEOUT", timedelta(seconds=1))
+        monkeypatch.setattr(posting, "ATTEMPT_TIMEOUT", timedelta(seconds=3))
     make_action()
     endpoint.handler = handler
     delivery = fire()

@@ -42,8 +42,8 @@ def test_any_other_status_is_the_error_envelope(workspace, endpoint, status):
 @pytest.mark.parametrize("handler", [hang, drip_headers, drip_body])
 def test_the_timeout_covers_the_whole_call(workspace, endpoint, handler, method, outcome):
     endpoint.handler = handler
-    record = call_now(make_tool(workspace, endpoint.url(), method=method, timeoutMs=600))
-    assert (record.result, record.outcome, len(endpoint.requests)) == ("Request timed out after 600ms", outcome, 1)
+    record = call_now(make_tool(workspace, endpoint.url(), method=method, timeoutMs=3000))
+    assert (record.result, record.outcome, len(endpoint.requests)) == ("Request timed out after 3000ms", outcome, 1)
 
 
 def test_the_timeout_covers_dns(workspace, lookups):

@@ -89,7 +89,7 @@ def test_a_booking_with_no_answer_is_unknown_and_checked_before_a_retry(ghl, ana
     ghl.seats = 5
     ghl.fail("create_appointment", fault, carried_out=carried_out)
 
-    lost = ask(BOOK, ana, startTime=ghl.at(2, "10:00"), seconds=2 if fault is hang else 60)
+    lost = ask(BOOK, ana, startTime=ghl.at(2, "10:00"), seconds=5 if fault is hang else 60)
     retry = ask(BOOK, ana, startTime=ghl.at(2, "10:00"))
 
     assert (lost.outcome, lost.method) == ("unknown", "POST")

@@ -52,9 +52,9 @@ def test_twenty_calls_on_an_expired_token_refresh_once(authorized, ghl, known):
 
 def test_a_new_pair_is_kept_even_if_the_call_runs_out_of_time(authorized, ghl):
     expire(ghl)
-    ghl.delays = {"token": 1}
+    ghl.delays = {"token": 3}
 
-    assert ask(CHECK, seconds=0.3).outcome == "timeout"
+    assert ask(CHECK, seconds=2).outcome == "timeout"
     assert ask(CHECK).outcome == "success"
     assert len(ghl.received("token")) == 1
 

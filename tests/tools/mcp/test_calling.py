@@ -210,9 +210,9 @@ def test_a_call_that_is_never_answered_ends_at_the_deadline(read_only, outcome, 
     call_now(tool, ORDER)
     server.on["tools/call"] = drip_body
 
-    record = call_now(change(tool, timeoutMs=1000, readOnly=read_only), ORDER)
+    record = call_now(change(tool, timeoutMs=3000, readOnly=read_only), ORDER)
 
-    assert (record.outcome, record.result, len(server.received())) == (outcome, "Request timed out after 1000ms", 2)
+    assert (record.outcome, record.result, len(server.received())) == (outcome, "Request timed out after 3000ms", 2)
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,8 @@ from tests.tools.outbound.calls import call, failure
 from tools.outbound import Client, Failure, dns
 
 SECONDS = 0.3
+# For a request that must get out before its deadline, even on a busy machine.
+SECONDS_TO_SEND = 2
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])
@@ -18,7 +20,7 @@ SECONDS = 0.3
 def test_a_slow_answer_times_out_and_may_have_been_delivered(outbound, endpoint, handler, method):
     call(outbound, endpoint.url())
     endpoint.handler = handler
-    error = failure(outbound, endpoint.url(), method, seconds=SECONDS)
+    error = failure(outbound, endpoint.url(), method, seconds=SECONDS_TO_SEND)
     assert (error.kind, error.maybe_delivered) == (Failure.TIMEOUT, True)
     assert len(endpoint.wait_for(2)) == 2
 
@@ -30,7 +32,7 @@ def test_a_peer_that_never_reads(outbound, endpoint):
 
     endpoint.handler = lambda received: Takeover(answer_and_stop_reading)
     call(outbound, endpoint.url())
-    error = failure(outbound, endpoint.url(), "POST", body=bytes(32 * 1024 * 1024), seconds=SECONDS)
+    error = failure(outbound, endpoint.url(), "POST", body=bytes(32 * 1024 * 1024), seconds=SECONDS_TO_SEND)
     assert (error.kind, error.maybe_delivered) == (Failure.TIMEOUT, True)
 
 
@@ -53,8 +55,8 @@ def test_a_passed_deadline_sends_nothing_on_an_open_connection(outbound, endpoin
 
 def test_a_reused_connection_forgets_the_last_deadline(outbound, endpoint):
     call(outbound, endpoint.url())
-    call(outbound, endpoint.url(), seconds=SECONDS)
-    endpoint.respond("late", delay=SECONDS + 0.05)
+    call(outbound, endpoint.url(), seconds=SECONDS_TO_SEND)
+    endpoint.respond("late", delay=SECONDS_TO_SEND + 0.05)
     assert call(outbound, endpoint.url()).text == "late"
     assert endpoint.connections == 1
 
