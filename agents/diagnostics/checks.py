@@ -111,7 +111,7 @@ def _unknown(setup: _Setup) -> Iterator[Problem]:
         [[function.schema() for function in setup.loaded.values()], [t.settings for t in setup.linked.values()]]
     )
     data_names = {*setup.property_labels, *re.findall(r'"([\w-]+)"', definitions)}
-    functions = {*setup.library, *PROVIDER_OF_FUNCTION, SAVE_CONTACT_DATA}
+    functions = {*setup.loaded, *setup.library, *PROVIDER_OF_FUNCTION, SAVE_CONTACT_DATA}
     unknown = unknown_functions(setup.words, functions, data_names)
     named = {word.text for word in setup.words if word.is_code}
     unknown |= {name: None for name in setup.agent.left_behind if name in named and name not in functions}

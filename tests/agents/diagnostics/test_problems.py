@@ -209,3 +209,16 @@ def test_a_property_that_a_template_needs_is_missed_once_deleted(workspace, acto
     assert "nunca enviará nada" in diagnose(agent)[0].message
     fix_first(agent, actor)
     assert found(agent) == []
+
+
+@pytest.mark.parametrize(
+    ("written", "handoff", "found"),
+    [
+        ("transfer_to_human", True, []),
+        ("transfer_to_humano", True, [("unknown_function", "transfer_to_human")]),
+        ("transfer_to_human", False, [("unknown_function", None)]),
+    ],
+)
+def test_a_prompt_may_name_the_handover_of_an_agent_that_has_it(workspace, written, handoff, found):
+    agent = make_agent(workspace, prompt=f"Si piden una persona, usa {written}.", model="simulator", handoff=handoff)
+    assert [(problem.code, problem.suggestion) for problem in diagnose(agent)] == found
