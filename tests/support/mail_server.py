@@ -3,7 +3,6 @@
 import asyncio
 import email
 import email.policy
-import socket
 import threading
 from urllib.parse import quote
 
@@ -13,6 +12,7 @@ from aiosmtpd.smtp import AuthResult
 
 from studio.configuration import stores
 from tests.support.endpoint import authority, ca_file, server_context
+from tests.support.processes import free_port
 
 USER, PASSWORD = "avisos@example.com", "cl@ve:/#1 +%"
 
@@ -31,8 +31,7 @@ class MailServer:
         else:
             # aiosmtpd counts only STARTTLS as TLS.
             tls = {"ssl_context": context, "auth_require_tls": False}
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self._controller = Controller(
             self,
             "127.0.0.1",
