@@ -65,7 +65,7 @@ def test_a_worker_runs_a_few_replays_at_once_and_keeps_their_leases(worker, chat
     model_server.default = slow
     run = start(chat.agent, repeats=6)
     assert all(arrived.acquire(timeout=30) for _each in range(REPLAYS_AT_ONCE))
-    renewed = Replay.objects.filter(recover_at__gt=timezone.now() + timedelta(seconds=6))
+    renewed = Replay.objects.filter(recover_at__gt=timezone.now() + timedelta(seconds=settings.TURN_LEASE_SECONDS))
     while renewed.count() < REPLAYS_AT_ONCE:
         assert not run_wait(run, 0.05).has_ended
     assert (len(model_server.requests), SavedTestRun.objects.get().status) == (1 + REPLAYS_AT_ONCE, "running")
