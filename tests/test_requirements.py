@@ -5,14 +5,14 @@ import re
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
-from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-ROOT = Path(__file__).resolve().parents[1]
-SOURCE = ["studio", "agents", "tools", "workspaces"]
+from tests.support.environment import ROOT
+from tests.support.source import PACKAGES
+
 DEVELOPMENT = ["tests", "benchmarks"]
 LOCKS = {
     "requirements.lock": "requirements.txt",
@@ -66,7 +66,7 @@ def test_the_tests_run_on_the_versions_that_production_gets():
     assert specifiers("requirements.lock") - specifiers("requirements-dev.lock") == set()
 
 
-@pytest.mark.parametrize(("folders", "ranges"), [(SOURCE, "requirements.txt"), (DEVELOPMENT, "requirements-dev.txt")])
+@pytest.mark.parametrize(("folders", "ranges"), [(PACKAGES, "requirements.txt"), (DEVELOPMENT, "requirements-dev.txt")])
 def test_every_imported_package_is_declared(folders, ranges):
     # The benchmarks' peers run in an environment of their own.
     files = [path for folder in folders for path in (ROOT / folder).rglob("*.py") if path.parent.name != "peers"]
@@ -76,4 +76,4 @@ def test_every_imported_package_is_declared(folders, ranges):
         module for module, names in packages_distributions().items() if declared & set(map(canonicalize_name, names))
     }
 
-    assert imported - provided - sys.stdlib_module_names - {*SOURCE, *folders} == set()
+    assert imported - provided - sys.stdlib_module_names - {*PACKAGES, *folders} == set()

@@ -6,7 +6,6 @@ import os
 import pkgutil
 import re
 import runpy
-from pathlib import Path
 from unittest import mock
 
 from django.apps import apps
@@ -14,8 +13,9 @@ from django.core.management import get_commands, load_command_class
 from django.urls import Resolver404, resolve
 
 from studio.celery import app
+from tests.support.environment import ROOT
+from tests.support.source import source_files
 
-ROOT = Path(__file__).resolve().parents[2]
 _SAMPLES = {"uuid": "7b0c1c9e-5a53-4d0b-9d55-0d6f6f3a1e42", "int": "1", "text": "abc"}
 
 
@@ -118,10 +118,8 @@ def mcp_operations(client):
 
 def texts_in_source():
     """Every string in the source. An error code that is no longer written anywhere can no longer be given."""
-    files = [path for package in ("studio", "agents", "tools", "workspaces") for path in (ROOT / package).rglob("*.py")]
-    nodes = (
-        node for path in files if "migrations" not in path.parts for node in ast.walk(ast.parse(path.read_bytes()))
-    )
+    files = [path for path in source_files() if "migrations" not in path.parts]
+    nodes = (node for path in files for node in ast.walk(ast.parse(path.read_bytes())))
     return {node.value: [] for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
 
 

@@ -5,8 +5,7 @@ import importlib
 import hypothesis
 
 from tests.support.environment import ROOT
-
-PACKAGES = ("studio", "agents", "tools", "workspaces")
+from tests.support.source import source_files
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[hypothesis.HealthCheck.too_slow]
@@ -17,8 +16,5 @@ hypothesis.settings.load_profile("seeded")
 def pytest_collection_finish(session):
     """Hypothesis draws constants from the modules imported so far, so earlier tests would change its examples."""
     if any(item.get_closest_marker("hypothesis") for item in session.items):
-        for package in PACKAGES:
-            for path in sorted((ROOT / package).rglob("*.py")):
-                importlib.import_module(
-                    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
-                )
+        for path in source_files():
+            importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"))

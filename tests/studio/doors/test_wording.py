@@ -7,6 +7,7 @@ from django.template.base import Lexer, TokenType
 from django.utils import translation
 
 from tests.studio.doors.spanish import slips_in
+from tests.support.source import source_files
 from tests.support.stack import ROOT
 
 _GETTEXT = re.compile(r"_|n?gettext(_lazy|_noop)?")
@@ -15,11 +16,10 @@ _BLOCK = re.compile(r"{% blocktranslate.*?%}(.*?){% (?:plural|endblocktranslate)
 
 
 def messages_in_code():
-    for package in ("agents", "studio", "tools", "workspaces"):
-        for path in (ROOT / package).rglob("*.py"):
-            for node in ast.walk(ast.parse(path.read_text())):
-                if isinstance(node, ast.Call) and _GETTEXT.fullmatch(getattr(node.func, "id", "")):
-                    yield from (each.value for each in node.args if isinstance(each, ast.Constant))
+    for path in source_files():
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Call) and _GETTEXT.fullmatch(getattr(node.func, "id", "")):
+                yield from (each.value for each in node.args if isinstance(each, ast.Constant))
 
 
 def messages_in_templates():
